@@ -1,0 +1,99 @@
+project(
+  'trefoil',
+  'c',
+  'cpp',
+  version: '0.1.0',
+  license: 'MIT',
+  meson_version: '>= 1.3',
+  default_options: [
+    'buildtype=release',
+    'b_ndebug=if-release',
+    'cpp_std=c++20',
+    'c_std=c11',
+    'warning_level=2',
+  ],
+)
+
+cpp = meson.get_compiler('cpp')
+python = find_program('python3')
+
+add_project_arguments(
+  '-DCL_TARGET_OPENCL_VERSION=300',
+  '-DTREFOIL_VERSION="@0@"'.format(meson.project_version()),
+  '-Wno-missing-field-initializers',
+  '-ffunction-sections',
+  '-fdata-sections',
+  language: ['c', 'cpp'],
+)
+
+drivers = get_option('gallium-drivers')
+mesa_tools = []
+if drivers.contains('radeonsi') or drivers.contains('iris')
+  mesa_tools += 'drm-shim'
+endif
+if drivers.contains('iris')
+  mesa_tools += 'intel'
+endif
+mesa = subproject(
+  'mesa',
+  default_options: {
+    'gallium-drivers': drivers,
+    'tools': mesa_tools,
+    'llvm': 'enabled',
+    'shared-llvm': 'enabled',
+    'mesa-clc': 'enabled',
+    'static-libclc': ['spirv64'],
+    'opengl': false,
+    'cpp_std': 'c++17',
+    'c_std': 'c11',
+    'warning_level': '0',
+    'werror': false,
+    'vulkan-drivers': [],
+    'platforms': [],
+    'video-codecs': [],
+    'gles1': 'disabled',
+    'gles2': 'disabled',
+    'glx': 'disabled',
+    'egl': 'disabled',
+    'gbm': 'disabled',
+    'gallium-va': 'disabled',
+    'gallium-vdpau': 'disabled',
+    'gallium-xa': 'disabled',
+    'valgrind': 'disabled',
+    'libunwind': 'disabled',
+    'lmsensors': 'disabled',
+    'xmlconfig': 'disabled',
+  },
+)
+
+# Mesa exports no dependency objects, so they are assembled here from its variables.
+mesa_includes = []
+foreach name : ['include', 'src', 'gallium', 'gallium_aux', 'gallium_drivers', 'gallium_winsys']
+  mesa_includes += mesa.get_variable('inc_' + name)
+endforeach
+mesa_headers = [
+  declare_dependency(
+    include_directories: mesa_includes,
+    compile_args: mesa.get_variable('pre_args'),
+  ).as_system(),
+]
+mesa_util = mesa_headers + [mesa.get_variable('idep_mesautil').as_system()]
+mesa_nir = mesa_util + [
+  mesa.get_variable('idep_nir').as_system(),
+  mesa.get_variable('idep_vtn').as_system(),
+]
+mesa_gallium = mesa_nir + [declare_dependency(link_with: mesa.get_variable('libgallium'))]
+
+llvm = dependency('llvm', version: '>= 15', static: false, include_type: 'system', method: 'config-tool')
+opencl_headers = dependency('OpenCL-Headers', include_type: 'system')
+threads = dependency('threads')
+
+subdir('src')
+
+opencl_loader = dependency('OpenCL', required: get_option('tests'))
+gtest = dependency('gmock', required: get_option('tests'))
+if opencl_loader.found() and gtest.found()
+  subdir('examples')
+  subdir('bench')
+  subdir('tests')
+endif

@@ -1,0 +1,1 @@
+compiler = declare_dependency(dependencies: util)

@@ -1,0 +1,1 @@
+core = declare_dependency(dependencies: util)

@@ -1,0 +1,30 @@
+#pragma once
+
+// lanepipe, a compute-only Gallium driver for CPUs. This is its one public header.
+//
+// Memory. Kernels use the process's address space: a global or constant pointer is a host address
+// and needs no binding. Every resource is linear host memory.
+//
+// Launches. launch_grid() returns when the work is done, and the calling thread takes part. One
+// compute state may be used by several contexts at once. Machine code is made at the first launch
+// with each block size. A launch that fails (no memory, no code) is reported once by
+// get_device_reset_status().
+//
+// NIR. Memory access must be explicit: global and constant by 64-bit address, shared and scratch
+// by 32-bit offset, arguments by load_ubo from block 0. Images, textures and samplers are given by
+// index. Functions may remain as calls unless they hold a control barrier. finalize_nir() does the
+// remaining lowering, sub-group operations included.
+
+#include <cstdint>
+#include <functional>
+
+struct pipe_screen;
+
+namespace trefoil::lanepipe {
+
+pipe_screen* create_screen();
+
+// Calls `work(begin, end)` over [0, count) on the driver's threads, and on the caller's.
+void run_parallel(uint64_t count, const std::function<void(uint64_t, uint64_t)>& work);
+
+}  // namespace trefoil::lanepipe

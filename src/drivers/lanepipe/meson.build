@@ -1,0 +1,1 @@
+lanepipe = declare_dependency(dependencies: util)

@@ -1,0 +1,1 @@
+gallium = declare_dependency(dependencies: util)

@@ -1,0 +1,1 @@
+lower = declare_dependency(dependencies: util)

@@ -1,0 +1,12 @@
+util = declare_dependency(
+  include_directories: source_includes,
+  link_with: static_library(
+    'trefoil-util',
+    files(
+      'settings.cpp',
+    ),
+    include_directories: source_includes,
+    dependencies: [mesa_util, threads],
+    gnu_symbol_visibility: 'inlineshidden',
+  ),
+)

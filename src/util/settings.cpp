@@ -1,0 +1,69 @@
+#include "util/settings.h"
+
+#include <algorithm>
+#include <cstdio>
+#include <cstdlib>
+#include <sstream>
+
+namespace trefoil {
+namespace {
+
+// A set-user-ID host must not take paths from whoever started it.
+std::string variable(const char* name) {
+  const char* value = secure_getenv(name);
+  return value ? value : "";
+}
+
+std::vector<std::string> words(const char* name) {
+  std::string text = variable(name);
+  std::ranges::replace(text, ',', ' ');
+  std::istringstream stream(text);
+  std::vector<std::string> result;
+  for (std::string word; stream >> word;) result.push_back(word);
+  return result;
+}
+
+std::optional<std::filesystem::path> cache_directory() {
+  using std::filesystem::path;
+  if (variable("TREFOIL_CACHE") == "off") return std::nullopt;
+  if (auto chosen = variable("TREFOIL_CACHE_DIR"); !chosen.empty()) return chosen;
+  if (auto base = variable("XDG_CACHE_HOME"); !base.empty()) return path(base) / "trefoil";
+  if (auto home = variable("HOME"); !home.empty()) return path(home) / ".cache/trefoil";
+  return std::nullopt;
+}
+
+DebugTopics debug_topics() {
+  DebugTopics topics;
+  const std::pair<std::string_view, bool*> known[] = {
+      {"errors", &topics.errors}, {"spirv", &topics.spirv},  {"nir", &topics.nir},
+      {"llvm", &topics.llvm},     {"asm", &topics.assembly}, {"perf", &topics.perf}};
+  for (const auto& word : words("TREFOIL_DEBUG")) {
+    const auto* topic = std::ranges::find(known, word, [](auto& entry) { return entry.first; });
+    if (topic != std::end(known)) {
+      *topic->second = true;
+    } else {
+      std::fprintf(stderr,
+                   "trefoil: TREFOIL_DEBUG has no topic '%s'; "
+                   "the topics are errors, spirv, nir, llvm, asm and perf\n",
+                   word.c_str());
+    }
+  }
+  return topics;
+}
+
+}  // namespace
+
+const Settings& settings() {
+  // Never destroyed: applications call the driver from their own static destructors.
+  static const auto* const values = new Settings{
+      .devices = words("TREFOIL_DEVICES"),
+      .compiler = variable("TREFOIL_COMPILER") != "off",
+      .cache_directory = cache_directory(),
+      .debug = debug_topics(),
+      .cpu_target = variable("TREFOIL_CPU"),
+      .cpu_threads = unsigned(std::strtoul(variable("TREFOIL_THREADS").c_str(), nullptr, 10)),
+  };
+  return *values;
+}
+
+}  // namespace trefoil

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace trefoil {
+
+// The words of TREFOIL_DEBUG.
+struct DebugTopics {
+  bool errors = false;
+  bool spirv = false;
+  bool nir = false;
+  bool llvm = false;
+  bool assembly = false;
+  bool perf = false;
+};
+
+// Every environment variable that Trefoil reads.
+struct Settings {
+  std::vector<std::string> devices;  // TREFOIL_DEVICES; empty means the default choice.
+  bool compiler = true;              // TREFOIL_COMPILER
+  // From TREFOIL_CACHE, TREFOIL_CACHE_DIR, XDG_CACHE_HOME and HOME; absent means no disk cache.
+  std::optional<std::filesystem::path> cache_directory;
+  DebugTopics debug;
+  std::string cpu_target;    // TREFOIL_CPU; empty means all that this processor has.
+  unsigned cpu_threads = 0;  // TREFOIL_THREADS; zero means as many as the process may use.
+};
+
+// Read once, on first use, and still valid while the process exits.
+const Settings& settings();
+
+}  // namespace trefoil

@@ -1,0 +1,8 @@
+subdir('support')
+subdir('api')
+subdir('memory')
+subdir('kernels')
+subdir('compiler')
+subdir('lower')
+subdir('gallium')
+subdir('lanepipe')
