@@ -1,0 +1,68 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <string>
+
+namespace trefoil::gallium {
+
+enum class Driver { lanepipe, llvmpipe, radeonsi, iris, zink };
+
+struct PciAddress {
+  uint32_t domain, bus, device, function;
+  bool operator==(const PciAddress&) const = default;
+};
+
+// What a device is and what it can do, as plain values.
+struct Caps {
+  Driver driver{};
+  std::string name;  // Contains the driver's name.
+  std::string vendor;
+  uint32_t vendor_id = 0;
+  std::optional<PciAddress> pci;
+  std::array<uint8_t, 16> device_uuid{};
+  std::array<uint8_t, 16> driver_uuid{};
+
+  // A CPU device shares the host's address space, and its work is done when a call returns.
+  // Any other device has memory of its own, and its work is done when a fence says so.
+  bool cpu = false;
+  bool unified_memory = false;
+  uint32_t compute_units = 0;
+  uint32_t clock_megahertz = 0;
+  uint32_t timer_resolution = 1;  // In nanoseconds.
+
+  uint64_t global_memory = 0;
+  uint64_t max_allocation = 0;
+  uint64_t local_memory = 0;
+  uint64_t max_argument_bytes = 0;  // The whole argument block, hidden arguments included.
+
+  uint32_t max_block_threads = 0;
+  std::array<uint32_t, 3> max_block{};
+  std::array<uint32_t, 3> max_grid{};  // Groups in one launch.
+
+  uint32_t subgroup_sizes = 0;     // The sum of the possible sizes, each a power of two.
+  uint32_t max_subgroups = 0;      // In one group.
+  uint32_t subgroup_features = 0;  // PIPE_SHADER_SUBGROUP_FEATURE_*
+
+  bool fp16 = false;
+  bool fp64 = false;
+  bool int64_atomics = false;
+
+  bool images = false;
+  bool images_as_deref = false;
+  bool samplers_as_deref = false;
+  uint32_t max_textures = 0;  // Read-only images.
+  uint32_t max_images = 0;    // Images that a kernel may write.
+  uint32_t max_samplers = 0;
+  uint32_t max_image_2d = 0;
+  uint32_t max_image_3d = 0;
+  uint32_t max_image_layers = 0;
+  uint32_t max_image_buffer = 0;  // In pixels.
+  bool read_write_images = false;
+  // For 2D images over buffers, in pixels. Zero where the driver has no such images.
+  uint32_t image_pitch_alignment = 0;
+  uint32_t image_base_alignment = 0;
+};
+
+}  // namespace trefoil::gallium

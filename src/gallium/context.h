@@ -1,0 +1,58 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <span>
+
+#include "gallium/fence.h"
+#include "gallium/launch.h"
+#include "gallium/resource.h"
+
+namespace trefoil::gallium {
+
+class Screen;
+
+// The first corner of a box of bytes: in linear memory, or in a texture.
+struct Place {
+  Address address;  // Of a texture, only the resource counts.
+  uint64_t row_pitch = 0;
+  uint64_t slice_pitch = 0;
+  Extent origin{};  // In a texture, in pixels.
+};
+
+// A stream of work for one device, used by one thread at a time. Each call sees the results of the
+// calls before it; the context places the barriers. Another context sees them after the fence.
+// Host memory has been read or written by the time a call returns. Calls throw Failure.
+class Context {
+ public:
+  explicit Context(Screen& screen);
+  ~Context();
+
+  Screen& screen() const { return screen_; }
+
+  void launch(const Launch& launch);
+
+  // Either side may be host memory, a buffer or a texture. `size[0]` is in bytes.
+  void copy(const Place& to, const Place& from, const Extent& size);
+  void copy(Address to, Address from, uint64_t size) { copy({to}, {from}, Extent{size, 1, 1}); }
+  // The pattern of a texture is one pixel. `size[0]` is in bytes.
+  void fill(const Place& to, const Extent& size, std::span<const std::byte> pattern);
+
+  // Only for a device that is no CPU.
+  Timestamp timestamp();
+
+  // Submits the work so far. On a CPU device there is nothing to do and the fence is empty.
+  Fence flush();
+  // Submits and waits.
+  void finish();
+
+ private:
+  friend class ComputeState;
+  struct Parts;
+
+  Screen& screen_;
+  std::unique_ptr<Parts> parts_;
+};
+
+}  // namespace trefoil::gallium

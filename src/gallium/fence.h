@@ -1,0 +1,38 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+
+struct pipe_fence_handle;
+struct pipe_screen;
+
+namespace trefoil::gallium {
+
+// The end of a batch of GPU work. Any thread may wait for it. An empty fence has been reached.
+class Fence {
+ public:
+  Fence() = default;
+  Fence(pipe_screen* screen, pipe_fence_handle* adopted);
+
+  bool reached() const;
+  // False if the device was lost.
+  [[nodiscard]] bool wait() const;
+
+ private:
+  pipe_screen* screen_ = nullptr;
+  std::shared_ptr<pipe_fence_handle> handle_;
+};
+
+// When a GPU came to a point in its work. Any thread may read it, once a later fence is reached.
+class Timestamp {
+ public:
+  Timestamp() = default;
+  explicit Timestamp(std::shared_ptr<const uint64_t> value) : value_(std::move(value)) {}
+
+  uint64_t nanoseconds() const { return *value_; }
+
+ private:
+  std::shared_ptr<const uint64_t> value_;
+};
+
+}  // namespace trefoil::gallium
