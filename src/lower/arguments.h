@@ -1,0 +1,53 @@
+#pragma once
+
+// The block of bytes in constant buffer 0 through which a launch talks to a kernel. Its layout is
+// the same on every device, and is known before the kernel is lowered.
+
+#include <array>
+#include <cstdint>
+#include <vector>
+
+#include "compiler/kernel_info.h"
+
+namespace trefoil::lower {
+
+// The start of the block. A range that is too large for the device, or whose groups differ in size,
+// is launched in pieces; the `first_` members say where a piece begins.
+struct HiddenArguments {
+  std::array<uint64_t, 3> first_global_id;
+  std::array<uint64_t, 3> first_group_id;
+  std::array<uint64_t, 3> global_offset;
+  std::array<uint64_t, 3> global_size;
+  std::array<uint64_t, 3> group_count;
+  std::array<uint32_t, 3> enqueued_group_size;
+  uint32_t dimensions;
+  uint64_t constant_data;
+  uint64_t program_storage;
+  uint64_t printf_buffer;
+};
+
+// What the block holds for an image. The image itself is bound to a slot.
+struct ImageArgument {
+  uint32_t channel_order;
+  uint32_t channel_type;
+};
+
+// A local pointer is this plus an offset in the group's memory.
+inline constexpr uint64_t local_pointer_tag = uint64_t{1} << 62;
+
+struct ArgumentPlace {
+  uint32_t offset = 0;
+  uint32_t slot = 0;  // Among the textures, the images or the samplers.
+};
+
+struct ArgumentLayout {
+  explicit ArgumentLayout(const compiler::KernelInfo& kernel);
+
+  std::vector<ArgumentPlace> places;
+  uint32_t size = 0;
+  uint32_t textures = 0;  // Read-only images.
+  uint32_t images = 0;
+  uint32_t samplers = 0;
+};
+
+}  // namespace trefoil::lower

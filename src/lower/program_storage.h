@@ -1,0 +1,28 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <map>
+#include <vector>
+
+namespace trefoil::lower {
+
+namespace spirv {
+class Module;
+}
+
+// The memory that all kernels of a program share on one device: its `global` variables, and the
+// `constant` ones that hold an address or whose address an initialiser holds.
+struct ProgramStorage {
+  explicit ProgramStorage(const spirv::Module& module);  // Throws Failure.
+
+  // The initial contents, for memory that starts at `address`. The rest is zero.
+  std::vector<std::byte> contents_at(uint64_t address) const;
+
+  uint64_t size = 0;
+  std::map<uint32_t, uint64_t> offsets;  // By the variable's SPIR-V id.
+  std::vector<std::byte> contents;
+  std::vector<uint64_t> pointers;  // Where `contents` holds an offset that stands for an address.
+};
+
+}  // namespace trefoil::lower

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+struct nir_shader_compiler_options;
+
+namespace trefoil::gallium {
+class Screen;
+}
+
+namespace trefoil::lower {
+
+// All that lowering knows of a device.
+struct Target {
+  static Target of(const gallium::Screen& screen);
+  // No device in particular: one that has every operation.
+  static Target generic();
+
+  const nir_shader_compiler_options* options = nullptr;
+  std::string name;  // Targets of one name lower alike, so it is their cache key.
+  bool images_as_deref = false;
+  bool samplers_as_deref = false;
+  bool keeps_float_denormals = true;
+  bool divides_exactly = true;
+  bool has_calls = true;
+  // The driver takes 64-bit work-item ids, and every sub-group operation, as they are.
+  bool has_wide_ids = true;
+  bool lowers_sub_groups = true;
+  uint32_t most_sub_groups = 256;  // In one work-group.
+};
+
+}  // namespace trefoil::lower
