@@ -1,0 +1,39 @@
+api_sources = files(
+  'guard.cpp',
+  'info.cpp',
+)
+
+dispatch_table = custom_target(
+  input: ['dispatch.cpp.mako', opencl_include / 'cl_icd.h'],
+  output: 'dispatch.cpp',
+  command: generate_table,
+  capture: true,
+)
+
+driver = shared_library(
+  'TrefoilOpenCL',
+  api_sources,
+  dispatch_table,
+  dependencies: core,
+  gnu_symbol_visibility: 'default',
+  link_args: [
+    '-Wl,--version-script=' + meson.current_source_dir() / 'exports.map',
+    '-Wl,--gc-sections',
+    # The loader exports the same names, and must not take the place of ours.
+    '-Wl,-Bsymbolic',
+    # The driver's threads outlive dlclose().
+    '-Wl,-z,nodelete',
+  ],
+  link_depends: 'exports.map',
+  soversion: 1,
+  install: true,
+)
+
+icd_file = configure_file(
+  input: 'trefoil.icd',
+  output: 'trefoil.icd',
+  copy: true,
+  install_dir: get_option('sysconfdir') / 'OpenCL/vendors',
+)
+
+alias_target('trefoil-runtime', driver)

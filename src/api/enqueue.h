@@ -1,0 +1,64 @@
+#pragma once
+
+#include <memory>
+#include <span>
+#include <type_traits>
+#include <utility>
+
+#include "api/guard.h"
+#include "core/queue.h"
+
+namespace trefoil {
+
+// What every clEnqueue* call has in common. Making one checks the queue and the wait list.
+//
+//   const Enqueue enqueue(queue, wait_count, wait_list, event_out);
+//   auto& buffer = enqueue.member<Buffer>(handle);
+//   enqueue.submit(CL_COMMAND_READ_BUFFER, blocking,
+//                  [=, buffer = Ref(buffer)](Execution& execution) { ... });
+class Enqueue {
+ public:
+  Enqueue(cl_command_queue queue, cl_uint wait_count, const cl_event* wait_list,
+          cl_event* event_out);
+
+  Queue& queue() const { return queue_; }
+  Context& context() const { return queue_.context(); }
+  Device& device() const { return queue_.device(); }
+
+  // from_handle(), and CL_INVALID_CONTEXT for an object of another context than the queue's.
+  template <typename T>
+  T& member(typename T::Handle handle, cl_int code = T::invalid_code) const {
+    T& object = from_handle<T>(handle, code);
+    require(&object.context() == &context(), CL_INVALID_CONTEXT,
+            "an argument belongs to another context than the queue");
+    return object;
+  }
+
+  // `function` takes an Execution&, and may be move-only. A blocking call throws if the command
+  // fails.
+  template <typename Function>
+  void submit(cl_command_type type, bool blocking, Function&& function) const {
+    submit_action(
+        type, blocking,
+        std::make_unique<ActionOf<std::decay_t<Function>>>(std::forward<Function>(function)));
+  }
+  // A null action is a command that only takes its place in the order.
+  void submit_action(cl_command_type type, bool blocking, std::unique_ptr<Action> action) const;
+
+ private:
+  template <typename Function>
+  class ActionOf final : public Action {
+   public:
+    explicit ActionOf(Function function) : function_(std::move(function)) {}
+    void run(Execution& execution) override { function_(execution); }
+
+   private:
+    Function function_;
+  };
+
+  Queue& queue_;
+  std::vector<Event*> wait_list_;
+  cl_event* event_out_;
+};
+
+}  // namespace trefoil

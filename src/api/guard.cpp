@@ -1,0 +1,42 @@
+#include "api/guard.h"
+
+#include <string_view>
+
+namespace trefoil {
+namespace {
+
+thread_local Call* current_call = nullptr;
+
+// Compilers give either the bare name or the whole signature.
+std::string_view entry_point_name(std::string_view signature) {
+  signature = signature.substr(0, signature.find('('));
+  return signature.substr(signature.find_last_of(" *") + 1);
+}
+
+}  // namespace
+
+Call::Call() noexcept : outer_(std::exchange(current_call, this)) {}
+
+Call::~Call() { current_call = outer_; }
+
+Object* Call::look_up(const void* handle) noexcept {
+  Object* object = handles::find(handle);
+  Call* call = current_call;
+  if (object && call && !call->context_) call->context_ = object->owning_context();
+  return object;
+}
+
+void Call::report_to(const Context& context) noexcept { current_call->context_ = &context; }
+
+cl_int Call::failed(const std::source_location& where) const noexcept {
+  return report_exception(entry_point_name(where.function_name()), context_);
+}
+
+void reject_handle(const void* handle, cl_int code) {
+  require(handle != nullptr, code, "the handle is null");
+  require(handles::find(handle) != nullptr, code,
+          "the handle has been released, or never came from this platform");
+  fail(code, "the handle is that of another kind of object");
+}
+
+}  // namespace trefoil

@@ -1,0 +1,24 @@
+#pragma once
+
+// A handle is the address of a slot in a table that never shrinks. The ICD loader can so read the
+// dispatch pointer of a released handle, and any pointer can be checked without following it.
+
+namespace trefoil {
+
+class Object;
+
+namespace handles {
+
+struct Slot;
+
+// What the loader finds at the start of every slot. Set before the first object is made.
+void set_dispatch_table(const void* table);
+
+Slot* allocate(Object& object);
+void free(Slot* slot) noexcept;
+
+// Null for anything but the handle of a living object.
+Object* find(const void* handle) noexcept;
+
+}  // namespace handles
+}  // namespace trefoil
