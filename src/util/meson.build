@@ -3,6 +3,7 @@ util = declare_dependency(
   link_with: static_library(
     'trefoil-util',
     files(
+      'machine.cpp',
       'settings.cpp',
     ),
     include_directories: source_includes,

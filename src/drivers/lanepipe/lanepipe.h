@@ -18,11 +18,16 @@
 #include <cstdint>
 #include <functional>
 
+struct pipe_context;
 struct pipe_screen;
 
 namespace trefoil::lanepipe {
 
 pipe_screen* create_screen();
+
+// Promises that the context's next launches reach no object larger than `bytes`. Below 4 GiB this
+// proves that a 32-bit index cannot wrap between neighbouring work-items, which saves checks.
+void set_largest_object(pipe_context* context, uint64_t bytes);
 
 // Calls `work(begin, end)` over [0, count) on the driver's threads, and on the caller's.
 void run_parallel(uint64_t count, const std::function<void(uint64_t, uint64_t)>& work);

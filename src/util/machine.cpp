@@ -1,0 +1,68 @@
+#include "util/machine.h"
+
+#include <sched.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <filesystem>
+#include <fstream>
+#include <string>
+#include <vector>
+
+namespace trefoil {
+namespace {
+
+using std::filesystem::path;
+
+// The folders of the process's cgroup and of all above it, since each may set a limit.
+std::vector<path> control_groups(const std::string& controller) {
+  std::vector<path> folders;
+  std::ifstream membership("/proc/self/cgroup");
+  for (std::string number, controllers, group; std::getline(membership, number, ':') &&
+                                               std::getline(membership, controllers, ':') &&
+                                               std::getline(membership, group);) {
+    // Version 2 names no controllers; version 1 has a tree for each.
+    const bool named = ("," + controllers + ",").find("," + controller + ",") != std::string::npos;
+    if (!named && !controllers.empty()) continue;
+    folders.push_back(path("/sys/fs/cgroup") / controllers);
+    for (const auto& step : path(group).relative_path()) folders.push_back(folders.back() / step);
+  }
+  return folders;
+}
+
+// The positive numbers that a file starts with. "max" and -1 both mean that there is no limit.
+void read_numbers(const path& file, std::vector<uint64_t>& numbers) {
+  std::ifstream stream(file);
+  stream.imbue(std::locale::classic());
+  for (int64_t number = 0; stream >> number && number > 0;) numbers.push_back(number);
+}
+
+}  // namespace
+
+unsigned usable_processors() {
+  cpu_set_t allowed;
+  uint64_t count = sched_getaffinity(0, sizeof allowed, &allowed) == 0
+                       ? CPU_COUNT(&allowed)
+                       : sysconf(_SC_NPROCESSORS_ONLN);
+  for (const auto& folder : control_groups("cpu")) {
+    std::vector<uint64_t> quota_and_period;
+    for (const char* name : {"cpu.max", "cpu.cfs_quota_us", "cpu.cfs_period_us"}) {
+      read_numbers(folder / name, quota_and_period);
+    }
+    if (quota_and_period.size() != 2) continue;
+    count = std::min(count, (quota_and_period[0] - 1) / quota_and_period[1] + 1);
+  }
+  return count;
+}
+
+uint64_t usable_memory() {
+  std::vector<uint64_t> limits{uint64_t(sysconf(_SC_PHYS_PAGES)) * sysconf(_SC_PAGESIZE)};
+  for (const auto& folder : control_groups("memory")) {
+    for (const char* name : {"memory.max", "memory.limit_in_bytes"}) {
+      read_numbers(folder / name, limits);
+    }
+  }
+  return std::ranges::min(limits);
+}
+
+}  // namespace trefoil
