@@ -1,0 +1,61 @@
+#include "latency.h"
+
+#include <algorithm>
+#include <random>
+
+#include "session.h"
+#include "worker.h"
+
+namespace trefoil::bench {
+namespace {
+
+enum Step : char { start_up, cold_build, second_build, cached_build };
+
+// The name of the kernel differs, so that no cache at any stage of a compiler knows the program.
+void build_and_check(const Session& session, const std::string& name) {
+  const Workload workload = single_saxpy();
+  Loaded(session, workload, "#define saxpy " + name + "\n" + kernel_source("saxpy"), name).verify();
+}
+
+Service serve_steps(const Driver& driver, const std::string& name) {
+  return [=, session = std::shared_ptr<Session>()](char request) mutable {
+    const Stopwatch watch;
+    const int step = request - '0';
+    if (step == start_up) {
+      session = std::make_shared<Session>(driver.device);
+    } else {
+      build_and_check(*session, step == second_build ? name + "_second" : name);
+    }
+    return std::to_string(watch.seconds());
+  };
+}
+
+}  // namespace
+
+std::array<std::vector<Cell>, latency_names.size()> measure_latencies(
+    const std::vector<Driver>& drivers, int rounds) {
+  std::array<std::vector<Cell>, latency_names.size()> rows;
+  rows.fill(std::vector<Cell>(drivers.size()));
+  std::random_device entropy;
+  for (int round = 0; round < rounds; round++) {
+    for (size_t i = 0; i < drivers.size(); i++) {
+      const std::string name = "unseen_" + std::to_string(uint64_t{entropy()} << 32 | entropy());
+      const auto in_new_process = [&](std::initializer_list<Step> steps) {
+        Worker worker(drivers[i], [&] { return serve_steps(drivers[i], name); });
+        for (const Step step : steps) {
+          if (rows[start_up][i].failed) rows[step][i] = rows[start_up][i];
+          Cell& cell = rows[step][i];
+          attempt(cell, [&] {
+            const double seconds = std::stod(worker.ask(static_cast<char>('0' + step)));
+            cell.seconds = std::min(seconds, cell.seconds.value_or(seconds));
+          });
+        }
+      };
+      in_new_process({start_up, cold_build, second_build});
+      in_new_process({start_up, cached_build});
+    }
+  }
+  return rows;
+}
+
+}  // namespace trefoil::bench

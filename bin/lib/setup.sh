@@ -1,0 +1,106 @@
+# shellcheck shell=bash disable=SC2034
+# What the scripts of bin/ and .ci/ share: installing packages, building, and choosing the driver.
+# Every message goes to stderr, and nothing here reads stdin: both belong to the user's command.
+
+root=$(cd -- "$(dirname -- "${BASH_SOURCE[0]}")/../.." && pwd -P)
+build=$root/build
+cache=${XDG_CACHE_HOME:-$HOME/.cache}/trefoil-build
+
+# shellcheck source=bin/lib/packages.sh
+source "$root/bin/lib/packages.sh"
+
+say() { printf 'trefoil: %s\n' "$*" >&2; }
+
+die() {
+  say "$*"
+  exit 1
+}
+
+wrap_value() { sed -n "s/^$1 = //p" "$root/subprojects/mesa.wrap"; }
+
+python=python3
+if has_apt; then python=/usr/bin/python3; fi # Debian's modules are for Debian's Python.
+harness=("$python" -B "$root/.gitlab-ci/run.py")
+
+product_targets=(trefoil-runtime trefoil-examples trefoil-benchmark)
+mesa_folder=$(wrap_value directory)
+declare -A shim_targets=(
+  [radeonsi]=subprojects/$mesa_folder/src/amd/drm-shim/libamdgpu_noop_drm_shim.so
+  [iris]=subprojects/$mesa_folder/src/intel/tools/libintel_noop_drm_shim.so
+)
+
+is_mesa_tarball() {
+  [[ -f $1 && $(sha256sum <"$1") == "$(wrap_value source_hash)  -" ]]
+}
+
+# Leaves Mesa's tarball in the cache if Debian's archive has it. Otherwise Meson downloads it from
+# the wrap's address, and checks the same hash.
+fetch_mesa() {
+  local tarball version=${mesa_folder#mesa-}
+  tarball=$cache/$(wrap_value source_filename)
+  is_mesa_tarball "$tarball" && return
+  rm -f -- "$tarball"
+  has_apt || return 0
+  say "downloading Mesa $version from Debian's source package into $cache"
+  if download_upstream_tarball mesa "$version" "$tarball.$$" && is_mesa_tarball "$tarball.$$"; then
+    mv -- "$tarball.$$" "$tarball"
+  else
+    rm -f -- "$tarball.$$"
+    say "Debian's archive did not give that tarball; trying $(wrap_value source_url)"
+  fi
+}
+
+configure() {
+  local options=(-Dwerror=true -Dtests=enabled)
+  fetch_mesa
+  if has_apt; then
+    # The LLVM must be the translator's, which need not be first on PATH.
+    cat >"$build/debian.ini" <<END
+[binaries]
+c = ['ccache', 'gcc']
+cpp = ['ccache', 'g++']
+python3 = '$python'
+llvm-config = 'llvm-config-$llvm_version'
+END
+    options+=(--native-file "$build/debian.ini")
+  fi
+  say "configuring in $build"
+  meson setup "${options[@]}" "$build" "$root"
+}
+
+# build_targets TARGET...: silent when there is nothing to do. Targets are always named, since
+# Meson's default one would build Mesa's GL code and tools as well.
+build_targets() (
+  set -e
+  exec </dev/null >&2
+  # The base directory makes the cache's keys the same for every checkout.
+  export CCACHE_DIR=$cache/ccache CCACHE_BASEDIR=$root CCACHE_NOHASHDIR=1
+  export MESON_PACKAGE_CACHE_DIR=$cache
+  mkdir -p -- "$build" "$cache"
+  exec 9>"$build/.lock"
+  flock 9
+  [[ -f $build/build.ninja ]] || configure
+  cd -- "$build"
+  [[ $(ninja -n "$@" 2>&1) == 'ninja: no work to do.' ]] && exit
+  say "building $*"
+  ninja -j "$(nproc)" "$@" 9>&-
+)
+
+# Makes the built driver the only one that an ICD loader finds.
+use_built_driver() {
+  local icd=$build/vendors/trefoil.icd library=$build/src/api/libTrefoilOpenCL.so.1
+  if [[ ! -f $icd || $(<"$icd") != "$library" ]]; then
+    mkdir -p -- "$build/vendors"
+    printf '%s\n' "$library" >"$icd"
+  fi
+  export OCL_ICD_VENDORS=$build/vendors/
+  unset OCL_ICD_FILENAMES
+}
+
+# wants_build ARGUMENT...: whether a test script with these arguments should build first.
+wants_build() {
+  local argument
+  for argument; do
+    case $argument in --no-build | --help | -h) return 1 ;; esac
+  done
+}
