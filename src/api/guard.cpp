@@ -1,17 +1,9 @@
 #include "api/guard.h"
 
-#include <string_view>
-
 namespace trefoil {
 namespace {
 
 thread_local Call* current_call = nullptr;
-
-// Compilers give either the bare name or the whole signature.
-std::string_view entry_point_name(std::string_view signature) {
-  signature = signature.substr(0, signature.find('('));
-  return signature.substr(signature.find_last_of(" *") + 1);
-}
 
 }  // namespace
 
@@ -28,9 +20,7 @@ Object* Call::look_up(const void* handle) noexcept {
 
 void Call::report_to(const Context& context) noexcept { current_call->context_ = &context; }
 
-cl_int Call::failed(const std::source_location& where) const noexcept {
-  return report_exception(entry_point_name(where.function_name()), context_);
-}
+cl_int Call::failed(const char* where) const noexcept { return report_exception(where, context_); }
 
 void reject_handle(const void* handle, cl_int code) {
   require(handle != nullptr, code, "the handle is null");

@@ -5,7 +5,6 @@
 
 #include <CL/cl.h>
 
-#include <source_location>
 #include <span>
 #include <type_traits>
 #include <vector>
@@ -30,7 +29,7 @@ class Call {
   static void report_to(const Context& context) noexcept;
 
   // Inside a catch block: reports the exception and gives its code.
-  cl_int failed(const std::source_location& where) const noexcept;
+  cl_int failed(const char* where) const noexcept;
 
  private:
   Call* outer_;
@@ -39,7 +38,7 @@ class Call {
 
 // The body of an entry point that returns a status.
 template <typename Body>
-cl_int guard(Body&& body, std::source_location where = std::source_location::current()) noexcept {
+cl_int guard(Body&& body, const char* where = __builtin_FUNCTION()) noexcept {
   Call call;
   try {
     body();
@@ -58,8 +57,7 @@ typename T::Handle publish(const Ref<T>& object) {
 
 // The body of an entry point that returns a pointer, or a Ref to be published; null on failure.
 template <typename Body>
-auto guard(cl_int* status_out, Body&& body,
-           std::source_location where = std::source_location::current()) noexcept {
+auto guard(cl_int* status_out, Body&& body, const char* where = __builtin_FUNCTION()) noexcept {
   const auto pointer = [&] {
     if constexpr (std::is_pointer_v<decltype(body())>) {
       return body();
@@ -95,14 +93,13 @@ std::vector<Ref<T>> from_handles(const typename T::Handle* handles, cl_uint coun
 
 // The whole of clRetain* and clRelease*.
 template <typename T>
-cl_int retain_handle(typename T::Handle handle,
-                     std::source_location where = std::source_location::current()) noexcept {
+cl_int retain_handle(typename T::Handle handle, const char* where = __builtin_FUNCTION()) noexcept {
   return guard([&] { from_handle<T>(handle).retain(); }, where);
 }
 
 template <typename T>
 cl_int release_handle(typename T::Handle handle,
-                      std::source_location where = std::source_location::current()) noexcept {
+                      const char* where = __builtin_FUNCTION()) noexcept {
   return guard(
       [&] {
         require(from_handle<T>(handle).release(), T::invalid_code,

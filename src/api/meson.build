@@ -1,6 +1,17 @@
 api_sources = files(
+  'absent.cpp',
+  'context.cpp',
+  'device.cpp',
+  'device_info.cpp',
+  'enqueue.cpp',
+  'event.cpp',
   'guard.cpp',
   'info.cpp',
+  'lookup.cpp',
+  'platform.cpp',
+  'program.cpp',
+  'program_info.cpp',
+  'queue.cpp',
 )
 
 dispatch_table = custom_target(
@@ -15,7 +26,9 @@ driver = shared_library(
   api_sources,
   dispatch_table,
   dependencies: core,
+  implicit_include_directories: false,
   gnu_symbol_visibility: 'default',
+  cpp_args: '-fno-semantic-interposition',
   link_args: [
     '-Wl,--version-script=' + meson.current_source_dir() / 'exports.map',
     '-Wl,--gc-sections',

@@ -14,9 +14,19 @@ error_names = custom_target(
 )
 
 core_sources = files(
+  'command.cpp',
+  'cpu_engine.cpp',
+  'device.cpp',
+  'engine.cpp',
   'error.cpp',
+  'event.cpp',
+  'features.cpp',
+  'gpu_engine.cpp',
   'handles.cpp',
   'object.cpp',
+  'platform.cpp',
+  'program.cpp',
+  'threads.cpp',
 )
 
 core_dependencies = [util, gallium, compiler, lower, mesa_gallium, opencl_headers, threads]
@@ -26,6 +36,8 @@ core = declare_dependency(
     core_sources,
     error_names,
     cpp_args: deprecated_api,
+    # Some of this folder's headers have the names of the C library's.
+    implicit_include_directories: false,
     dependencies: core_dependencies,
     gnu_symbol_visibility: 'inlineshidden',
   ),

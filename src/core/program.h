@@ -3,7 +3,6 @@
 #include <functional>
 #include <memory>
 #include <mutex>
-#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -38,10 +37,8 @@ class Program final : public ContextObject<cl_program, CL_INVALID_PROGRAM> {
   Program(Context& context, std::string source);
   Program(Context& context, compiler::Il input, std::string il);
   // From one binary for each device.
-  Program(Context& context, std::vector<Ref<Device>> devices,
+  Program(Context& context, std::span<const Ref<Device>> devices,
           std::span<const compiler::ModulePointer> binaries);
-  // Empty, to hold the result of a link.
-  Program(Context& context, std::vector<Ref<Device>> devices);
   ~Program() override;
 
   std::span<const Ref<Device>> devices() const { return devices_; }
@@ -60,7 +57,7 @@ class Program final : public ContextObject<cl_program, CL_INVALID_PROGRAM> {
   // without a callback is thrown as well.
   void build(BuildRequest request);
   void compile(BuildRequest request, std::vector<compiler::Header> headers);
-  // Sets `result` as soon as the link begins.
+  // Calls `begun` with the new program as soon as the link begins.
   static void link(Context& context, BuildRequest request, std::span<const Ref<Program>> inputs,
                    const std::function<void(const Ref<Program>&)>& begun);
 
@@ -84,10 +81,15 @@ class Program final : public ContextObject<cl_program, CL_INVALID_PROGRAM> {
   struct Job;
   enum class Origin { source, il, binary, link };
 
+  Program(Context& context, Origin origin, std::span<const Ref<Device>> devices, std::string text);
+
   size_t index_of(const Device& device) const;
+  // These two need the lock.
+  const Build& first_executable() const;
+  void require_buildable(compiler::Step step, const Device& device) const;
   void start(compiler::Step step, BuildRequest request, std::vector<compiler::Header> headers);
-  void run(Job job);
-  std::optional<std::string> perform(const Job& job) noexcept;
+  void run(const Job& job);
+  void perform(const Job& job);
 
   const Origin origin_;
   const std::vector<Ref<Device>> devices_;

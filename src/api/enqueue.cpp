@@ -1,0 +1,23 @@
+#include "api/enqueue.h"
+
+#include "core/command.h"
+
+namespace trefoil {
+
+Enqueue::Enqueue(cl_command_queue queue, cl_uint wait_count, const cl_event* wait_list,
+                 cl_event* event_out)
+    : queue_(from_handle<Queue>(queue)), event_out_(event_out) {
+  require((wait_count == 0) == (wait_list == nullptr), CL_INVALID_EVENT_WAIT_LIST,
+          "the wait list and its count disagree");
+  for (const cl_event handle : std::span(wait_list, wait_count)) {
+    wait_list_.push_back(&member<Event>(handle, CL_INVALID_EVENT_WAIT_LIST));
+  }
+}
+
+void Enqueue::submit_action(cl_command_type type, bool blocking,
+                            std::unique_ptr<Action> action) const {
+  const auto command = Command::enqueue(queue_, type, wait_list_, std::move(action), blocking);
+  if (event_out_) *event_out_ = publish(command);
+}
+
+}  // namespace trefoil

@@ -1,0 +1,84 @@
+#include <CL/cl_ext.h>
+
+#include <string_view>
+
+#include "api/info.h"
+#include "api/lookup.h"
+#include "core/capabilities.h"
+
+using namespace trefoil;
+
+namespace {
+
+Answered query(cl_platform_info name, InfoWriter out) {
+  switch (name) {
+    case CL_PLATFORM_PROFILE: return out.string(profile_name());
+    case CL_PLATFORM_VERSION: return out.string(version_name);
+    case CL_PLATFORM_NUMERIC_VERSION: return out.value<cl_version>(api_version);
+    case CL_PLATFORM_NAME: return out.string("Trefoil");
+    case CL_PLATFORM_VENDOR: return out.string("The Trefoil project");
+    case CL_PLATFORM_EXTENSIONS: return out.string(joined_names(platform_extensions()));
+    case CL_PLATFORM_EXTENSIONS_WITH_VERSION:
+      return out.array<cl_name_version>(platform_extensions());
+    case CL_PLATFORM_HOST_TIMER_RESOLUTION: return out.value<cl_ulong>(1);
+    case CL_PLATFORM_ICD_SUFFIX_KHR: return out.string("TREFOIL");
+    default: unknown_query(name);
+  }
+}
+
+template <typename Function>
+void* address(Function* function) {
+  return reinterpret_cast<void*>(function);
+}
+
+}  // namespace
+
+cl_int clGetPlatformIDs(cl_uint capacity, cl_platform_id* platforms, cl_uint* count_out) {
+  return guard([&] {
+    require(platforms || count_out, CL_INVALID_VALUE, "both outputs are null");
+    const cl_platform_id platform = Platform::get().handle();
+    ListWriter(capacity, platforms, count_out).write_what_fits({&platform, 1});
+  });
+}
+
+cl_int clIcdGetPlatformIDsKHR(cl_uint capacity, cl_platform_id* platforms, cl_uint* count_out) {
+  return clGetPlatformIDs(capacity, platforms, count_out);
+}
+
+cl_int clGetPlatformInfo(cl_platform_id platform, cl_platform_info name, size_t capacity,
+                         void* value, size_t* size_out) {
+  return guard([&] {
+    platform_from(platform);
+    query(name, {capacity, value, size_out});
+  });
+}
+
+void* clGetExtensionFunctionAddress(const char* function) {
+  const std::pair<std::string_view, void*> functions[] = {
+      {"clIcdGetPlatformIDsKHR", address(clIcdGetPlatformIDsKHR)},
+      // ocl-icd asks for this one before it has a platform.
+      {"clGetPlatformInfo", address(clGetPlatformInfo)},
+      {"clCreateCommandQueueWithPropertiesKHR", address(clCreateCommandQueueWithProperties)},
+      {"clCreateProgramWithILKHR", address(clCreateProgramWithIL)},
+      {"clGetKernelSubGroupInfoKHR", address(clGetKernelSubGroupInfoKHR)},
+      {"clGetKernelSuggestedLocalWorkSizeKHR", address(clGetKernelSuggestedLocalWorkSizeKHR)},
+  };
+  for (const auto& [name, pointer] : functions) {
+    if (function && name == function) return pointer;
+  }
+  return nullptr;
+}
+
+void* clGetExtensionFunctionAddressForPlatform(cl_platform_id platform, const char* function) {
+  return guard(nullptr, [&] {
+    from_handle<Platform>(platform);
+    return clGetExtensionFunctionAddress(function);
+  });
+}
+
+// Only a hint, and the compiler is in a process of its own.
+cl_int clUnloadPlatformCompiler(cl_platform_id platform) {
+  return guard([&] { from_handle<Platform>(platform); });
+}
+
+cl_int clUnloadCompiler() { return CL_SUCCESS; }

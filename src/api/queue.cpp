@@ -1,0 +1,119 @@
+#include <set>
+
+#include "api/enqueue.h"
+#include "api/info.h"
+#include "api/lookup.h"
+#include "core/command.h"
+
+using namespace trefoil;
+
+namespace {
+
+constexpr cl_command_queue_properties host_properties =
+    CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE | CL_QUEUE_PROFILING_ENABLE;
+constexpr cl_command_queue_properties device_properties =
+    CL_QUEUE_ON_DEVICE | CL_QUEUE_ON_DEVICE_DEFAULT;
+
+Ref<Queue> make_queue(cl_context context_handle, cl_device_id device_handle,
+                      cl_command_queue_properties bits, const cl_queue_properties* properties) {
+  auto& context = from_handle<Context>(context_handle);
+  auto& device = device_in(context, device_handle);
+  auto list = copy_properties(properties);
+  std::set<cl_queue_properties> seen;
+  for (size_t index = 0; index + 1 < list.size(); index += 2) {
+    const auto name = list[index];
+    require(name == CL_QUEUE_PROPERTIES || name == CL_QUEUE_SIZE, CL_INVALID_VALUE, "property ",
+            name, " is not supported");
+    require(seen.insert(name).second, CL_INVALID_VALUE, "property ", name, " is given twice");
+    if (name == CL_QUEUE_PROPERTIES) bits = list[index + 1];
+  }
+  require(!(bits & ~(host_properties | device_properties)), CL_INVALID_VALUE,
+          "there is an unknown bit in the queue's properties");
+  require(!(bits & CL_QUEUE_ON_DEVICE), CL_INVALID_QUEUE_PROPERTIES,
+          "queues on the device are not supported");
+  require(!(bits & CL_QUEUE_ON_DEVICE_DEFAULT) && !seen.contains(CL_QUEUE_SIZE), CL_INVALID_VALUE,
+          "CL_QUEUE_ON_DEVICE_DEFAULT and CL_QUEUE_SIZE need CL_QUEUE_ON_DEVICE");
+  return make_ref<Queue>(context, device, bits, std::move(list));
+}
+
+Answered query(const Queue& queue, cl_command_queue_info name, InfoWriter out) {
+  switch (name) {
+    case CL_QUEUE_CONTEXT: return out.value<cl_context>(queue.context().handle());
+    case CL_QUEUE_DEVICE: return out.value<cl_device_id>(queue.device().handle());
+    case CL_QUEUE_REFERENCE_COUNT: return out.value<cl_uint>(queue.reference_count());
+    case CL_QUEUE_PROPERTIES: return out.value<cl_command_queue_properties>(queue.properties());
+    case CL_QUEUE_PROPERTIES_ARRAY: return out.array<cl_queue_properties>(queue.property_list());
+    case CL_QUEUE_DEVICE_DEFAULT: return out.value<cl_command_queue>(nullptr);
+    case CL_QUEUE_SIZE: fail(CL_INVALID_COMMAND_QUEUE, "only a queue on the device has a size");
+    default: unknown_query(name);
+  }
+}
+
+}  // namespace
+
+cl_command_queue clCreateCommandQueue(cl_context context, cl_device_id device,
+                                      cl_command_queue_properties bits, cl_int* status_out) {
+  return guard(status_out, [&] { return make_queue(context, device, bits, nullptr); });
+}
+
+cl_command_queue clCreateCommandQueueWithProperties(cl_context context, cl_device_id device,
+                                                    const cl_queue_properties* properties,
+                                                    cl_int* status_out) {
+  return guard(status_out, [&] { return make_queue(context, device, 0, properties); });
+}
+
+cl_int clRetainCommandQueue(cl_command_queue queue) { return retain_handle<Queue>(queue); }
+
+cl_int clReleaseCommandQueue(cl_command_queue queue) { return release_handle<Queue>(queue); }
+
+cl_int clGetCommandQueueInfo(cl_command_queue queue, cl_command_queue_info name, size_t capacity,
+                             void* value, size_t* size_out) {
+  return guard([&] { query(from_handle<Queue>(queue), name, {capacity, value, size_out}); });
+}
+
+// Commands run without being flushed.
+cl_int clFlush(cl_command_queue queue) {
+  return guard([&] { from_handle<Queue>(queue); });
+}
+
+cl_int clFinish(cl_command_queue queue) {
+  return guard([&] { Command::finish_all(from_handle<Queue>(queue)); });
+}
+
+cl_int clEnqueueMarkerWithWaitList(cl_command_queue queue, cl_uint count, const cl_event* events,
+                                   cl_event* event_out) {
+  return guard([&] {
+    Enqueue(queue, count, events, event_out).submit_action(CL_COMMAND_MARKER, false, nullptr);
+  });
+}
+
+cl_int clEnqueueBarrierWithWaitList(cl_command_queue queue, cl_uint count, const cl_event* events,
+                                    cl_event* event_out) {
+  return guard([&] {
+    Enqueue(queue, count, events, event_out).submit_action(CL_COMMAND_BARRIER, false, nullptr);
+  });
+}
+
+cl_int clEnqueueMarker(cl_command_queue queue, cl_event* event_out) {
+  return guard([&] {
+    const Enqueue enqueue(queue, 0, nullptr, event_out);
+    require(event_out != nullptr, CL_INVALID_VALUE, "the event output is null");
+    enqueue.submit_action(CL_COMMAND_MARKER, false, nullptr);
+  });
+}
+
+cl_int clEnqueueBarrier(cl_command_queue queue) {
+  return guard([&] {
+    Enqueue(queue, 0, nullptr, nullptr).submit_action(CL_COMMAND_BARRIER, false, nullptr);
+  });
+}
+
+cl_int clEnqueueWaitForEvents(cl_command_queue queue, cl_uint count, const cl_event* events) {
+  return guard([&] {
+    from_handle<Queue>(queue);
+    // This call has other codes for a bad list than the rest.
+    require(events && count > 0, CL_INVALID_VALUE, "there are no events");
+    from_handles<Event>(events, count);
+    Enqueue(queue, count, events, nullptr).submit_action(CL_COMMAND_BARRIER, false, nullptr);
+  });
+}

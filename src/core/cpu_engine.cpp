@@ -1,0 +1,89 @@
+#include <list>
+#include <vector>
+
+#include "core/engine.h"
+#include "gallium/context.h"
+#include "gallium/screen.h"
+
+namespace trefoil {
+namespace {
+
+// A large launch already uses every core, so more threads than this would only compete.
+constexpr unsigned max_threads = 4;
+
+// Nodes move between the engine's list and a running command's, which allocates nothing.
+using Pipes = std::list<gallium::Context>;
+
+class CpuExecution final : public Execution {
+ public:
+  CpuExecution(Command& command, Pipes& pipe) : command_(command), pipe_(pipe) {}
+
+  const Device& device() const override { return command_.queue().device(); }
+  gallium::Context& pipe() override {
+    return pipe_.empty() ? pipe_.emplace_back(device().screen()) : pipe_.front();
+  }
+  void on_completion(std::function<void()> step) override { steps_.push_back(std::move(step)); }
+
+  void perform() noexcept {
+    if (command_.profiled()) command_.profile().started = host_time();
+    command_.run(*this);
+    for (const auto& step : steps_) command_.attempt(step);
+    if (command_.profiled()) command_.profile().ended = host_time();
+    steps_.clear();
+    command_.drop_action();
+  }
+
+ private:
+  Command& command_;
+  Pipes& pipe_;
+  std::vector<std::function<void()>> steps_;
+};
+
+class CpuEngine final : public Engine {
+ public:
+  // llvmpipe would wait for threads that a forked child does not have.
+  explicit CpuEngine(const gallium::Screen& screen)
+      : Engine(max_threads, screen.caps().driver == gallium::Driver::lanepipe) {}
+
+ private:
+  bool has_work() const override { return !ready_.empty(); }
+
+  bool work(Lock& lock, const Queue* queue, const Command* only) noexcept override {
+    Command* command = ready_.take([=](const Command& candidate) {
+      return only ? &candidate == only : !queue || &candidate.queue() == queue;
+    });
+    if (!command) return false;
+    wake_soon();
+    run(lock, *command);
+
+    Ref<Event> last_reference = [&] {
+      const Serving serving(*this);
+      return command->complete();
+    }();
+    const Unlocked unlocked(lock);
+    last_reference = {};
+    return true;
+  }
+
+  void run(Lock& lock, Command& command) noexcept {
+    const Working working;
+    Pipes pipe;
+    if (!idle_pipes_.empty()) pipe.splice(pipe.begin(), idle_pipes_, idle_pipes_.begin());
+    command.start();
+    {
+      const Unlocked unlocked(lock);
+      CpuExecution(command, pipe).perform();
+    }
+    idle_pipes_.splice(idle_pipes_.begin(), pipe);
+  }
+
+  Pipes idle_pipes_;
+};
+
+}  // namespace
+
+std::unique_ptr<Engine> make_cpu_engine(gallium::Screen& screen) {
+  return std::make_unique<CpuEngine>(screen);
+}
+
+}  // namespace trefoil

@@ -1,0 +1,62 @@
+#pragma once
+
+#include <memory>
+
+#include "core/command.h"
+#include "core/threads.h"
+
+namespace trefoil {
+
+// Runs the ready commands of one device, on threads of its own and on those that wait for them.
+// It is never destroyed. Every member needs the scheduler's lock.
+class Engine {
+ public:
+  virtual ~Engine() = default;
+
+  // Before a command is enqueued. Throws if it could never run.
+  void prepare();
+  void add(Command& command) noexcept { ready_.push(command); }
+
+  // Each does nothing unless there is work. See Crew.
+  void wake_now() noexcept;
+  void wake_soon() noexcept;
+  // Like wake_now(), unless this thread is working for this engine and will look again.
+  void wake_unless_served() noexcept;
+
+  // Does one job for a thread that waits for `queue`, or `only` that command of it. If there is
+  // none, leaves the rest to the engine's threads and gives false.
+  bool help(Lock& lock, const Queue& queue, const Command* only);
+
+ protected:
+  Engine(unsigned max_threads, bool survives_fork);
+
+  virtual bool has_work() const = 0;
+  // Does one job, if it can. `queue` is null on the engine's own threads.
+  virtual bool work(Lock& lock, const Queue* queue, const Command* only) noexcept = 0;
+
+  // While one lives, the commands that become ready here wake no thread.
+  class Serving {
+   public:
+    explicit Serving(Engine& engine) : engine_(engine) { engine_.served_ = true; }
+    ~Serving() { engine_.served_ = false; }
+
+   private:
+    Engine& engine_;
+  };
+
+  CommandList ready_;
+
+ private:
+  void require_usable() const;
+
+  Crew crew_;
+  bool survives_fork_;
+  bool served_ = false;
+};
+
+// Commands are done when their action returns, and independent ones overlap.
+std::unique_ptr<Engine> make_cpu_engine(gallium::Screen& screen);
+// Commands are recorded in batches on one pipe, and are done when the batch's fence is reached.
+std::unique_ptr<Engine> make_gpu_engine(gallium::Screen& screen);
+
+}  // namespace trefoil

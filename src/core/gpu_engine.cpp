@@ -1,0 +1,181 @@
+#include <algorithm>
+#include <list>
+#include <optional>
+#include <vector>
+
+#include "core/engine.h"
+#include "core/error.h"
+#include "gallium/context.h"
+#include "gallium/screen.h"
+
+namespace trefoil {
+namespace {
+
+// One records while the other waits for a fence.
+constexpr unsigned max_threads = 2;
+// Large enough to spread the cost of a submission, small enough that the GPU starts early.
+constexpr size_t max_batch = 64;
+// The GPU's clock drifts against the host's.
+constexpr cl_ulong clock_offset_lifetime = 1'000'000'000;
+
+// One command between its recording and its fence.
+class Recording final : public Execution {
+ public:
+  Recording(Command& command, std::optional<gallium::Context>& pipe)
+      : command_(command), pipe_(pipe) {}
+
+  const Device& device() const override { return command_.queue().device(); }
+  gallium::Context& pipe() override { return pipe_ ? *pipe_ : pipe_.emplace(device().screen()); }
+  void on_completion(std::function<void()> step) override { steps_.push_back(std::move(step)); }
+
+  Command& command() const { return command_; }
+  bool ends_on_device() const { return steps_.empty() && !command_.failed(); }
+
+  void record() noexcept {
+    if (command_.profiled()) command_.attempt([&] { start_ = pipe().timestamp(); });
+    command_.run(*this);
+    if (command_.profiled()) command_.attempt([&] { end_ = pipe().timestamp(); });
+  }
+
+  // `clock_offset()` gives the host's time less the device's.
+  template <typename Offset>
+  void retire(bool done, Offset&& clock_offset) noexcept {
+    command_.attempt([&] {
+      require(done, CL_OUT_OF_RESOURCES, "the device was lost, or refused the work");
+      for (const auto& step : steps_) step();
+      if (!command_.profiled()) return;
+      const auto start = start_.nanoseconds();
+      Profile& profile = command_.profile();
+      profile.started = std::max<cl_ulong>(start + clock_offset(), profile.submitted);
+      profile.ended = profile.started + (std::max(end_.nanoseconds(), start) - start);
+    });
+    steps_.clear();
+    command_.drop_action();
+  }
+
+  void complete() noexcept { last_reference_ = command_.complete(); }
+
+ private:
+  Command& command_;
+  std::optional<gallium::Context>& pipe_;
+  std::vector<std::function<void()>> steps_;
+  gallium::Timestamp start_;
+  gallium::Timestamp end_;
+  Ref<Event> last_reference_;
+};
+
+struct Batch {
+  std::vector<Recording> recordings;
+  std::optional<gallium::Fence> fence;  // Absent if the submission failed.
+};
+
+class GpuEngine final : public Engine {
+ public:
+  explicit GpuEngine(gallium::Screen& screen) : Engine(max_threads, false), screen_(screen) {
+    add_spare_batch();
+  }
+
+ private:
+  bool can_record() const { return !recording_ && !ready_.empty() && !spare_.empty(); }
+  bool can_retire() const { return !retiring_ && !submitted_.empty(); }
+  bool has_work() const override { return can_record() || can_retire(); }
+
+  // All queues share one stream, so a waiting thread has to see to the others' work too.
+  bool work(Lock& lock, const Queue*, const Command*) noexcept override {
+    if (can_record()) {
+      record(lock);
+    } else if (can_retire()) {
+      retire(lock);
+    } else {
+      return false;
+    }
+    return true;
+  }
+
+  void add_spare_batch() {
+    Batch batch;
+    batch.recordings.reserve(max_batch);
+    spare_.push_back(std::move(batch));
+  }
+
+  void record(Lock& lock) noexcept {
+    const Working working;
+    recording_ = true;
+    wake_soon();
+    Batch& batch = spare_.front();
+    while (batch.recordings.size() < max_batch && !ready_.empty()) {
+      Recording& recording = batch.recordings.emplace_back(*ready_.take(), pipe_);
+      recording.command().start();
+      {
+        const Unlocked unlocked(lock);
+        recording.record();
+      }
+      if (recording.ends_on_device()) recording.command().let_device_proceed();
+    }
+    try {
+      const Unlocked unlocked(lock);
+      batch.fence = pipe_ ? pipe_->flush() : gallium::Fence();
+    } catch (...) {
+      report_exception("a submission", &batch.recordings.front().command().context());
+    }
+    submitted_.splice(submitted_.end(), spare_, spare_.begin());
+    recording_ = false;
+    try {
+      if (spare_.empty()) add_spare_batch();
+    } catch (const std::bad_alloc&) {
+      // Recording goes on when a batch comes back from the device.
+    }
+  }
+
+  void retire(Lock& lock) noexcept {
+    retiring_ = true;
+    Batch& batch = submitted_.front();
+    {
+      const Working working;
+      const Unlocked unlocked(lock);
+      const bool done = batch.fence && batch.fence->wait();
+      batch.fence.reset();
+      for (auto& recording : batch.recordings) {
+        recording.retire(done, [this] { return clock_offset(); });
+      }
+    }
+    {
+      const Serving serving(*this);
+      for (auto& recording : batch.recordings) recording.complete();
+    }
+    {
+      const Unlocked unlocked(lock);
+      batch.recordings.clear();
+    }
+    spare_.splice(spare_.end(), submitted_, submitted_.begin());
+    retiring_ = false;
+  }
+
+  cl_ulong clock_offset() {
+    if (host_time() - clock_offset_time_ > clock_offset_lifetime) {
+      const cl_ulong device_time = screen_.timestamp();
+      clock_offset_time_ = host_time();
+      clock_offset_ = clock_offset_time_ - device_time;
+    }
+    return clock_offset_;
+  }
+
+  gallium::Screen& screen_;
+  std::list<Batch> spare_;
+  std::list<Batch> submitted_;
+
+  // Each flag gives one thread the members below it.
+  bool recording_ = false;
+  std::optional<gallium::Context> pipe_;
+  bool retiring_ = false;
+  cl_ulong clock_offset_ = 0;
+  cl_ulong clock_offset_time_ = 0;
+};
+
+}  // namespace
+
+std::unique_ptr<Engine> make_gpu_engine(gallium::Screen& screen) {
+  return std::make_unique<GpuEngine>(screen);
+}
+
+}  // namespace trefoil

@@ -1,0 +1,175 @@
+#include "core/threads.h"
+
+#include <pthread.h>
+
+#include <atomic>
+#include <chrono>
+#include <csignal>
+#include <cstdlib>
+#include <memory>
+#include <thread>
+#include <utility>
+
+#include "core/error.h"
+
+namespace trefoil {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr auto poll_interval = 100us;
+constexpr unsigned polls_after_work = 30;
+// A kernel may never end, and the process must.
+constexpr auto longest_wait_at_exit = 3s;
+
+// Trivially destructible, since the driver is used while the process exits.
+std::mutex scheduler_mutex;
+Crew* first_crew = nullptr;
+bool paused = false;
+std::atomic<unsigned> working = 0;
+bool forked = false;
+bool forked_while_working = false;
+
+// A new thread inherits the signal mask of the one that starts it.
+class SignalsBlocked {
+ public:
+  SignalsBlocked() {
+    sigset_t blocked;
+    sigfillset(&blocked);
+    // A fault in a kernel must still reach the application's crash handler.
+    for (const int fault : {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGSYS, SIGTRAP}) {
+      sigdelset(&blocked, fault);
+    }
+    pthread_sigmask(SIG_SETMASK, &blocked, &saved_);
+  }
+  ~SignalsBlocked() { pthread_sigmask(SIG_SETMASK, &saved_, nullptr); }
+
+ private:
+  sigset_t saved_{};
+};
+
+}  // namespace
+
+Lock lock_scheduler() { return Lock(scheduler_mutex); }
+
+Working::Working() noexcept { ++working; }
+
+Working::~Working() { --working; }
+
+bool is_forked_child() { return forked; }
+
+void require_intact_process() {
+  require(!forked_while_working, CL_OUT_OF_RESOURCES,
+          "this process was forked while the driver was at work");
+}
+
+std::condition_variable& event_finished() {
+  static auto* const condition = new std::condition_variable;
+  return *condition;
+}
+
+Crew::Crew(const char* name, unsigned max_threads, std::function<bool(Lock&)> work)
+    : name_(name), max_threads_(max_threads), work_(std::move(work)) {
+  [[maybe_unused]] static const int registered = pthread_atfork(
+      [] { scheduler_mutex.lock(); }, [] { scheduler_mutex.unlock(); }, forget_threads);
+  const Lock lock = lock_scheduler();
+  next_ = std::exchange(first_crew, this);
+}
+
+void Crew::forget_threads() {
+  forked = true;
+  forked_while_working |= working.exchange(0) != 0;
+  // A condition variable that still counts the parent's waiters would block a notification.
+  std::construct_at(&event_finished());
+  for (Crew* crew = first_crew; crew; crew = crew->next_) {
+    std::construct_at(&crew->wake_);
+    crew->threads_ = crew->idle_ = 0;
+    crew->polling_ = false;
+  }
+  scheduler_mutex.unlock();
+}
+
+void Crew::pause_all() {
+  const auto deadline = std::chrono::steady_clock::now() + longest_wait_at_exit;
+  for (;; std::this_thread::sleep_for(1ms)) {
+    const Lock lock = lock_scheduler();
+    paused = true;
+    if (working == 0 || std::chrono::steady_clock::now() > deadline) return;
+  }
+}
+
+void Crew::resume_all() {
+  if (!std::exchange(paused, false)) return;
+  for (Crew* crew = first_crew; crew; crew = crew->next_) crew->wake_.notify_all();
+}
+
+void Crew::prepare() {
+  resume_all();
+  if (threads_ > 0) return;
+  // Registered this late so that it runs before the exit handlers of Mesa and LLVM.
+  std::atexit(pause_all);
+  start_thread();
+}
+
+void Crew::start_thread() {
+  const SignalsBlocked blocked;
+  std::thread([this] { serve(); }).detach();
+  ++threads_;
+}
+
+void Crew::wake_now() noexcept {
+  if (idle_ > 0) {
+    wake_.notify_one();
+  } else if (threads_ < max_threads_) {
+    try {
+      start_thread();
+    } catch (const std::exception&) {
+      // The thread that prepare() made will come to the work.
+    }
+  }
+}
+
+void Crew::wake_soon() noexcept {
+  polls_left_ = polls_after_work;
+  if (!polling_) wake_now();
+}
+
+void Crew::serve() {
+  pthread_setname_np(pthread_self(), name_);
+  Lock lock = lock_scheduler();
+  for (;;) {
+    if (!paused && work_(lock)) continue;
+    ++idle_;
+    if (polls_left_ > 0 && !polling_) {
+      --polls_left_;
+      polling_ = true;
+      wake_.wait_for(lock, poll_interval);
+      polling_ = false;
+    } else {
+      wake_.wait(lock);
+    }
+    --idle_;
+  }
+}
+
+TaskPool::TaskPool(const char* name, unsigned max_threads)
+    : crew_(name, max_threads, [this](Lock& lock) { return run_one(lock); }) {}
+
+void TaskPool::add(Tasks& tasks) noexcept {
+  if (tasks.empty()) return;
+  tasks_.splice(tasks_.end(), tasks);
+  crew_.wake_now();
+}
+
+bool TaskPool::run_one(Lock& lock) {
+  if (tasks_.empty()) return false;
+  auto task = std::move(tasks_.front());
+  tasks_.pop_front();
+  if (!tasks_.empty()) crew_.wake_now();
+  const Unlocked unlocked(lock);
+  // What the task holds is also released with no lock held.
+  std::exchange(task, nullptr)();
+  return true;
+}
+
+}  // namespace trefoil

@@ -1,0 +1,98 @@
+#pragma once
+
+// The driver's own threads, and what becomes of them when the process forks or exits.
+
+#include <condition_variable>
+#include <functional>
+#include <list>
+#include <mutex>
+
+namespace trefoil {
+
+// One lock guards all scheduling: events, queues, engines and crews. It is held only for
+// bookkeeping, never while a command, a build or any of the application's code runs.
+using Lock = std::unique_lock<std::mutex>;
+Lock lock_scheduler();
+
+class Unlocked {
+ public:
+  explicit Unlocked(Lock& lock) : lock_(lock) { lock_.unlock(); }
+  Unlocked(const Unlocked&) = delete;
+  Unlocked& operator=(const Unlocked&) = delete;
+  ~Unlocked() { lock_.lock(); }
+
+ private:
+  Lock& lock_;
+};
+
+// Marks work that is inside a driver or the compiler. exit() waits a while for it, since it uses
+// libraries whose destructors are about to run.
+class Working {
+ public:
+  Working() noexcept;
+  Working(const Working&) = delete;
+  Working& operator=(const Working&) = delete;
+  ~Working();
+};
+
+bool is_forked_child();
+// Throws in a child that was forked during Working: that work never ends, and may hold locks.
+void require_intact_process();
+
+// Where application threads wait for events.
+std::condition_variable& event_finished();
+
+// Threads that are started on demand, block all signals, and never end. Nor does a Crew. Every
+// member but the constructor needs the lock.
+class Crew {
+ public:
+  // `work` does one job if there is any, and tells whether it did.
+  Crew(const char* name, unsigned max_threads, std::function<bool(Lock&)> work);
+
+  // Called before work is added on the application's behalf. Throws if there can be no thread.
+  void prepare();
+  // There is work.
+  void wake_now() noexcept;
+  // There is work that the caller may be about to wait for, and then do itself. For a few
+  // milliseconds after this call a thread looks for work unasked, so the next call costs nothing.
+  void wake_soon() noexcept;
+
+  // Once the process is exiting, threads start no work until the application calls again.
+  static void resume_all();
+
+ private:
+  static void pause_all();
+  static void forget_threads();
+  void start_thread();
+  void serve();
+
+  const char* name_;
+  unsigned max_threads_;
+  std::function<bool(Lock&)> work_;
+  std::condition_variable wake_;
+  unsigned threads_ = 0;
+  unsigned idle_ = 0;
+  unsigned polls_left_ = 0;
+  bool polling_ = false;
+  Crew* next_ = nullptr;
+};
+
+// Runs tasks in the order of their arrival. The lock is needed as for a Crew.
+class TaskPool {
+ public:
+  using Tasks = std::list<std::function<void()>>;
+
+  TaskPool(const char* name, unsigned max_threads);
+
+  void prepare() { crew_.prepare(); }
+  // Takes all of `tasks`, which must not throw.
+  void add(Tasks& tasks) noexcept;
+
+ private:
+  bool run_one(Lock& lock);
+
+  Tasks tasks_;
+  Crew crew_;
+};
+
+}  // namespace trefoil
