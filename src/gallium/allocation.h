@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <optional>
 
 #include "gallium/resource.h"
@@ -14,14 +15,11 @@ class HostMemory {
   static constexpr size_t alignment = 128;
 
   explicit HostMemory(uint64_t size, size_t least_alignment = alignment);
-  HostMemory(const HostMemory&) = delete;
-  HostMemory& operator=(const HostMemory&) = delete;
-  ~HostMemory();
 
   std::byte* data() const { return data_; }
 
  private:
-  void* block_;
+  std::unique_ptr<void, void (*)(void*)> block_;
   std::byte* data_;
 };
 

@@ -5,6 +5,8 @@
 #include <optional>
 #include <string>
 
+struct pipe_screen;
+
 namespace trefoil::gallium {
 
 enum class Driver { lanepipe, llvmpipe, radeonsi, iris, zink };
@@ -47,6 +49,7 @@ struct Caps {
 
   bool fp16 = false;
   bool fp64 = false;
+  bool fp32_denormals = false;
   bool int64_atomics = false;
 
   bool images = false;
@@ -60,9 +63,13 @@ struct Caps {
   uint32_t max_image_layers = 0;
   uint32_t max_image_buffer = 0;  // In pixels.
   bool read_write_images = false;
+  bool host_textures = false;  // A texture can lie in tightly packed host memory.
   // For 2D images over buffers, in pixels. Zero where the driver has no such images.
   uint32_t image_pitch_alignment = 0;
   uint32_t image_base_alignment = 0;
 };
+
+const char* driver_name(Driver driver);
+Caps read_caps(Driver driver, pipe_screen* screen);
 
 }  // namespace trefoil::gallium

@@ -7,6 +7,7 @@ struct nir_shader;
 
 namespace trefoil::gallium {
 
+class Pipe;
 class Screen;
 
 struct ComputeLimits {
@@ -32,7 +33,7 @@ class ComputeState {
   void* pipe() const { return state_; }
 
  private:
-  Screen& screen_;
+  Pipe& pipe_;
   void* state_ = nullptr;
   ComputeLimits limits_{};
 };

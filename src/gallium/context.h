@@ -11,6 +11,7 @@
 
 namespace trefoil::gallium {
 
+class Pipe;
 class Screen;
 
 // The first corner of a box of bytes: in linear memory, or in a texture.
@@ -21,9 +22,11 @@ struct Place {
   Extent origin{};  // In a texture, in pixels.
 };
 
-// A stream of work for one device, used by one thread at a time. Each call sees the results of the
-// calls before it; the context places the barriers. Another context sees them after the fence.
-// Host memory has been read or written by the time a call returns. Calls throw Failure.
+// A cheap handle to do work on one device, used by one thread at a time. Calls throw Failure.
+//
+// The contexts of a GPU feed one stream: each call sees the results of all calls before it, with
+// barriers placed here. Host memory has been read or written by the time a call returns, except
+// that of a MappedBuffer of the same screen, which is done with at the next fence.
 class Context {
  public:
   explicit Context(Screen& screen);
@@ -39,6 +42,11 @@ class Context {
   // The pattern of a texture is one pixel. `size[0]` is in bytes.
   void fill(const Place& to, const Extent& size, std::span<const std::byte> pattern);
 
+  // Whether `host` lies in a MappedBuffer of this screen.
+  bool reaches(const void* host);
+  // What a kernel's pointer to `address` holds. It stays the same for the buffer's life.
+  uint64_t device_address(Address address);
+
   // Only for a device that is no CPU.
   Timestamp timestamp();
 
@@ -48,11 +56,10 @@ class Context {
   void finish();
 
  private:
-  friend class ComputeState;
-  struct Parts;
+  Pipe& pipe();
 
   Screen& screen_;
-  std::unique_ptr<Parts> parts_;
+  std::unique_ptr<Pipe> own_pipe_;
 };
 
 }  // namespace trefoil::gallium

@@ -4,9 +4,12 @@
 #include <memory>
 
 struct pipe_fence_handle;
+struct pipe_query;
 struct pipe_screen;
 
 namespace trefoil::gallium {
+
+class Pipe;
 
 // The end of a batch of GPU work. Any thread may wait for it. An empty fence has been reached.
 class Fence {
@@ -27,12 +30,13 @@ class Fence {
 class Timestamp {
  public:
   Timestamp() = default;
-  explicit Timestamp(std::shared_ptr<const uint64_t> value) : value_(std::move(value)) {}
+  explicit Timestamp(Pipe& pipe);
 
-  uint64_t nanoseconds() const { return *value_; }
+  uint64_t nanoseconds() const;
 
  private:
-  std::shared_ptr<const uint64_t> value_;
+  Pipe* pipe_ = nullptr;
+  std::shared_ptr<pipe_query> query_;
 };
 
 }  // namespace trefoil::gallium

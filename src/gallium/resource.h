@@ -3,7 +3,7 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
-#include <optional>
+#include <memory>
 
 #include "gallium/image_view.h"
 
@@ -13,7 +13,7 @@ namespace trefoil::gallium {
 
 class Screen;
 
-// Three coordinates or sizes. The layers of an array follow its last real dimension.
+// Three coordinates or sizes. The layers of an array are always the third.
 using Extent = std::array<uint64_t, 3>;
 
 struct TextureLayout {
@@ -32,21 +32,19 @@ class Resource {
   static Resource staging(const Screen& screen, uint64_t size);
   static Resource texture(const Screen& screen, const TextureLayout& layout);
 
-  // Resources over host memory, if the driver can use it in place. A texture is tightly packed.
-  static std::optional<Resource> wrap_buffer(const Screen& screen, void* memory, uint64_t size);
-  static std::optional<Resource> wrap_texture(const Screen& screen, void* memory,
-                                              const TextureLayout& layout);
+  // Over host memory, on a CPU device.
+  static Resource wrap_buffer(const Screen& screen, void* memory, uint64_t size);
+  // Over tightly packed host memory, where Caps::host_textures is set.
+  static Resource wrap_texture(const Screen& screen, void* memory, const TextureLayout& layout);
 
-  Resource(const Resource& other);
-  Resource& operator=(const Resource& other);
-  ~Resource();
-
-  pipe_resource* pipe() const { return resource_; }
+  pipe_resource* pipe() const { return resource_.get(); }
+  bool is_texture() const;
 
  private:
   explicit Resource(pipe_resource* adopted);
+  static Resource wrap(const Screen& screen, const pipe_resource& description, void* memory);
 
-  pipe_resource* resource_ = nullptr;
+  std::shared_ptr<pipe_resource> resource_;
 };
 
 // A byte that a device can reach: in a buffer resource, or with no resource, in host memory.

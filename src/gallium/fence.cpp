@@ -1,0 +1,36 @@
+#include "gallium/fence.h"
+
+#include "gallium/failure.h"
+#include "gallium/pipe.h"
+#include "pipe/p_screen.h"
+#include "util/os_time.h"
+
+namespace trefoil::gallium {
+
+Fence::Fence(pipe_screen* screen, pipe_fence_handle* adopted)
+    : screen_(screen), handle_(adopted, [screen](pipe_fence_handle* handle) {
+        if (handle) screen->fence_reference(screen, &handle, nullptr);
+      }) {}
+
+bool Fence::reached() const {
+  return !handle_ || screen_->fence_finish(screen_, nullptr, handle_.get(), 0);
+}
+
+bool Fence::wait() const {
+  return !handle_ || screen_->fence_finish(screen_, nullptr, handle_.get(), OS_TIMEOUT_INFINITE);
+}
+
+Timestamp::Timestamp(Pipe& pipe)
+    : pipe_(&pipe), query_(pipe.take_query(), [&pipe](pipe_query* q) { pipe.give_back(q); }) {
+  const auto context = pipe.lock();
+  context->end_query(context.get(), query_.get());
+}
+
+uint64_t Timestamp::nanoseconds() const {
+  const auto context = pipe_->lock();
+  pipe_query_result result{};
+  context->get_query_result(context.get(), query_.get(), true, &result);
+  return result.u64;
+}
+
+}  // namespace trefoil::gallium

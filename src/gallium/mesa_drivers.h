@@ -1,0 +1,28 @@
+#pragma once
+
+// Mesa's drivers, as far as the build includes them. A constructor gives null for one that it
+// lacks.
+
+#include <stdbool.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+struct pipe_screen;
+
+bool trefoil_has_gpu_driver(const char* name);
+struct pipe_screen* trefoil_create_llvmpipe(void);
+
+// Ask before making any zink screen: zink deadlocks when Vulkan has no driver.
+bool trefoil_vulkan_starts(void);
+// On the first Vulkan device, with no render node.
+struct pipe_screen* trefoil_create_zink(void);
+// Sets a new zink screen up for kernels. False if its Vulkan driver cannot run them.
+bool trefoil_adapt_zink(struct pipe_screen* screen);
+// Zero if Vulkan does not say.
+unsigned trefoil_zink_compute_units(struct pipe_screen* screen);
+
+#ifdef __cplusplus
+}
+#endif

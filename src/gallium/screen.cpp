@@ -1,0 +1,56 @@
+#include "gallium/screen.h"
+
+#include <cstdlib>
+
+#include "gallium/failure.h"
+#include "gallium/pipe.h"
+#include "gallium/targets.h"
+#include "nir.h"
+#include "pipe/p_screen.h"
+#include "util/os_time.h"
+#include "util/u_cpu_detect.h"
+
+namespace trefoil::gallium {
+
+Screen::Screen(Driver driver, Handle handle, std::optional<PciAddress> pci)
+    : handle_(std::move(handle)),
+      caps_(read_caps(driver, pipe())),
+      nir_options_(std::make_unique<nir_shader_compiler_options>(
+          *static_cast<const nir_shader_compiler_options*>(
+              pipe()->get_compiler_options(pipe(), PIPE_SHADER_IR_NIR, PIPE_SHADER_COMPUTE)))) {
+  caps_.pci = pci;
+  // llvmpipe leaves ffma to LLVM, which fuses it wherever the processor can.
+  if (driver == Driver::llvmpipe && (DETECT_ARCH_AARCH64 || util_get_cpu_caps()->has_fma)) {
+    nir_options_->lower_ffma32 = nir_options_->lower_ffma64 = false;
+  }
+}
+
+Screen::~Screen() = default;
+
+Pipe& Screen::shared_pipe() {
+  std::call_once(pipe_made_, [&] { pipe_ = std::make_unique<Pipe>(*this); });
+  return *pipe_;
+}
+
+void Screen::finalize(nir_shader* shader) const {
+  if (!pipe()->finalize_nir) return;
+  const std::unique_ptr<char, void (*)(void*)> error(pipe()->finalize_nir(pipe(), shader),
+                                                     std::free);
+  if (error) throw Failure(error.get());
+}
+
+bool Screen::can_sample(pipe_format format, Shape shape) const {
+  return pipe()->is_format_supported(pipe(), format, target_of(shape), 0, 0,
+                                     PIPE_BIND_SAMPLER_VIEW);
+}
+
+bool Screen::can_store(pipe_format format, Shape shape) const {
+  return pipe()->is_format_supported(pipe(), format, target_of(shape), 0, 0,
+                                     PIPE_BIND_SHADER_IMAGE);
+}
+
+uint64_t Screen::timestamp() const {
+  return caps_.cpu ? os_time_get_nano() : pipe()->get_timestamp(pipe());
+}
+
+}  // namespace trefoil::gallium

@@ -1,0 +1,19 @@
+// Takes the place of zink.c in a build without zink.
+
+#include <stddef.h>
+
+#include "gallium/mesa_drivers.h"
+
+bool trefoil_vulkan_starts(void) { return false; }
+
+struct pipe_screen* trefoil_create_zink(void) { return NULL; }
+
+bool trefoil_adapt_zink(struct pipe_screen* screen) {
+  (void)screen;
+  return false;
+}
+
+unsigned trefoil_zink_compute_units(struct pipe_screen* screen) {
+  (void)screen;
+  return 0;
+}
