@@ -1,17 +1,24 @@
 api_sources = files(
   'absent.cpp',
+  'buffer_commands.cpp',
   'context.cpp',
   'device.cpp',
   'device_info.cpp',
   'enqueue.cpp',
   'event.cpp',
   'guard.cpp',
+  'image.cpp',
+  'image_commands.cpp',
   'info.cpp',
   'lookup.cpp',
+  'memory.cpp',
+  'memory_arguments.cpp',
   'platform.cpp',
   'program.cpp',
   'program_info.cpp',
   'queue.cpp',
+  'sampler.cpp',
+  'svm.cpp',
 )
 
 dispatch_table = custom_target(

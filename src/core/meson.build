@@ -14,6 +14,7 @@ error_names = custom_target(
 )
 
 core_sources = files(
+  'buffer.cpp',
   'command.cpp',
   'cpu_engine.cpp',
   'device.cpp',
@@ -23,10 +24,17 @@ core_sources = files(
   'features.cpp',
   'gpu_engine.cpp',
   'handles.cpp',
+  'image.cpp',
+  'image_format.cpp',
+  'memory.cpp',
   'object.cpp',
   'platform.cpp',
   'program.cpp',
+  'residency.cpp',
+  'storage.cpp',
+  'svm.cpp',
   'threads.cpp',
+  'window.cpp',
 )
 
 core_dependencies = [util, gallium, compiler, lower, mesa_gallium, opencl_headers, threads]
