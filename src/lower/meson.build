@@ -1,1 +1,46 @@
-lower = declare_dependency(dependencies: util)
+libclc = dependency('libclc').get_variable('libexecdir') / 'spirv64-mesa3d-.spv'
+
+lower_dependencies = [util, compiler, mesa_nir]
+lower = declare_dependency(
+  link_with: static_library(
+    'trefoil-lower',
+    files(
+      'arguments.cpp',
+      'built_in_library.cpp',
+      'libraries.S',
+      'lower.cpp',
+      'nir_tools.cpp',
+      'passes/address_spaces.cpp',
+      'passes/arguments.cpp',
+      'passes/float_rules.cpp',
+      'passes/images.cpp',
+      'passes/inline_functions.cpp',
+      'passes/long_copies.cpp',
+      'passes/memory.cpp',
+      'passes/narrow_integers.cpp',
+      'passes/optimise.cpp',
+      'passes/private_alignment.cpp',
+      'passes/sub_groups.cpp',
+      'passes/variant.cpp',
+      'program_storage.cpp',
+      'rewrite/async_copy.cpp',
+      'rewrite/built_in_calls.cpp',
+      'rewrite/built_in_table.cpp',
+      'rewrite/collectives.cpp',
+      'rewrite/memory_order.cpp',
+      'rewrite/printf.cpp',
+      'rewrite/stored_variables.cpp',
+      'rewrite/work_item_values.cpp',
+      'serialise.cpp',
+      'spirv/module.cpp',
+      'spirv/slice.cpp',
+      'target.cpp',
+      'translate.cpp',
+    ),
+    cpp_args: '-DLIBCLC="@0@"'.format(libclc),
+    c_args: '-DLIBCLC="@0@"'.format(libclc),
+    dependencies: lower_dependencies,
+    gnu_symbol_visibility: 'inlineshidden',
+  ),
+  dependencies: lower_dependencies,
+)

@@ -3,17 +3,15 @@
 #include <cstdint>
 #include <string>
 
-struct nir_shader_compiler_options;
+#include "gallium/caps.h"
 
-namespace trefoil::gallium {
-class Screen;
-}
+struct nir_shader_compiler_options;
 
 namespace trefoil::lower {
 
 // All that lowering knows of a device.
 struct Target {
-  static Target of(const gallium::Screen& screen);
+  static Target of(const gallium::Caps& caps, const nir_shader_compiler_options& options);
   // No device in particular: one that has every operation.
   static Target generic();
 

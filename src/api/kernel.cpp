@@ -1,0 +1,159 @@
+// Making kernels and setting their arguments.
+
+#include "core/kernel.h"
+
+#include <cstring>
+
+#include "api/guard.h"
+#include "api/info.h"
+#include "core/buffer.h"
+#include "core/image.h"
+#include "core/sampler.h"
+
+using namespace trefoil;
+
+namespace {
+
+using compiler::ArgumentInfo;
+using compiler::ArgumentKind;
+
+// Null stands for a null handle. The application's pointer may be unaligned.
+template <typename Handle>
+Handle read_handle(const void* value) {
+  Handle handle = nullptr;
+  // NOLINTNEXTLINE(bugprone-sizeof-expression)
+  if (value) std::memcpy(&handle, value, sizeof handle);
+  return handle;
+}
+
+template <typename T>
+const T& member_of(const Kernel& kernel, typename T::Handle handle) {
+  const T& object = from_handle<T>(handle);
+  require(&object.context() == &kernel.context(), CL_INVALID_CONTEXT,
+          "the argument belongs to another context than the kernel");
+  return object;
+}
+
+cl_mem_object_type type_of(compiler::ImageShape shape) {
+  switch (shape) {
+    case compiler::ImageShape::image1d: return CL_MEM_OBJECT_IMAGE1D;
+    case compiler::ImageShape::image1d_array: return CL_MEM_OBJECT_IMAGE1D_ARRAY;
+    case compiler::ImageShape::image1d_buffer: return CL_MEM_OBJECT_IMAGE1D_BUFFER;
+    case compiler::ImageShape::image2d: return CL_MEM_OBJECT_IMAGE2D;
+    case compiler::ImageShape::image2d_array: return CL_MEM_OBJECT_IMAGE2D_ARRAY;
+    default: return CL_MEM_OBJECT_IMAGE3D;
+  }
+}
+
+const Image& image_for(const Kernel& kernel, const ArgumentInfo& argument, const void* value) {
+  const auto& image = member_of<Image>(kernel, read_handle<cl_mem>(value));
+  require(image.type() == type_of(argument.image_shape), CL_INVALID_MEM_OBJECT,
+          "the image is not of the argument's type");
+  require(argument.access == compiler::Access::write_only || !(image.flags() & CL_MEM_WRITE_ONLY),
+          CL_INVALID_ARG_VALUE, "the kernel may read the image, which is CL_MEM_WRITE_ONLY");
+  require(argument.access == compiler::Access::read_only || !(image.flags() & CL_MEM_READ_ONLY),
+          CL_INVALID_ARG_VALUE, "the kernel may write the image, which is CL_MEM_READ_ONLY");
+  return image;
+}
+
+void require_shared_virtual_memory(const Kernel& kernel) {
+  require(kernel.context().any_device_has(&Features::svm), CL_INVALID_OPERATION,
+          "no device of the context has shared virtual memory");
+}
+
+}  // namespace
+
+cl_kernel CL_API_CALL clCreateKernel(cl_program handle, const char* name, cl_int* status_out) {
+  return guard(status_out, [&] {
+    auto& program = from_handle<Program>(handle);
+    require(name, CL_INVALID_VALUE, "the kernel's name is null");
+    return make_ref<Kernel>(program, name);
+  });
+}
+
+cl_int CL_API_CALL clCreateKernelsInProgram(cl_program handle, cl_uint capacity, cl_kernel* kernels,
+                                            cl_uint* count_out) {
+  return guard([&] {
+    auto& program = from_handle<Program>(handle);
+    const compiler::ModulePointer executable = program.executable();
+    std::vector<Ref<Kernel>> made;
+    for (const compiler::KernelInfo& kernel : executable->kernels) {
+      try {
+        made.push_back(make_ref<Kernel>(program, kernel.name));
+      } catch (const Error& error) {
+        // One that differs between devices is left out.
+        if (error.code() != CL_INVALID_KERNEL_DEFINITION) throw;
+      }
+    }
+    ListWriter(capacity, kernels, count_out).create_all(made.size(), [&] { return made; });
+  });
+}
+
+cl_kernel CL_API_CALL clCloneKernel(cl_kernel handle, cl_int* status_out) {
+  return guard(status_out, [&] { return make_ref<Kernel>(from_handle<Kernel>(handle)); });
+}
+
+cl_int CL_API_CALL clRetainKernel(cl_kernel handle) { return retain_handle<Kernel>(handle); }
+
+cl_int CL_API_CALL clReleaseKernel(cl_kernel handle) { return release_handle<Kernel>(handle); }
+
+cl_int CL_API_CALL clSetKernelArg(cl_kernel handle, cl_uint index, size_t size, const void* value) {
+  return guard([&] {
+    auto& kernel = from_handle<Kernel>(handle);
+    const ArgumentInfo& argument = kernel.argument(index);
+    require(argument.kind == ArgumentKind::local_pointer || size == argument.size,
+            CL_INVALID_ARG_SIZE, "argument ", index, " of kernel '", kernel.info().name, "' takes ",
+            argument.size, " bytes, not ", size);
+    switch (argument.kind) {
+      case ArgumentKind::value:
+        require(value, CL_INVALID_ARG_VALUE, "the value is null");
+        return kernel.set_value(index, value);
+      case ArgumentKind::global_pointer:
+      case ArgumentKind::constant_pointer: {
+        auto* const buffer = read_handle<cl_mem>(value);
+        return kernel.set_memory(index, buffer ? &member_of<Buffer>(kernel, buffer) : nullptr);
+      }
+      case ArgumentKind::local_pointer:
+        require(size != 0, CL_INVALID_ARG_SIZE, "a local argument has no size");
+        require(!value, CL_INVALID_ARG_VALUE, "a local argument takes no value");
+        return kernel.set_local_size(index, size);
+      case ArgumentKind::image:
+        return kernel.set_memory(index, &image_for(kernel, argument, value));
+      case ArgumentKind::sampler:
+        return kernel.set_sampler(
+            index, member_of<Sampler>(kernel, read_handle<cl_sampler>(value)).state());
+    }
+  });
+}
+
+cl_int CL_API_CALL clSetKernelArgSVMPointer(cl_kernel handle, cl_uint index, const void* pointer) {
+  return guard([&] {
+    auto& kernel = from_handle<Kernel>(handle);
+    require_shared_virtual_memory(kernel);
+    const ArgumentKind kind = kernel.argument(index).kind;
+    require(kind == ArgumentKind::global_pointer || kind == ArgumentKind::constant_pointer,
+            CL_INVALID_ARG_VALUE, "argument ", index, " is no global or constant pointer");
+    kernel.set_shared_virtual(index, pointer);
+  });
+}
+
+cl_int CL_API_CALL clSetKernelExecInfo(cl_kernel handle, cl_kernel_exec_info name, size_t size,
+                                       const void* value) {
+  return guard([&] {
+    auto& kernel = from_handle<Kernel>(handle);
+    require(
+        name == CL_KERNEL_EXEC_INFO_SVM_PTRS || name == CL_KERNEL_EXEC_INFO_SVM_FINE_GRAIN_SYSTEM,
+        CL_INVALID_VALUE, "unknown kind of execution information");
+    bool indirect = size != 0;
+    if (name == CL_KERNEL_EXEC_INFO_SVM_PTRS) {
+      require_shared_virtual_memory(kernel);
+      require(size % sizeof(void*) == 0 && (value || size == 0), CL_INVALID_VALUE,
+              "the value must be an array of pointers");
+    } else {
+      require(value && size == sizeof(cl_bool), CL_INVALID_VALUE, "the value must be a cl_bool");
+      indirect = *static_cast<const cl_bool*>(value) != CL_FALSE;
+      if (indirect) require_shared_virtual_memory(kernel);
+    }
+    if (indirect) kernel.allow_indirect_access();
+  });
+}

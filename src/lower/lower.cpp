@@ -1,0 +1,98 @@
+#include "lower/lower.h"
+
+#include <algorithm>
+
+#include "compiler/cache.h"
+#include "lower/passes/passes.h"
+#include "lower/serialise.h"
+#include "lower/translate.h"
+#include "util/settings.h"
+
+namespace trefoil::lower {
+namespace {
+
+bool reads_argument(nir_shader* shader, size_t offset) {
+  bool found = false;
+  rewrite_intrinsics(shader, [&](nir_builder*, nir_intrinsic_instr* load) noexcept {
+    found |= argument_offset(load) == offset;
+    return false;
+  });
+  return found;
+}
+
+// The pipeline, up to where launches start to differ. specialise() is the rest of it.
+LoweredKernel lower_kernel(const spirv::Module& module, const compiler::KernelInfo& info,
+                           const Setting& setting) {
+  const ArgumentLayout layout(info);
+  LoweredKernel kernel{translate(module, module.entry_point(info.name).value(), setting)};
+  nir_shader* shader = kernel.shader.get();
+  shader->info.name = ralloc_strdup(shader, info.name.c_str());
+  shader->info.workgroup_size_variable = true;
+  if (info.required_sub_group_size != 0) {
+    shader->info.subgroup_size = static_cast<gl_subgroup_size>(info.required_sub_group_size);
+  }
+
+  inline_functions(shader, setting.target.has_calls);
+  lower_long_copies(shader);
+  optimise(shader);
+  nir_lower_convert_alu_types(shader, nullptr);
+  kernel.inline_samplers = lower_images(shader, layout, setting.target);
+  kernel.constant_data = lower_memory(shader);
+  lower_arguments(shader, layout);
+  tidy(shader);
+  nir_validate_shader(shader, "after lowering");
+
+  kernel.local_memory_size = shader->info.shared_size;
+  kernel.uses_printf = reads_argument(shader, offsetof(HiddenArguments, printf_buffer));
+  kernel.uses_program_storage = reads_argument(shader, offsetof(HiddenArguments, program_storage));
+  return kernel;
+}
+
+}  // namespace
+
+Shader specialise(const LoweredKernel& kernel, const Variant& variant, const Target& target) {
+  Shader copy(nir_shader_clone(nullptr, kernel.shader.get()));
+  nir_shader* shader = copy.get();
+  fold_variant(shader, variant);
+  if (!target.lowers_sub_groups) lower_sub_groups(shader);
+  optimise(shader);
+  if (!target.options->late_lower_int64 && nir_lower_int64(shader)) optimise(shader);
+  nir_shader_gather_info(shader, nir_shader_get_entrypoint(shader));
+  nir_validate_shader(shader, "after specialisation");
+  if (settings().debug.nir) nir_print_shader(shader, stderr);
+  return copy;
+}
+
+Program::Program(compiler::ModulePointer module)
+    : module_(std::move(module)),
+      spirv_(std::make_unique<spirv::Module>(module_->spirv)),
+      storage_(*spirv_) {}
+
+Program::~Program() = default;
+
+LoweredKernel Program::lower(const compiler::KernelInfo& kernel, const Target& target) const {
+  const compiler::Cache& cache = compiler::Cache::instance();
+  const compiler::Digest key = compiler::digest_of(
+      {"kernel", compiler::bytes_of(module_->digest), kernel.name, target.name});
+  if (!settings().debug.spirv) {
+    if (const auto cached = cache.get(key)) return deserialise(*cached, target);
+  }
+  LoweredKernel lowered = lower_kernel(*spirv_, kernel, {target, module_->options, &storage_});
+  cache.put(key, serialise(lowered));
+  return lowered;
+}
+
+std::string print_nir(const compiler::ModulePointer& module) {
+  const Program program(module);
+  const Target target = Target::generic();
+  std::string text;
+  for (const compiler::KernelInfo& kernel : module->kernels) {
+    Variant variant{.whole_range = true};
+    std::ranges::copy(kernel.required_group_size, variant.group_size.begin());
+    const Shader shader = specialise(program.lower(kernel, target), variant, target);
+    text += nir_shader_as_str(shader.get(), shader.get());
+  }
+  return text;
+}
+
+}  // namespace trefoil::lower

@@ -1,0 +1,58 @@
+#include "lower/passes/passes.h"
+
+namespace trefoil::lower {
+namespace {
+
+// The block holds OpenCL's numbers, CL_R and CL_SNORM_INT8 onwards. SPIR-V's start at zero.
+constexpr int first_channel_order = 0x10B0;
+constexpr int first_channel_type = 0x10D0;
+
+bool lower_format_queries(nir_shader* shader, const ArgumentLayout& layout) {
+  return rewrite_intrinsics(shader, [&](nir_builder* b, nir_intrinsic_instr* query) noexcept {
+    const bool is_order = query->intrinsic == nir_intrinsic_image_deref_order;
+    if (!is_order && query->intrinsic != nir_intrinsic_image_deref_format) return false;
+    const size_t offset =
+        layout.places[nir_intrinsic_get_var(query, 0)->data.location].offset +
+        (is_order ? offsetof(ImageArgument, channel_order) : offsetof(ImageArgument, channel_type));
+    nir_def_replace(&query->def, nir_iadd_imm(b, load_argument(b, offset, 32),
+                                              -(is_order ? first_channel_order : first_channel_type)));
+    return true;
+  });
+}
+
+// No driver can choose between images or samplers while a kernel runs.
+void require_known_variables(nir_shader* shader) {
+  nir_function_impl* kernel = nir_shader_get_entrypoint(shader);
+  for (nir_instr* instruction : instructions_of(kernel, nir_instr_type_deref)) {
+    const nir_deref_instr* deref = nir_instr_as_deref(instruction);
+    const bool opaque = glsl_type_is_image(deref->type) || glsl_type_is_sampler(deref->type) ||
+                        glsl_type_is_texture(deref->type);
+    if (opaque && deref->deref_type != nir_deref_type_var) {
+      throw Failure("an image or a sampler is chosen while the kernel runs");
+    }
+  }
+}
+
+}  // namespace
+
+std::vector<gallium::SamplerState> lower_images(nir_shader* shader, const ArgumentLayout& layout,
+                                                const Target& target) {
+  require_known_variables(shader);
+  lower_format_queries(shader, layout);
+  nir_dedup_inline_samplers(shader);
+
+  std::vector<gallium::SamplerState> samplers;
+  nir_foreach_uniform_variable(variable, shader) {
+    const auto& sampler = variable->data.sampler;
+    if (!glsl_type_is_sampler(variable->type) || !sampler.is_inline_sampler) continue;
+    variable->data.location = static_cast<int>(layout.places.size() + samplers.size());
+    samplers.push_back({.addressing = static_cast<gallium::Addressing>(sampler.addressing_mode),
+                        .linear = sampler.filter_mode == SAMPLER_FILTER_MODE_LINEAR,
+                        .normalized = sampler.normalized_coordinates != 0});
+  }
+  nir_lower_readonly_images_to_tex(shader, true);
+  nir_lower_cl_images(shader, !target.images_as_deref, !target.samplers_as_deref);
+  return samplers;
+}
+
+}  // namespace trefoil::lower

@@ -1,0 +1,77 @@
+#include "lower/passes/passes.h"
+
+namespace trefoil::lower {
+namespace {
+
+bool promote_variables(nir_shader* shader) {
+  bool progress = drop_private_alignment(shader);
+  progress |= nir_opt_deref(shader);
+  progress |= nir_split_var_copies(shader);
+  progress |= nir_lower_vars_to_ssa(shader);
+  return progress;
+}
+
+bool simplify_values(nir_shader* shader) {
+  bool progress = nir_copy_prop(shader);
+  progress |= nir_opt_remove_phis(shader);
+  progress |= nir_opt_dce(shader);
+  progress |= nir_opt_constant_folding(shader);
+  progress |= nir_opt_cse(shader);
+  return progress;
+}
+
+bool simplify_memory(nir_shader* shader) {
+  bool progress = infer_address_spaces(shader);
+  progress |= nir_opt_memcpy(shader);
+  progress |= nir_lower_vec3_to_vec4(shader, nir_var_mem_generic | nir_var_uniform);
+  progress |= promote_variables(shader);
+  progress |= nir_opt_copy_prop_vars(shader);
+  progress |= nir_opt_dead_write_vars(shader);
+  progress |= nir_lower_var_copies(shader);
+  progress |= nir_remove_dead_variables(shader, nir_var_function_temp, nullptr);
+  return progress;
+}
+
+bool simplify_control_flow(nir_shader* shader) {
+  bool progress = nir_opt_dead_cf(shader);
+  progress |= nir_opt_if(shader, nir_opt_if_optimize_phi_true_false);
+  progress |= nir_opt_peephole_select(shader, 8, true, true);
+  progress |= nir_opt_loop(shader);
+  return progress;
+}
+
+}  // namespace
+
+void tidy(nir_shader* shader) {
+  // A second round promotes what the pointers promoted by the first one point to.
+  for (int round = 0; round < 2; ++round) {
+    nir_copy_prop(shader);
+    promote_variables(shader);
+  }
+  simplify_values(shader);
+  nir_remove_dead_variables(shader, nir_var_function_temp, nullptr);
+}
+
+void optimise(nir_shader* shader) {
+  const nir_shader_compiler_options& options = *shader->options;
+  // Passes can undo each other for ever, and any round leaves a correct shader.
+  constexpr int most_rounds = 64;
+  bool progress = true;
+  for (int round = 0; progress && round < most_rounds; ++round) {
+    progress = simplify_memory(shader);
+    if (options.lower_to_scalar) {
+      nir_lower_alu_to_scalar(shader, options.lower_to_scalar_filter, nullptr);
+      nir_lower_phis_to_scalar(shader, false);
+    }
+    progress |= simplify_values(shader);
+    progress |= narrow_integers(shader);
+    nir_lower_alu(shader);
+    progress |= nir_opt_algebraic(shader);
+    progress |= nir_opt_undef(shader);
+    progress |= simplify_control_flow(shader);
+    if (options.max_unroll_iterations != 0) progress |= nir_opt_loop_unroll(shader);
+  }
+  nir_sweep(shader);
+}
+
+}  // namespace trefoil::lower

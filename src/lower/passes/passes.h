@@ -1,0 +1,56 @@
+#pragma once
+
+// One pass a file; lower.cpp puts them in order. Those that return a bool say whether they changed
+// the shader.
+
+#include <cstddef>
+#include <vector>
+
+#include "lower/arguments.h"
+#include "lower/lower.h"
+#include "lower/nir_tools.h"
+
+namespace trefoil::lower {
+
+// Marks arithmetic with the FLOAT_CONTROLS_*_PRESERVE bits that rewrites must respect.
+bool set_float_rules(nir_shader* shader, unsigned preserved, bool exact);
+
+// Leaves only the entry point, unless calls may stay and inlining all would make too much code.
+void inline_functions(nir_shader* shader, bool may_keep_calls);
+
+// The cheap clean-up that unoptimised SPIR-V needs.
+void tidy(nir_shader* shader);
+// Optimises until nothing changes.
+void optimise(nir_shader* shader);
+
+// Drops casts that only state the alignment of private memory, since they hide which variable is
+// meant and so keep it out of registers.
+bool drop_private_alignment(nir_shader* shader);
+
+// Gives a generic pointer the address spaces that its sources have, through loops and selections.
+bool infer_address_spaces(nir_shader* shader);
+
+// Computes in 32 bits what is only used in 32 bits, such as an offset in local memory.
+bool narrow_integers(nir_shader* shader);
+
+// Makes a loop of each copy that would be too long as straight code.
+bool lower_long_copies(nir_shader* shader);
+
+// Binds images and samplers to their slots, and returns the samplers that the source defines.
+std::vector<gallium::SamplerState> lower_images(nir_shader* shader, const ArgumentLayout& layout,
+                                                const Target& target);
+
+// Turns derefs of global, constant, local and private memory into addresses. Returns the contents
+// of the constant variables.
+std::vector<std::byte> lower_memory(nir_shader* shader);
+
+// Makes the kernel read its arguments from the block in constant buffer 0.
+void lower_arguments(nir_shader* shader, const ArgumentLayout& layout);
+
+// Replaces the hidden arguments and the system values that a variant fixes.
+bool fold_variant(nir_shader* shader, const Variant& variant);
+
+// Reduces sub-group operations to those that every driver takes.
+bool lower_sub_groups(nir_shader* shader);
+
+}  // namespace trefoil::lower

@@ -1,0 +1,222 @@
+#include "lower/program_storage.h"
+
+#include <algorithm>
+#include <cstring>
+#include <set>
+#include <unordered_map>
+
+#include "compiler/spirv/spirv_info.h"
+#include "lower/shader.h"
+#include "lower/spirv/module.h"
+#include "util/concat.h"
+#include "util/u_math.h"
+
+namespace trefoil::lower {
+namespace {
+
+using spirv::Id;
+using spirv::Instruction;
+
+struct Layout {
+  uint64_t size = 0;
+  uint64_t alignment = 1;
+  std::vector<uint64_t> members;  // A struct's offsets.
+};
+
+// The value of a scalar constant: a number, or an offset in the storage.
+struct Scalar {
+  uint64_t value = 0;
+  bool is_address = false;
+};
+
+class Builder {
+ public:
+  Builder(const spirv::Module& module, ProgramStorage& storage)
+      : module_(module), storage_(storage) {}
+
+  void build() {
+    const std::set<Id> variables = stored_variables();
+    if (variables.empty()) return;
+    for (const Instruction global : module_.globals()) lay_out(global);
+    for (const Id id : variables) {
+      const Layout& layout = layouts_.at(module_.type_of(id)[3]);
+      const auto stated = module_.decoration(id, SpvDecorationAlignment);
+      const uint64_t alignment = std::max<uint64_t>(layout.alignment, stated ? (*stated)[3] : 1);
+      storage_.offsets[id] = align64(storage_.size, alignment);
+      storage_.size = storage_.offsets[id] + std::max<uint64_t>(layout.size, 1);
+    }
+    for (const auto& [id, offset] : storage_.offsets) {
+      const Instruction variable = module_.definition(id);
+      if (variable.size() > 4) write(variable[4], offset);
+    }
+  }
+
+ private:
+  static spirv::Words operands_of(Instruction global) {
+    switch (global.opcode()) {
+      case SpvOpConstantComposite:
+      case SpvOpSpecConstantComposite: return global.from(3);
+      case SpvOpSpecConstantOp:
+      case SpvOpVariable: return global.from(4);
+      default: return {};
+    }
+  }
+
+  // Mesa can fold loads from the other constant variables, so they are left to it.
+  std::set<Id> stored_variables() const {
+    std::set<Id> variables;
+    std::set<Id> addresses;
+    for (const Instruction global : module_.globals()) {
+      const bool is_variable = global.opcode() == SpvOpVariable;
+      for (const Id operand : operands_of(global)) {
+        if (!addresses.contains(operand)) continue;
+        (is_variable ? variables : addresses).insert(global.result());
+        if (module_.definition(operand).opcode() == SpvOpVariable) variables.insert(operand);
+      }
+      if (!is_variable) continue;
+      addresses.insert(global.result());
+      if (global[3] == SpvStorageClassCrossWorkgroup) variables.insert(global.result());
+    }
+    return variables;
+  }
+
+  void lay_out(Instruction type) {
+    switch (type.opcode()) {
+      case SpvOpTypeBool: layouts_[type[1]] = {4, 4}; break;  // As Mesa stores it.
+      case SpvOpTypeInt:
+      case SpvOpTypeFloat: layouts_[type[1]] = {type[2] / 8, type[2] / 8}; break;
+      case SpvOpTypeForwardPointer:
+      case SpvOpTypePointer: layouts_[type[1]] = {8, 8}; break;
+      case SpvOpTypeVector: {
+        const uint64_t size = layouts_[type[2]].size * util_next_power_of_two(type[3]);
+        layouts_[type[1]] = {size, size};
+        break;
+      }
+      case SpvOpTypeArray: {
+        const Layout element = layouts_[type[2]];
+        layouts_[type[1]] = {element.size * evaluate(type[3]).value, element.alignment};
+        break;
+      }
+      case SpvOpTypeStruct: layouts_[type[1]] = lay_out_struct(type); break;
+      default: break;
+    }
+  }
+
+  Layout lay_out_struct(Instruction type) {
+    const bool packed = module_.decoration(type[1], SpvDecorationCPacked).has_value();
+    Layout layout;
+    for (const Id member : type.from(2)) {
+      const uint64_t alignment = packed ? 1 : layouts_[member].alignment;
+      layout.members.push_back(align64(layout.size, alignment));
+      layout.size = layout.members.back() + layouts_[member].size;
+      layout.alignment = std::max(layout.alignment, alignment);
+    }
+    layout.size = align64(layout.size, layout.alignment);
+    return layout;
+  }
+
+  uint64_t offset_of_member(Instruction type, uint64_t index) const {
+    if (type.opcode() == SpvOpTypeStruct) return layouts_.at(type[1]).members.at(index);
+    return layouts_.at(type[2]).size * index;
+  }
+
+  uint64_t evaluate_index(Id id) const {
+    return util_sign_extend(evaluate(id).value, module_.type_of(id)[2]);
+  }
+
+  Scalar evaluate_access_chain(Instruction chain, bool has_element) const {
+    Scalar address = evaluate(chain[4]);
+    Id type = module_.type_of(chain[4])[3];
+    if (has_element) address.value += layouts_.at(type).size * evaluate_index(chain[5]);
+    for (const Id id : chain.from(has_element ? 6 : 5)) {
+      const Instruction parent = module_.definition(type);
+      const uint64_t index = evaluate_index(id);
+      address.value += offset_of_member(parent, index);
+      type = parent[parent.opcode() == SpvOpTypeStruct ? 2 + index : 2];
+    }
+    return address;
+  }
+
+  Scalar evaluate_operation(Instruction operation) const {
+    const auto opcode = static_cast<SpvOp>(operation[3]);
+    switch (opcode) {
+      case SpvOpBitcast:
+      case SpvOpUConvert:
+      case SpvOpConvertPtrToU:
+      case SpvOpConvertUToPtr:
+      case SpvOpPtrCastToGeneric:
+      case SpvOpGenericCastToPtr: return evaluate(operation[4]);
+      case SpvOpAccessChain:
+      case SpvOpInBoundsAccessChain: return evaluate_access_chain(operation, false);
+      case SpvOpPtrAccessChain:
+      case SpvOpInBoundsPtrAccessChain: return evaluate_access_chain(operation, true);
+      case SpvOpIAdd:
+      case SpvOpISub: {
+        const Scalar a = evaluate(operation[4]);
+        const Scalar b = evaluate(operation[5]);
+        return {opcode == SpvOpIAdd ? a.value + b.value : a.value - b.value,
+                a.is_address != b.is_address};
+      }
+      default: throw unsupported(opcode);
+    }
+  }
+
+  Scalar evaluate(Id id) const {
+    if (const auto bits = module_.integer_constant(id)) return {*bits};
+    const Instruction constant = module_.definition(id);
+    switch (constant.opcode()) {
+      case SpvOpConstantTrue:
+      case SpvOpSpecConstantTrue: return {1};
+      case SpvOpConstantFalse:
+      case SpvOpSpecConstantFalse:
+      case SpvOpUndef: return {0};
+      case SpvOpVariable: return {storage_.offsets.at(id), true};
+      case SpvOpSpecConstantOp: return evaluate_operation(constant);
+      default: throw unsupported(constant.opcode());
+    }
+  }
+
+  void write(Id id, uint64_t offset) {
+    const Instruction constant = module_.definition(id);
+    const SpvOp opcode = constant.opcode();
+    if (opcode == SpvOpConstantNull || opcode == SpvOpUndef) return;
+    if (opcode == SpvOpConstantComposite || opcode == SpvOpSpecConstantComposite) {
+      uint64_t index = 0;
+      for (const Id member : constant.from(3)) {
+        write(member, offset + offset_of_member(module_.type_of(id), index++));
+      }
+      return;
+    }
+    const Scalar scalar = evaluate(id);
+    const uint64_t size = std::min(layouts_.at(constant.result_type()).size, sizeof scalar.value);
+    if (storage_.contents.size() < offset + size) storage_.contents.resize(offset + size);
+    std::memcpy(&storage_.contents[offset], &scalar.value, size);
+    if (scalar.is_address && size == sizeof scalar.value) storage_.pointers.push_back(offset);
+  }
+
+  static Failure unsupported(SpvOp opcode) {
+    return Failure(concat("the initialiser of a program-scope variable uses ",
+                          spirv_op_to_string(opcode), ", which is not supported there"));
+  }
+
+  const spirv::Module& module_;
+  ProgramStorage& storage_;
+  std::unordered_map<Id, Layout> layouts_;
+};
+
+}  // namespace
+
+ProgramStorage::ProgramStorage(const spirv::Module& module) { Builder(module, *this).build(); }
+
+std::vector<std::byte> ProgramStorage::contents_at(uint64_t address) const {
+  std::vector<std::byte> placed = contents;
+  for (const uint64_t offset : pointers) {
+    uint64_t pointer = 0;
+    std::memcpy(&pointer, &placed[offset], sizeof pointer);
+    pointer += address;
+    std::memcpy(&placed[offset], &pointer, sizeof pointer);
+  }
+  return placed;
+}
+
+}  // namespace trefoil::lower

@@ -1,0 +1,144 @@
+// Mesa ignores the scope of a group operation and makes a sub-group one of it. Here sub-groups work
+// out their own parts, and exchange them through local memory.
+
+#include <array>
+
+#include "lower/rewrite/rewrites.h"
+
+namespace trefoil::lower {
+namespace {
+
+nir_op combining_operation(SpvOp opcode) {
+  switch (opcode) {
+    case SpvOpGroupIAdd: return nir_op_iadd;
+    case SpvOpGroupFAdd: return nir_op_fadd;
+    case SpvOpGroupFMin: return nir_op_fmin;
+    case SpvOpGroupUMin: return nir_op_umin;
+    case SpvOpGroupSMin: return nir_op_imin;
+    case SpvOpGroupFMax: return nir_op_fmax;
+    case SpvOpGroupUMax: return nir_op_umax;
+    case SpvOpGroupSMax: return nir_op_imax;
+    case SpvOpGroupAll: return nir_op_iand;
+    default: return nir_op_ior;
+  }
+}
+
+// One slot for each sub-group, which all collectives of a kernel share.
+class Exchange {
+ public:
+  Exchange(nir_builder* b, unsigned slots) : b_(b) {
+    constexpr std::string_view name = "collectives";
+    nir_foreach_variable_with_modes(variable, b->shader, nir_var_mem_shared) {
+      if (variable->name != nullptr && variable->name == name) memory_ = variable;
+    }
+    if (memory_ != nullptr) return;
+    memory_ = nir_variable_create(b->shader, nir_var_mem_shared,
+                                  glsl_array_type(glsl_uint64_t_type(), slots, 0), name.data());
+  }
+
+  void publish(nir_def* condition, nir_def* index, nir_def* value) {
+    nir_if* writer = nir_push_if(b_, condition);
+    nir_store_deref(b_, slot(index), nir_u2u64(b_, value), 1);
+    nir_pop_if(b_, writer);
+    work_group_barrier(b_, nir_var_mem_shared);
+  }
+
+  nir_def* read(nir_def* index, unsigned bit_size) {
+    return nir_u2uN(b_, nir_load_deref(b_, slot(index)), bit_size);
+  }
+
+  // Keeps the next collective from overwriting what a slower sub-group has yet to read.
+  void release() { work_group_barrier(b_, nir_var_mem_shared); }
+
+ private:
+  nir_deref_instr* slot(nir_def* index) {
+    return nir_build_deref_array(b_, nir_build_deref_var(b_, memory_), nir_u2u64(b_, index));
+  }
+
+  nir_builder* b_;
+  nir_variable* memory_ = nullptr;
+};
+
+nir_def* reduce(nir_builder* b, nir_def* value, nir_op operation) {
+  return _nir_build_reduce(b, value, {.reduction_op = operation});
+}
+
+nir_def* combine(nir_builder* b, nir_def* value, nir_op operation, SpvGroupOperation kind,
+                 unsigned slots) {
+  Exchange exchange(b, slots);
+  nir_def* lane = nir_load_subgroup_invocation(b);
+  nir_def* sub_group = nir_load_subgroup_id(b);
+  exchange.publish(nir_ieq_imm(b, lane, 0), sub_group, reduce(b, value, operation));
+
+  const bool is_scan = kind != SpvGroupOperationReduce;
+  const nir_const_value identity = nir_alu_binop_identity(operation, value->bit_size);
+  nir_deref_instr* part = local_variable(b, glsl_uintN_t_type(value->bit_size));
+  nir_store_deref(b, part, nir_build_imm(b, 1, value->bit_size, &identity), 1);
+  nir_def* end = is_scan ? sub_group : sub_group_count(b, work_group_item_count(b));
+  build_for(b, lane, end, sub_group_item_count(b), [&](nir_def* index) {
+    nir_def* next = exchange.read(index, value->bit_size);
+    nir_store_deref(b, part, nir_build_alu2(b, operation, nir_load_deref(b, part), next), 1);
+  });
+  nir_def* total = reduce(b, nir_load_deref(b, part), operation);
+  exchange.release();
+  if (!is_scan) return total;
+
+  nir_def* scanned = kind == SpvGroupOperationInclusiveScan
+                         ? _nir_build_inclusive_scan(b, value, {.reduction_op = operation})
+                         : _nir_build_exclusive_scan(b, value, {.reduction_op = operation});
+  return nir_build_alu2(b, operation, total, scanned);
+}
+
+nir_def* broadcast(nir_builder* b, nir_def* value, nir_def* source_id, unsigned slots) {
+  nir_def* id = nir_trim_vector(b, nir_load_local_invocation_id(b), source_id->num_components);
+  nir_def* is_source = source_id->num_components == 1
+                           ? nir_ieq(b, local_linear_id(b), nir_u2u32(b, source_id))
+                           : nir_ball_iequal(b, id, nir_u2u32(b, source_id));
+  Exchange exchange(b, slots);
+  exchange.publish(is_source, nir_imm_int(b, 0), value);
+  nir_def* result = exchange.read(nir_imm_int(b, 0), value->bit_size);
+  exchange.release();
+  return result;
+}
+
+// Applies `collect` to each component, with Booleans as integers.
+template <typename Collect>
+nir_def* by_component(nir_builder* b, nir_def* value, Collect collect) {
+  std::array<nir_def*, NIR_MAX_VEC_COMPONENTS> results{};
+  for (unsigned i = 0; i < value->num_components; ++i) {
+    nir_def* component = nir_channel(b, value, i);
+    results[i] = value->bit_size == 1 ? nir_i2b(b, collect(nir_b2i32(b, component)))
+                                      : collect(component);
+  }
+  return nir_vec(b, results.data(), value->num_components);
+}
+
+}  // namespace
+
+bool rewrite_collective(spirv::Slice& slice, spirv::Instruction instruction, const Target& target) {
+  const SpvOp opcode = instruction.opcode();
+  if (opcode < SpvOpGroupAll || opcode > SpvOpGroupSMax ||
+      slice.module().integer_constant(instruction[3]) != SpvScopeWorkgroup) {
+    return false;
+  }
+  const unsigned slots = target.most_sub_groups;
+  if (opcode == SpvOpGroupBroadcast) {
+    slice.expand(instruction, instruction.from(4), [=](nir_builder* b, auto operands, auto) {
+      return by_component(b, operands[0],
+                          [&](nir_def* value) { return broadcast(b, value, operands[1], slots); });
+    });
+    return true;
+  }
+  const bool is_vote = opcode == SpvOpGroupAll || opcode == SpvOpGroupAny;
+  const auto kind =
+      is_vote ? SpvGroupOperationReduce : static_cast<SpvGroupOperation>(instruction[4]);
+  slice.expand(instruction, instruction.from(is_vote ? 4 : 5),
+               [=](nir_builder* b, auto operands, auto) {
+                 return by_component(b, operands[0], [&](nir_def* value) {
+                   return combine(b, value, combining_operation(opcode), kind, slots);
+                 });
+               });
+  return true;
+}
+
+}  // namespace trefoil::lower

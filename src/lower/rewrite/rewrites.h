@@ -1,0 +1,44 @@
+#pragma once
+
+// What Mesa's SPIR-V reader lacks or gets wrong for OpenCL. Each of these looks at one instruction,
+// and returns true if it has put something else in the slice.
+
+#include "compiler/options.h"
+#include "lower/built_in_library.h"
+#include "lower/nir_tools.h"
+#include "lower/program_storage.h"
+#include "lower/spirv/slice.h"
+#include "lower/target.h"
+
+namespace trefoil::lower {
+
+// What is being translated, and for which device.
+struct Setting {
+  const Target& target;
+  compiler::CodeOptions options;
+  const ProgramStorage* storage = nullptr;
+  const LibraryFunction* library_function = nullptr;  // Null for a kernel.
+};
+
+bool rewrite_async_copy(spirv::Slice& slice, spirv::Instruction instruction);
+bool rewrite_built_in_call(spirv::Slice& slice, spirv::Instruction instruction,
+                           const Setting& setting);
+bool rewrite_collective(spirv::Slice& slice, spirv::Instruction instruction, const Target& target);
+bool rewrite_memory_order(spirv::Slice& slice, spirv::Instruction instruction);
+bool rewrite_printf(spirv::Slice& slice, spirv::Instruction instruction);
+bool rewrite_stored_variable(spirv::Slice& slice, spirv::Instruction instruction,
+                             const ProgramStorage& storage);
+bool rewrite_work_item_value(spirv::Slice& slice, spirv::Instruction instruction,
+                             const Target& target);
+
+inline nir_variable_mode mode_of(spirv::Instruction pointer_type) {
+  switch (pointer_type[2]) {
+    case SpvStorageClassCrossWorkgroup: return nir_var_mem_global;
+    case SpvStorageClassUniformConstant: return nir_var_mem_constant;
+    case SpvStorageClassWorkgroup: return nir_var_mem_shared;
+    case SpvStorageClassFunction: return nir_var_function_temp;
+    default: return nir_var_mem_generic;
+  }
+}
+
+}  // namespace trefoil::lower

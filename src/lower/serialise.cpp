@@ -1,0 +1,49 @@
+#include "lower/serialise.h"
+
+#include "compiler/nir/nir_serialize.h"
+#include "lower/nir_tools.h"
+
+namespace trefoil::lower {
+namespace {
+
+template <typename Element>
+void write_vector(blob& out, const std::vector<Element>& elements) {
+  blob_write_uint32(&out, elements.size());
+  blob_write_bytes(&out, elements.data(), elements.size() * sizeof(Element));
+}
+
+template <typename Element>
+void read_vector(blob_reader& in, std::vector<Element>& elements) {
+  elements.resize(blob_read_uint32(&in));
+  blob_copy_bytes(&in, elements.data(), elements.size() * sizeof(Element));
+}
+
+}  // namespace
+
+std::string serialise(const LoweredKernel& kernel) {
+  blob out;
+  blob_init(&out);
+  const std::unique_ptr<blob, void (*)(blob*)> owner(&out, blob_finish);
+  nir_serialize(&out, kernel.shader.get(), false);
+  write_vector(out, kernel.constant_data);
+  write_vector(out, kernel.inline_samplers);
+  blob_write_uint8(&out, kernel.uses_printf);
+  blob_write_uint8(&out, kernel.uses_program_storage);
+  if (out.out_of_memory) throw std::bad_alloc();
+  return {reinterpret_cast<const char*>(out.data), out.size};
+}
+
+LoweredKernel deserialise(std::string_view bytes, const Target& target) {
+  hold_types();
+  blob_reader in;
+  blob_reader_init(&in, bytes.data(), bytes.size());
+  LoweredKernel kernel{Shader(nir_deserialize(nullptr, target.options, &in))};
+  read_vector(in, kernel.constant_data);
+  read_vector(in, kernel.inline_samplers);
+  kernel.local_memory_size = kernel.shader->info.shared_size;
+  kernel.uses_printf = blob_read_uint8(&in) != 0;
+  kernel.uses_program_storage = blob_read_uint8(&in) != 0;
+  return kernel;
+}
+
+}  // namespace trefoil::lower

@@ -1,0 +1,78 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string_view>
+#include <unordered_map>
+#include <vector>
+
+#include "compiler/spirv/spirv.h"
+
+namespace trefoil::lower::spirv {
+
+using Id = uint32_t;
+using Words = std::span<const uint32_t>;
+
+// A view of one instruction. Word 0 holds the opcode, as in the specification's tables.
+class Instruction {
+ public:
+  explicit Instruction(const uint32_t* first) : words_(first, *first >> SpvWordCountShift) {}
+
+  SpvOp opcode() const { return static_cast<SpvOp>(words_[0] & SpvOpCodeMask); }
+  size_t size() const { return words_.size(); }
+  uint32_t operator[](size_t index) const { return words_[index]; }
+  Words from(size_t index) const { return words_.subspan(index); }
+  std::string_view string(size_t index) const;
+  Instruction next() const { return Instruction(words_.data() + size()); }
+
+  Id result() const;  // Zero if there is none.
+  Id result_type() const;
+
+ private:
+  Words words_;
+};
+
+// An index of a valid module, whose words must outlive it.
+class Module {
+ public:
+  explicit Module(Words words);
+
+  uint32_t version() const { return words_[1]; }
+  Id bound() const { return static_cast<Id>(positions_.size()); }
+  // Capabilities, extensions, instruction sets and the memory model.
+  const std::vector<Instruction>& preamble() const { return preamble_; }
+  // Types, constants and variables, each after those that it uses.
+  const std::vector<Instruction>& globals() const { return globals_; }
+  const std::vector<Instruction>& execution_modes() const { return execution_modes_; }
+
+  std::optional<Id> entry_point(std::string_view name) const;
+  std::optional<Id> exported(std::string_view name) const;
+
+  bool is_global(Id id) const;
+  Instruction definition(Id id) const { return Instruction(&words_[positions_[id]]); }
+  Instruction type_of(Id id) const { return definition(definition(id).result_type()); }
+  std::optional<uint64_t> integer_constant(Id id) const;
+  // The number of an OpenCL.std instruction.
+  std::optional<uint32_t> opencl_instruction(Instruction instruction) const;
+
+  // Those of a decoration group count as its targets'.
+  std::span<const Instruction> decorations(Id id) const;
+  std::optional<Instruction> decoration(Id id, SpvDecoration kind) const;
+
+ private:
+  void index_declaration(Instruction instruction);
+
+  Words words_;
+  std::vector<uint32_t> positions_;  // By id.
+  size_t first_function_ = 0;
+  Id opencl_set_ = 0;
+  std::vector<Instruction> preamble_;
+  std::vector<Instruction> globals_;
+  std::vector<Instruction> execution_modes_;
+  std::unordered_map<std::string_view, Id> entry_points_;
+  std::unordered_map<std::string_view, Id> exports_;
+  std::unordered_map<Id, std::vector<Instruction>> decorations_;
+};
+
+}  // namespace trefoil::lower::spirv

@@ -1,0 +1,74 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <initializer_list>
+#include <map>
+#include <optional>
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include "lower/spirv/module.h"
+
+struct glsl_type;
+struct nir_builder;
+struct nir_def;
+
+namespace trefoil::lower::spirv {
+
+// Builds the NIR for something that Mesa is not left to translate. For an instruction it gets the
+// operands and the result's type, and returns the result. For a variable it gets the variable's
+// type, and returns a pointer.
+using Expansion = std::function<nir_def*(nir_builder* b, std::span<nir_def* const> operands,
+                                         const glsl_type* type)>;
+
+// A module of one function and all that it needs, so that the cost of translating a kernel does
+// not depend on the rest of its program. What is expanded passes through Mesa as a stand-in: a
+// call to an undefined function, or a variable with no initialiser.
+class Slice {
+ public:
+  // Sees each instruction of a function, and each global variable. Returns true if it has put
+  // something in the instruction's place.
+  using Rewrite = std::function<bool(Slice&, Instruction)>;
+
+  static constexpr const char* root_name = "root";
+
+  Slice(const Module& module, Id root, const Rewrite& rewrite);
+
+  const Module& module() const { return module_; }
+
+  // For rewrites.
+  Id new_id() { return bound_++; }
+  Id constant(uint32_t value);
+  void emit(SpvOp opcode, Words operands);
+  void expand(Instruction instruction, Words operands, Expansion expansion);
+  void expand_variable(Instruction variable, Expansion expansion);
+
+  std::vector<uint32_t> as_kernel() const;
+  std::vector<uint32_t> as_library() const;
+  // Null unless `name` is a stand-in's.
+  const Expansion* expansion(const char* name) const;
+
+ private:
+  void keep(Id id);
+  void keep_globals(Words words);
+  void copy_function(Id function, const Rewrite& rewrite);
+  void add_stand_in(Id id, Expansion expansion);
+  std::vector<uint32_t> assemble(Words entry_point) const;
+
+  const Module& module_;
+  Id root_;
+  Id bound_;
+  Id integer_type_ = 0;
+  std::vector<bool> kept_;
+  std::vector<Id> pending_;
+  std::vector<Id> decorated_;
+  std::map<Id, Expansion> expansions_;
+  std::vector<uint32_t> annotations_;
+  std::vector<uint32_t> new_globals_;
+  std::vector<uint32_t> declarations_;
+  std::vector<uint32_t> functions_;
+};
+
+}  // namespace trefoil::lower::spirv

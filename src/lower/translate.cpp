@@ -1,0 +1,156 @@
+#include "lower/translate.h"
+
+#include <algorithm>
+
+#include "compiler/spirv/nir_spirv.h"
+#include "lower/passes/passes.h"
+#include "util/settings.h"
+
+namespace trefoil::lower {
+namespace {
+
+bool rewrite(spirv::Slice& slice, spirv::Instruction instruction, const Setting& setting) {
+  return rewrite_work_item_value(slice, instruction, setting.target) ||
+         (setting.storage != nullptr &&
+          rewrite_stored_variable(slice, instruction, *setting.storage)) ||
+         rewrite_printf(slice, instruction) || rewrite_async_copy(slice, instruction) ||
+         rewrite_collective(slice, instruction, setting.target) ||
+         rewrite_memory_order(slice, instruction) ||
+         rewrite_built_in_call(slice, instruction, setting);
+}
+
+// What no rewrite of floating-point arithmetic may lose.
+unsigned preserved_values(const compiler::CodeOptions& options) {
+  constexpr unsigned zeros = FLOAT_CONTROLS_SIGNED_ZERO_PRESERVE_FP16 |
+                             FLOAT_CONTROLS_SIGNED_ZERO_PRESERVE_FP32 |
+                             FLOAT_CONTROLS_SIGNED_ZERO_PRESERVE_FP64;
+  constexpr unsigned all = FLOAT_CONTROLS_SIGNED_ZERO_INF_NAN_PRESERVE_FP16 |
+                           FLOAT_CONTROLS_SIGNED_ZERO_INF_NAN_PRESERVE_FP32 |
+                           FLOAT_CONTROLS_SIGNED_ZERO_INF_NAN_PRESERVE_FP64;
+  // With nothing to preserve NIR also reassociates, which only unsafe math allows.
+  if (options.finite_math && options.unsafe_math) return 0;
+  return options.no_signed_zeros ? all & ~zeros : all;
+}
+
+unsigned float_controls(const Setting& setting) {
+  return preserved_values(setting.options) | FLOAT_CONTROLS_ROUNDING_MODE_RTE_FP16 |
+         FLOAT_CONTROLS_ROUNDING_MODE_RTE_FP32 | FLOAT_CONTROLS_ROUNDING_MODE_RTE_FP64 |
+         FLOAT_CONTROLS_DENORM_PRESERVE_FP16 | FLOAT_CONTROLS_DENORM_PRESERVE_FP64 |
+         (setting.target.keeps_float_denormals ? FLOAT_CONTROLS_DENORM_PRESERVE_FP32
+                                               : FLOAT_CONTROLS_DENORM_FLUSH_TO_ZERO_FP32);
+}
+
+// Mesa's message ends with where in the slice it was, which would mean nothing to the reader.
+void record_error(void* reason, nir_spirv_debug_level level, size_t, const char* message) {
+  if (level != NIR_SPIRV_DEBUG_LEVEL_ERROR) return;
+  std::string_view text = message;
+  for (const std::string_view line : {"SPIR-V parsing FAILED:\n", "    In file "}) {
+    if (text.starts_with(line)) text.remove_prefix(text.find('\n') + 1);
+  }
+  text.remove_prefix(std::min(text.find_first_not_of(' '), text.size()));
+  *static_cast<std::string*>(reason) = text.substr(0, text.find('\n'));
+}
+
+Shader read_with_mesa(const spirv::Slice& slice, const Setting& setting) {
+  const bool is_library = setting.library_function != nullptr;
+  const std::vector<uint32_t> words = is_library ? slice.as_library() : slice.as_kernel();
+  if (settings().debug.spirv && !is_library) spirv_print_asm(stderr, words.data(), words.size());
+
+  std::string reason = "the module is malformed";
+  spirv_to_nir_options options{};
+  options.environment = NIR_SPIRV_OPENCL;
+  options.create_library = is_library;
+  options.float_controls_execution_mode = float_controls(setting);
+  options.shared_addr_format = nir_address_format_62bit_generic;
+  options.global_addr_format = nir_address_format_62bit_generic;
+  options.temp_addr_format = nir_address_format_62bit_generic;
+  options.constant_addr_format = nir_address_format_64bit_global;
+  options.debug.func = record_error;
+  options.debug.private_data = &reason;
+  options.skip_os_break_in_debug_build = true;
+
+  Shader shader(spirv_to_nir(words.data(), words.size(), nullptr, 0, MESA_SHADER_KERNEL,
+                             spirv::Slice::root_name, &options, setting.target.options));
+  if (!shader) throw Failure("SPIR-V that cannot be translated: " + reason);
+  if (is_library) {
+    nir_shader_get_function_for_name(shader.get(), spirv::Slice::root_name)->is_entrypoint = true;
+  }
+  return shader;
+}
+
+void expand_variable(nir_builder* b, nir_deref_instr* deref, const spirv::Slice& slice) {
+  // A built-in variable turns into a private one, and so must the pointers made from it.
+  if (deref->modes == nir_var_shader_in) deref->modes = nir_var_function_temp;
+  if (deref->deref_type != nir_deref_type_var) return;
+  if (const spirv::Expansion* expansion = slice.expansion(deref->var->name)) {
+    b->cursor = nir_before_instr(&deref->instr);
+    nir_def_replace(&deref->def, (*expansion)(b, {}, deref->type));
+  }
+}
+
+void expand_call(nir_builder* b, nir_call_instr* call, const spirv::Slice& slice) {
+  const spirv::Expansion* expansion = slice.expansion(call->callee->name);
+  if (expansion == nullptr) return;
+  std::vector<nir_def*> operands;
+  for (unsigned i = 1; i < call->num_params; ++i) operands.push_back(call->params[i].ssa);
+  nir_deref_instr* result = nir_src_as_deref(call->params[0]);
+  b->cursor = nir_instr_remove(&call->instr);
+  nir_store_deref(b, result, (*expansion)(b, operands, result->type), ~0U);
+}
+
+void expand_stand_ins(nir_shader* shader, const spirv::Slice& slice, unsigned preserved,
+                      bool exact) {
+  std::vector<nir_function_impl*> functions;
+  nir_foreach_function_impl(function, shader) functions.push_back(function);
+  for (nir_function_impl* function : functions) {
+    nir_builder b = nir_builder_create(function);
+    b.fp_fast_math = preserved;
+    for (nir_instr* deref : instructions_of(function, nir_instr_type_deref)) {
+      expand_variable(&b, nir_instr_as_deref(deref), slice);
+    }
+    for (nir_instr* call : instructions_of(function, nir_instr_type_call)) {
+      b.exact = exact;
+      expand_call(&b, nir_instr_as_call(call), slice);
+    }
+    nir_metadata_preserve(function, nir_metadata_none);
+  }
+  nir_foreach_function_safe(function, shader) {
+    if (function->impl == nullptr) exec_node_remove(&function->node);
+  }
+  nir_foreach_variable_in_shader_safe(variable, shader) {
+    if (slice.expansion(variable->name) != nullptr) exec_node_remove(&variable->node);
+  }
+}
+
+bool forbids_contraction(const spirv::Module& module, spirv::Id entry_point) {
+  return std::ranges::any_of(module.execution_modes(), [&](spirv::Instruction mode) {
+    return mode[1] == entry_point && mode[2] == SpvExecutionModeContractionOff;
+  });
+}
+
+}  // namespace
+
+Shader translate(const spirv::Module& module, spirv::Id root, const Setting& setting) {
+  hold_types();
+  const spirv::Slice slice(module, root, [&](spirv::Slice& made, spirv::Instruction instruction) {
+    return rewrite(made, instruction, setting);
+  });
+  Shader shader = read_with_mesa(slice, setting);
+  nir_shader* nir = shader.get();
+
+  // The error bounds of a library function hold only for the operations as they are written.
+  const bool exact = setting.library_function != nullptr ||
+                     (forbids_contraction(module, root) && !setting.options.mad_enable);
+  const unsigned preserved = preserved_values(setting.options);
+  set_float_rules(nir, preserved, exact);
+  if (!setting.target.divides_exactly && !setting.options.unsafe_math) nir_scale_fdiv(nir);
+  nir_lower_variable_initializers(nir, nir_var_function_temp);
+  nir_lower_returns(nir);
+  expand_stand_ins(nir, slice, preserved, exact);
+  nir_lower_vars_to_explicit_types(nir, nir_var_mem_generic | nir_var_mem_constant | nir_var_uniform,
+                                   glsl_get_cl_type_size_align);
+  nir_validate_shader(nir, "after translation");
+  return shader;
+}
+
+}  // namespace trefoil::lower

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "lower/rewrite/rewrites.h"
+
+namespace trefoil::lower {
+
+// A shader whose entry point is `root`, with the functions and built-ins that it calls. Memory is
+// still reached through derefs, whose types have OpenCL's layout.
+Shader translate(const spirv::Module& module, spirv::Id root, const Setting& setting);
+
+}  // namespace trefoil::lower
