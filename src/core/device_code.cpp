@@ -27,9 +27,8 @@ const lower::LoweredKernel& KernelCode::lowered() {
   }
   if (const auto& data = kernel.constant_data; !data.empty()) {
     constants_.emplace(program_.screen_, data.size());
-    program_.screen_.run_now([&](gallium::Context& pipe) {
-      pipe.copy(constants_->address(), gallium::Address::of(data.data()), data.size());
-    });
+    gallium::Context(program_.screen_)
+        .copy(constants_->address(), gallium::Address::of(data.data()), data.size());
   }
   return lowered_.emplace(std::move(kernel));
 }
@@ -86,14 +85,12 @@ const gallium::Allocation& DeviceCode::storage() {
 
   const lower::ProgramStorage& layout = program_.storage();
   auto made = std::make_unique<gallium::Allocation>(screen_, layout.size);
-  screen_.run_now([&](gallium::Context& pipe) {
-    const gallium::Address address = made->address();
-    constexpr std::byte zero{};
-    pipe.fill({address}, {layout.size, 1, 1}, {&zero, 1});
-    const std::vector<std::byte> contents = layout.contents_at(pipe.device_address(address));
-    if (contents.empty()) return;
-    pipe.copy(address, gallium::Address::of(contents.data()), contents.size());
-  });
+  const gallium::Address address = made->address();
+  gallium::Context pipe(screen_);
+  constexpr std::byte zero{};
+  pipe.fill({address}, {layout.size, 1, 1}, {&zero, 1});
+  const std::vector<std::byte> contents = layout.contents_at(pipe.device_address(address));
+  if (!contents.empty()) pipe.copy(address, gallium::Address::of(contents.data()), contents.size());
   storage_ = std::move(made);
   return *storage_;
 }

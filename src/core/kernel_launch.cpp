@@ -171,8 +171,8 @@ void KernelLaunch::launch(const Bindings& bindings, gallium::Context& pipe) {
                          .samplers = samplers_,
                          .dimensions = range_.dimensions,
                          .block = narrowed(range_.local),
-                         .variable_local_bytes = local_argument_bytes_,
-                         .largest_object = largest_object_};
+                         .largest_object = largest_object_,
+                         .variable_local_bytes = local_argument_bytes_};
   if (whole_state_) {
     launch.grid = narrowed({range_.group_count(0), range_.group_count(1), range_.group_count(2)});
     pipe.launch(launch);
