@@ -23,11 +23,14 @@ def group_of(verdict: Verdict) -> str:
 
 def summary(verdicts: Sequence[Verdict]) -> str:
     groups: defaultdict[str, Counter[Status]] = defaultdict(Counter)
+    seconds: defaultdict[str, float] = defaultdict(float)
     for verdict in verdicts:
         groups[group_of(verdict)][verdict.result.status] += 1
+        seconds[group_of(verdict)] += verdict.result.seconds
     width = max(map(len, groups), default=0)
     lines = [
-        f"{group:{width}}  " + ", ".join(f"{counts[s]} {s}" for s in Status if counts[s])
+        f"{group:{width}} {seconds[group]:7.1f} s  "
+        + ", ".join(f"{counts[s]} {s}" for s in Status if counts[s])
         for group, counts in sorted(groups.items())
     ]
     lines += sorted(f"UNEXPECTED {v.result.name} | {v.surprise}" for v in verdicts if v.surprise)

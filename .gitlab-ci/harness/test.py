@@ -5,7 +5,7 @@ import platform
 import re
 import sys
 
-from . import BUILD, ROOT, googletest, piglit, runner
+from . import BUILD, ROOT, applications, googletest, piglit, runner
 from .devices import ENVIRONMENTS, expectations_for
 from .expectations import Expectation
 from .job import Job, Outcome, Result, Status
@@ -19,12 +19,17 @@ LESSER_CPUS = ["avx2", "sse4"] if platform.machine() == "x86_64" else []
 CONFIGURATIONS = {
     **ENVIRONMENTS,
     **{cpu: {**ENVIRONMENTS["lanepipe"], "TREFOIL_CPU": cpu} for cpu in LESSER_CPUS},
+    "several": {
+        **ENVIRONMENTS["lavapipe"],
+        "TREFOIL_DEVICES": "zink,lanepipe,llvmpipe",
+        "GTEST_FILTER": "SeveralDevices.*",
+    },
 }
 
 # By folder of tests/. Any other runs once, on lanepipe.
 MATRIX = {
     "api": DEVICES,
-    "memory": DEVICES,
+    "memory": DEVICES + ["several"],
     "kernels": DEVICES + LESSER_CPUS,
     "lanepipe": ["lanepipe"] + LESSER_CPUS,
     "random": ["lanepipe"] + LESSER_CPUS,
@@ -89,7 +94,7 @@ def main(arguments: list[str]) -> int:
     parser = runner.make_parser("test", __doc__)
     parser.add_argument("--all", action="store_true", help="run all of piglit, not its quick part")
     options = parser.parse_intermixed_args(arguments)
-    jobs = googletest_jobs() + program_jobs()
+    jobs = googletest_jobs() + program_jobs() + applications.make_jobs("lanepipe", quick=True)
     expectations = []
     for device in PIGLIT_DEVICES:
         more_jobs, more_expectations = piglit_part(device, quick=not options.all)

@@ -21,7 +21,8 @@ build_packages=(
   "libclc-$llvm_version" "libclc-$llvm_version-dev" "libllvmspirvlib-$llvm_version-dev"
   "llvm-$llvm_version-dev" "llvm-spirv-$llvm_version"
 )
-test_packages=(mesa-vulkan-drivers piglit)
+test_packages=(clblast-tests mesa-vulkan-drivers piglit)
+application_packages=(clpeak darktable ffmpeg hashcat python3-gpyfft python3-opencv)
 lint_packages=("clang-format-$llvm_version" "clang-tidy-$llvm_version" flake8 git mypy shellcheck)
 
 has_apt() { command -v apt-get >/dev/null; }
