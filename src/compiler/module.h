@@ -7,9 +7,9 @@
 #include <string_view>
 #include <vector>
 
-#include "compiler/digest.h"
 #include "compiler/kernel_info.h"
 #include "compiler/options.h"
+#include "util/digest.h"
 
 namespace trefoil::compiler {
 
@@ -40,6 +40,8 @@ class BadInput : public std::runtime_error {
  public:
   using std::runtime_error::runtime_error;
 };
+
+inline constexpr std::string_view binary_magic = "\x7fTREFOIL";
 
 // The format of docs/binary-format.md. Neither needs the compiler process.
 std::string save_binary(const Module& module);

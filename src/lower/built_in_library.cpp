@@ -3,10 +3,10 @@
 #include <map>
 #include <mutex>
 
-#include "compiler/cache.h"
 #include "lower/passes/passes.h"
 #include "lower/serialise.h"
 #include "lower/translate.h"
+#include "util/cache.h"
 #include "util/concat.h"
 
 // Defined in libraries.S.
@@ -40,12 +40,12 @@ Shader build(const LibraryFunction& function, const Target& target) {
 
 Shader load_or_build(const LibraryFunction& function, const std::string& label,
                      const Target& target) {
-  const compiler::Digest key = compiler::digest_of({"built-in", label, target.name});
-  if (const auto cached = compiler::Cache::instance().get(key)) {
+  const Digest key = digest_of({"built-in", label, target.name});
+  if (const auto cached = Cache::instance().get(key)) {
     return deserialise(*cached, target).shader;
   }
   LoweredKernel built{build(function, target)};
-  compiler::Cache::instance().put(key, serialise(built));
+  Cache::instance().put(key, serialise(built));
   return std::move(built.shader);
 }
 

@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
-#include "compiler/cache.h"
 #include "lower/passes/passes.h"
 #include "lower/serialise.h"
 #include "lower/translate.h"
+#include "util/cache.h"
 #include "util/settings.h"
 
 namespace trefoil::lower {
@@ -71,9 +71,8 @@ Program::Program(compiler::ModulePointer module)
 Program::~Program() = default;
 
 LoweredKernel Program::lower(const compiler::KernelInfo& kernel, const Target& target) const {
-  const compiler::Cache& cache = compiler::Cache::instance();
-  const compiler::Digest key = compiler::digest_of(
-      {"kernel", compiler::bytes_of(module_->digest), kernel.name, target.name});
+  const Cache& cache = Cache::instance();
+  const Digest key = digest_of({"kernel", bytes_of(module_->digest), kernel.name, target.name});
   if (!settings().debug.spirv) {
     if (const auto cached = cache.get(key)) return deserialise(*cached, target);
   }

@@ -3,6 +3,8 @@ util = declare_dependency(
   link_with: static_library(
     'trefoil-util',
     files(
+      'cache.cpp',
+      'digest.cpp',
       'machine.cpp',
       'settings.cpp',
     ),

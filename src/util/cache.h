@@ -4,11 +4,11 @@
 #include <string>
 #include <string_view>
 
-#include "compiler/digest.h"
+#include "util/digest.h"
 
 struct disk_cache;
 
-namespace trefoil::compiler {
+namespace trefoil {
 
 // The bounded cache on disk that all processes share. Thread-safe. Entries are checksummed, and
 // those of another build of the driver are never found, so a key need not cover the build. When
@@ -26,4 +26,4 @@ class Cache {
   disk_cache* cache_ = nullptr;
 };
 
-}  // namespace trefoil::compiler
+}  // namespace trefoil

@@ -5,7 +5,7 @@
 #include <initializer_list>
 #include <string_view>
 
-namespace trefoil::compiler {
+namespace trefoil {
 
 using Digest = std::array<uint8_t, 32>;
 
@@ -18,4 +18,4 @@ std::string_view bytes_of(const Range& range) {
   return {reinterpret_cast<const char*>(range.data()), range.size() * sizeof(*range.data())};
 }
 
-}  // namespace trefoil::compiler
+}  // namespace trefoil

@@ -1,0 +1,123 @@
+#include "compiler/helper/mend.h"
+
+#include <llvm/ADT/PostOrderIterator.h>
+#include <llvm/IR/CFG.h>
+#include <llvm/IR/Dominators.h>
+#include <llvm/IR/IRBuilder.h>
+#include <llvm/IR/Module.h>
+#include <llvm/Transforms/Utils/BasicBlockUtils.h>
+#include <llvm/Transforms/Utils/PromoteMemToReg.h>
+
+#include <array>
+
+namespace trefoil::compiler {
+namespace {
+
+// C99 expects another unit to define a plain `inline` function, and OpenCL programs have none.
+void keep_inline_definition(llvm::Function& function) {
+  if (function.hasAvailableExternallyLinkage()) {
+    function.setLinkage(llvm::GlobalValue::InternalLinkage);
+  }
+}
+
+// SPIR-V has no empty array, which is what `extern constant int table[]` is to Clang.
+void give_extern_arrays_a_length(llvm::Module& module) {
+  for (llvm::GlobalVariable& global : llvm::make_early_inc_range(module.globals())) {
+    const auto* array = llvm::dyn_cast<llvm::ArrayType>(global.getValueType());
+    if (!array || array->getNumElements() != 0 || !global.isDeclaration()) continue;
+    auto* sized =
+        new llvm::GlobalVariable(module, llvm::ArrayType::get(array->getElementType(), 1),
+                                 global.isConstant(), global.getLinkage(), nullptr, "", &global,
+                                 global.getThreadLocalMode(), global.getAddressSpace());
+    sized->takeName(&global);
+    global.replaceAllUsesWith(llvm::ConstantExpr::getBitCast(sized, global.getType()));
+    global.eraseFromParent();
+  }
+}
+
+// A work-item function must give 0 or 1 for a dimension past the third, where the translator reads
+// past the end of a vector.
+void guard_dimensions(llvm::Module& module) {
+  constexpr auto functions = std::to_array<std::pair<const char*, uint64_t>>({
+      {"_Z13get_global_idj", 0},
+      {"_Z12get_local_idj", 0},
+      {"_Z12get_group_idj", 0},
+      {"_Z17get_global_offsetj", 0},
+      {"_Z15get_global_sizej", 1},
+      {"_Z14get_local_sizej", 1},
+      {"_Z14get_num_groupsj", 1},
+      {"_Z23get_enqueued_local_sizej", 1},
+  });
+  for (const auto& [name, beyond] : functions) {
+    llvm::Function* function = module.getFunction(name);
+    if (!function) continue;
+    for (llvm::User* user : function->users()) {
+      auto* call = llvm::cast<llvm::CallInst>(user);
+      llvm::Value* dimension = call->getArgOperand(0);
+      llvm::IRBuilder<> builder(call);
+      llvm::Value* valid = builder.CreateICmpULT(dimension, builder.getInt32(3));
+      if (valid == builder.getTrue()) continue;
+      call->setArgOperand(0, builder.CreateSelect(valid, dimension, builder.getInt32(0)));
+      auto* result =
+          llvm::SelectInst::Create(valid, call, builder.getInt64(beyond), "", call->getNextNode());
+      call->replaceUsesWithIf(result, [&](llvm::Use& use) { return use.getUser() != result; });
+    }
+  }
+}
+
+// This more than halves what the translator and Mesa must read. Unlike the optimiser's other
+// passes, it makes no type or operation that the source did not have.
+void promote_variables(llvm::Function& function) {
+  std::vector<llvm::AllocaInst*> variables;
+  for (llvm::Instruction& instruction : function.getEntryBlock()) {
+    auto* variable = llvm::dyn_cast<llvm::AllocaInst>(&instruction);
+    if (variable && llvm::isAllocaPromotable(variable)) variables.push_back(variable);
+  }
+  llvm::DominatorTree dominators(function);
+  llvm::PromoteMemToReg(variables, dominators);
+}
+
+// SPIR-V wants each block after those that dominate it, which `goto` can upset. Loop hints go
+// because the translator makes invalid merge instructions of them, and Mesa ignores them.
+void order_blocks(llvm::Function& function) {
+  llvm::BasicBlock* previous = nullptr;
+  for (llvm::BasicBlock* block : llvm::ReversePostOrderTraversal(&function)) {
+    if (previous) block->moveAfter(previous);
+    previous = block;
+    block->getTerminator()->setMetadata(llvm::LLVMContext::MD_loop, nullptr);
+  }
+}
+
+// A phi names a predecessor once in SPIR-V, but once for each case of a switch in LLVM.
+void split_shared_case_edges(llvm::Function& function) {
+  for (llvm::BasicBlock& block : function) {
+    auto* choice = llvm::dyn_cast<llvm::SwitchInst>(block.getTerminator());
+    if (!choice) continue;
+    const auto options = llvm::CriticalEdgeSplittingOptions().setMergeIdenticalEdges();
+    for (unsigned index = 0; index < choice->getNumSuccessors(); ++index) {
+      if (!choice->getSuccessor(index)->phis().empty()) {
+        llvm::SplitKnownCriticalEdge(choice, index, options);
+      }
+    }
+  }
+}
+
+}  // namespace
+
+void mend_for_translator(llvm::Module& module) {
+  give_extern_arrays_a_length(module);
+  for (llvm::Function& function : module) {
+    if (function.isDeclaration()) continue;
+    keep_inline_definition(function);
+    if (function.getName().startswith("_Z")) {
+      function.setName(std::string(own_function_prefix) + function.getName().str());
+    }
+    llvm::EliminateUnreachableBlocks(function);
+    promote_variables(function);
+    split_shared_case_edges(function);
+    order_blocks(function);
+  }
+  guard_dimensions(module);
+}
+
+}  // namespace trefoil::compiler
