@@ -1,0 +1,18 @@
+# The driver is linked in, since the tests give it a device of their own.
+test(
+  'gallium',
+  executable(
+    'gallium-tests',
+    files(
+      'launches.cpp',
+      'movement.cpp',
+      'recording_gpu.cpp',
+    ),
+    objects: driver.extract_all_objects(recursive: false),
+    dependencies: [core, test_support],
+    link_args: '-Wl,--gc-sections',
+    override_options: {'optimization': '0'},
+  ),
+  env: driver_environment,
+  depends: driver,
+)

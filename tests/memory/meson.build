@@ -1,0 +1,19 @@
+test(
+  'memory',
+  executable(
+    'memory-tests',
+    files(
+      'buffers.cpp',
+      'image_types.cpp',
+      'images.cpp',
+      'several_devices.cpp',
+      'svm.cpp',
+      'transfers.cpp',
+    ),
+    dependencies: test_support,
+    override_options: {'optimization': '0'},
+  ),
+  env: driver_environment,
+  depends: driver,
+  timeout: 600,
+)
