@@ -10,7 +10,7 @@ from mako.template import Template  # type: ignore[import]
 def main(template: str, header: str) -> None:
     text = Path(header).read_text(encoding="utf-8")
     code = re.sub(r"/\*.*?\*/|//[^\n]*", "", text, flags=re.DOTALL)
-    sys.stdout.write(Template(filename=template).render(header=code))
+    sys.stdout.write(Template(Path(template).read_text(encoding="utf-8")).render(header=code))
 
 
 if __name__ == "__main__":
