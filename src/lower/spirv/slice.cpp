@@ -89,8 +89,8 @@ void Slice::copy_function(Id function, const Rewrite& rewrite) {
   for (Instruction instruction = module_.definition(function);; instruction = instruction.next()) {
     const SpvOp opcode = instruction.opcode();
     if (opcode == SpvOpLine || opcode == SpvOpNoLine) continue;
-    if (opcode == SpvOpFunctionCall) keep(instruction[3]);
     if (!rewrite(*this, instruction)) {
+      if (opcode == SpvOpFunctionCall) keep(instruction[3]);
       emit(opcode, instruction.from(1));
       if (const Id id = instruction.result()) decorated_.push_back(id);
     }
