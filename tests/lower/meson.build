@@ -1,0 +1,11 @@
+test(
+  'lower-tests',
+  executable(
+    'lower-tests',
+    'passes_test.cpp',
+    'translation_test.cpp',
+    dependencies: [lower, gtest, dependency('gtest_main'), dependency('SPIRV-Tools')],
+    override_options: {'optimization': '0'},
+  ),
+  env: {'TREFOIL_CACHE': 'off'},
+)

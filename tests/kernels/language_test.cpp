@@ -1,0 +1,136 @@
+// OpenCL C 1.2, where lowering could go wrong.
+
+#include <cmath>
+#include <limits>
+
+#include "kernels/kernel_test.h"
+
+namespace trefoil::test {
+namespace {
+
+using Language = KernelTest;
+
+TEST_F(Language, LoopWithTwoEntries) {
+  const auto kernel = build_kernel(R"(
+      kernel void k(global int* out) {
+        int i = get_global_id(0), left = i % 3 + 1, v = 0;
+        if (i & 1) goto second;
+      first:
+        v += 100;
+      second:
+        v += 1;
+        if (--left) goto first;
+        out[i] = v;
+      })");
+  EXPECT_EQ(run<int>(kernel, {20, {20}}),
+            generate<int>(20, [](int i) { return (i % 3 + 1) * 101 - i % 2 * 100; }));
+}
+
+TEST_F(Language, SumsThatAnOptimiserWouldWidenToOddSizes) {
+  const auto kernel = build_kernel(R"(
+      inline ulong triangle(ulong n) { ulong s = 0; for (ulong j = 0; j < n; j++) s += j; return s; }
+      kernel void k(global ulong* out) {
+        uint i = get_global_id(0);
+        switch (i & 7) { case 1: out[i] = 5; break; default: out[i] = triangle(i); }
+      })");
+  EXPECT_EQ(run<cl_ulong>(kernel, {24, {24}}),
+            generate<cl_ulong>(24, [](int i) { return i % 8 == 1 ? 5 : i * (i - 1) / 2; }));
+}
+
+TEST_F(Language, CallTreeOfExponentialSize) {
+  // A device without calls has to inline it all.
+  const int depth = device_info<cl_device_type>(CL_DEVICE_TYPE) == CL_DEVICE_TYPE_CPU ? 16 : 6;
+  std::string source = "uint f0(uint v) { return (v ^ v >> 3) * 5 + 1; }\n";
+  for (int level = 1; level <= depth; ++level) {
+    const std::string inner = "f" + std::to_string(level - 1);
+    source += "uint f" + std::to_string(level) + "(uint v) { return ";
+    source.append(inner).append("(").append(inner).append("(v)); }\n");
+  }
+  source += "kernel void k(global uint* out) { uint i = get_global_id(0); if (i != 2) out[i] = f" +
+            std::to_string(depth) + "(i); }";
+  EXPECT_EQ(run<cl_uint>(build_kernel(source), {4, {4}}), generate<cl_uint>(4, [&](cl_uint v) {
+              if (v == 2) return 0U;
+              for (int i = 0; i < 1 << depth; ++i) v = (v ^ v >> 3) * 5 + 1;
+              return v;
+            }));
+}
+
+TEST_F(Language, PrivateArraysLargeAndPunned) {
+  const auto kernel = build_kernel(R"(
+      kernel void k(global int* out) {
+        int i = get_global_id(0), big[3000] = {7};
+        union { uint words[2]; uchar bytes[8]; } pun = {{0x04030201, 0x08070605}};
+        big[i * 300 + 1] = i;
+        out[i] = big[0] + big[301] * 10 + pun.bytes[i] * 100;
+      })");
+  EXPECT_EQ(run<int>(kernel, {8, {8}}),
+            generate<int>(8, [](int i) { return 7 + (i == 1) * 10 + (i + 1) * 100; }));
+}
+
+TEST_F(Language, ConstantTablesMayHoldPointers) {
+  const auto kernel = build_kernel(R"(
+      constant short plain[] = {1, 2, 3};
+      constant int low[] = {10, 20}, high[] = {30, 40};
+      constant struct { char tag; constant int* row; } rows[] = {{1, high}, {2, low + 1}};
+      kernel void k(global int* out) {
+        int i = get_global_id(0);
+        out[i] = plain[i + 1] * 100 + *rows[i].row + rows[i].tag;
+      })");
+  EXPECT_THAT(run<int>(kernel, {2, {2}}), ElementsAre(231, 322));
+}
+
+TEST_F(Language, AsynchronousCopiesWithStrides) {
+  const auto kernel = build_kernel(R"(
+      kernel void k(global int* out, global const int* in) {
+        local int tile[7];
+        event_t done = async_work_group_strided_copy(tile, in, 7, 2, 0);
+        wait_group_events(1, &done);
+        done = async_work_group_copy(out, tile, 7, 0);
+        wait_group_events(1, &done);
+      })");
+  const auto in = upload(generate<int>(14, [](int i) { return i; }));
+  EXPECT_THAT(run<int>(kernel, {7, {3}, {3}}, in), ElementsAre(0, 2, 4, 6, 8, 10, 12));
+}
+
+TEST_F(Language, ArithmeticKeepsInfinitiesAndSignedZeros) {
+  const auto kernel = build_kernel(R"(
+      kernel void k(global float* out, float infinite, float minus_zero, float big) {
+        out[0] = infinite * 0.0f; out[1] = infinite - infinite;
+        out[2] = minus_zero + 0.0f; out[3] = (big + 1.0f) - big;
+      })");
+  const auto out = run<float>(kernel, {4}, std::numeric_limits<float>::infinity(), -0.0F, 1e20F);
+  EXPECT_TRUE(std::isnan(out[0]));
+  EXPECT_TRUE(std::isnan(out[1]));
+  EXPECT_FALSE(std::signbit(out[2]));
+  EXPECT_EQ(out[3], 0);
+}
+
+TEST_F(Language, LargeLibraryFunctionsOnVectors) {
+  const auto kernel = build_kernel(R"(
+      kernel void k(global float2* out, float2 x) {
+        out[0] = pow(x, 2.5f); out[1] = sincos(x, &out[2]); out[3] = lgamma(x);
+      })");
+  EXPECT_THAT(run<float>(kernel, {8}, cl_float2{{3, 1e6}}),
+              testing::Pointwise(testing::FloatEq(),
+                                 {std::pow(3.0F, 2.5F), 1e15F, std::sin(3.0F), std::sin(1e6F),
+                                  std::cos(3.0F), std::cos(1e6F), std::log(2.0F), 12815504.6F}));
+}
+
+TEST_F(Language, LargeLibraryFunctionsOnDoubles) {
+  REQUIRE_FEATURE("cl_khr_fp64");
+  const auto kernel = build_kernel(R"(
+      kernel void k(global double* out, double x) { out[0] = exp(x); out[1] = sin(x); out[2] = log(x); })");
+  EXPECT_THAT(
+      run<double>(kernel, {3}, 2.5),
+      testing::Pointwise(testing::DoubleEq(), {std::exp(2.5), std::sin(2.5), std::log(2.5)}));
+}
+
+TEST_F(Language, RelaxedMathIsStillClose) {
+  const auto kernel =
+      build_kernel("kernel void k(global float* out, float x) { *out = exp(x) * sin(x) / x; }",
+                   "-cl-fast-relaxed-math");
+  EXPECT_NEAR(run<float>(kernel, {1}, 1.5F)[0], std::exp(1.5) * std::sin(1.5) / 1.5, 1e-2);
+}
+
+}  // namespace
+}  // namespace trefoil::test

@@ -1,0 +1,255 @@
+// Each test builds a shader, runs a pass on it, and compares it with one built as it should end up.
+
+#include "lower/passes/passes.h"
+
+#include <gmock/gmock.h>
+
+#include <functional>
+#include <string>
+
+namespace trefoil::lower {
+namespace {
+
+using Build = std::function<void(nir_builder*)>;
+using Pass = std::function<void(nir_shader*)>;
+
+Shader make(const Build& build) {
+  hold_types();
+  nir_builder b =
+      nir_builder_init_simple_shader(MESA_SHADER_KERNEL, Target::generic().options, "test");
+  b.shader->info.cs.ptr_size = 64;
+  b.shader->info.workgroup_size_variable = true;
+  build(&b);
+  return Shader(b.shader);
+}
+
+// A value as a nested expression, so that the order of instructions does not matter.
+std::string describe(nir_def* value) {
+  const nir_scalar scalar = nir_scalar_resolved(value, 0);
+  nir_instr* source = scalar.def->parent_instr;
+  if (nir_scalar_is_const(scalar)) return std::to_string(nir_scalar_as_uint(scalar));
+  if (source->type == nir_instr_type_intrinsic) {
+    nir_intrinsic_instr* load = nir_instr_as_intrinsic(source);
+    const auto offset = argument_offset(load);
+    return nir_intrinsic_infos[load->intrinsic].name + std::to_string(offset.value_or(scalar.comp));
+  }
+  const nir_op_info& info = nir_op_infos[nir_scalar_alu_op(scalar)];
+  std::string text = info.name + std::to_string(scalar.def->bit_size) + "(";
+  for (unsigned i = 0; i < info.num_inputs; ++i) {
+    text += describe(nir_scalar_chase_alu_src(scalar, i).def) + " ";
+  }
+  return text + ")";
+}
+
+std::vector<nir_intrinsic_instr*> intrinsics(const Shader& shader, nir_intrinsic_op wanted) {
+  std::vector<nir_intrinsic_instr*> found;
+  rewrite_intrinsics(shader.get(), [&](nir_builder*, nir_intrinsic_instr* instruction) {
+    if (instruction->intrinsic == wanted) found.push_back(instruction);
+    return false;
+  });
+  return found;
+}
+
+std::vector<std::string> results(const Shader& shader) {
+  std::vector<std::string> values;
+  for (auto* store : intrinsics(shader, nir_intrinsic_store_global)) {
+    values.push_back(describe(store->src[0].ssa));
+  }
+  return values;
+}
+
+void result(nir_builder* b, nir_def* value) {
+  nir_store_global(b, nir_imm_int64(b, 0), 8, value, 1);
+}
+
+void expect_change(const Pass& pass, const Build& before, const Build& after) {
+  const Shader shader = make(before);
+  pass(shader.get());
+  EXPECT_EQ(results(shader), results(make(after)));
+}
+
+void expect_no_change(const Pass& pass, const Build& build) { expect_change(pass, build, build); }
+
+nir_def* input(nir_builder* b, unsigned index, unsigned bit_size = 64) {
+  return load_argument(b, sizeof(HiddenArguments) + size_t{8} * index, bit_size);
+}
+
+nir_deref_instr* pointer(nir_builder* b, nir_def* address, nir_variable_mode modes) {
+  return nir_build_deref_cast(b, address, modes, glsl_uint_type(), 4);
+}
+
+TEST(NarrowIntegers, NarrowsAWholeExpression) {
+  expect_change(
+      narrow_integers,
+      [](auto* b) {
+        result(b, nir_u2u32(b, nir_iadd(b, nir_imul(b, input(b, 0), input(b, 1)), input(b, 2))));
+      },
+      [](auto* b) {
+        const auto low = [&](unsigned index) { return nir_u2u32(b, input(b, index)); };
+        result(b, nir_iadd(b, nir_imul(b, low(0), low(1)), low(2)));
+      });
+}
+
+TEST(NarrowIntegers, LeavesWhatIsAlsoUsedWhole) {
+  expect_no_change(narrow_integers, [](auto* b) {
+    nir_def* sum = nir_iadd(b, input(b, 0), input(b, 1));
+    result(b, nir_u2u32(b, sum));
+    result(b, sum);
+  });
+}
+
+TEST(NarrowIntegers, LeavesShiftsThatCrossTheHalves) {
+  expect_no_change(narrow_integers, [](auto* b) {
+    result(b, nir_u2u32(b, nir_ishl_imm(b, input(b, 0), 32)));
+    result(b, nir_u2u32(b, nir_ishl(b, input(b, 0), input(b, 1, 32))));
+    result(b, nir_u2u32(b, nir_ushr_imm(b, input(b, 0), 1)));
+  });
+}
+
+void read_launch(nir_builder* b) {
+  result(b, load_argument(b, offsetof(HiddenArguments, global_offset) + 16, 64));
+  result(b, load_argument(b, offsetof(HiddenArguments, enqueued_group_size) + 4, 32));
+  result(b, load_argument(b, offsetof(HiddenArguments, global_size), 64));
+  result(b, load_argument(b, offsetof(HiddenArguments, dimensions), 32));
+}
+
+TEST(FoldVariant, AWholeRangeStartsAtZeroAndHasTheEnqueuedSize) {
+  expect_change(
+      [](auto* shader) {
+        fold_variant(shader, {true, {8, 5, 1}});
+      },
+      read_launch,
+      [](auto* b) {
+        result(b, nir_imm_int64(b, 0));
+        result(b, nir_imm_int(b, 5));
+        result(b, load_argument(b, offsetof(HiddenArguments, global_size), 64));
+        result(b, load_argument(b, offsetof(HiddenArguments, dimensions), 32));
+      });
+}
+
+TEST(FoldVariant, APieceReadsItAll) {
+  expect_no_change([](auto* shader) { fold_variant(shader, {false, {8, 5, 1}}); }, read_launch);
+}
+
+TEST(FloatRules, DecideWhetherAProductWithZeroFolds) {
+  const Build product = [](auto* b) {
+    result(b, nir_fmul(b, input(b, 0, 32), nir_imm_float(b, 0)));
+  };
+  const auto with = [](unsigned preserved) {
+    return [=](nir_shader* shader) {
+      set_float_rules(shader, preserved, false);
+      optimise(shader);
+    };
+  };
+  expect_no_change(with(FLOAT_CONTROLS_SIGNED_ZERO_INF_NAN_PRESERVE_FP32), product);
+  expect_change(with(0), product, [](auto* b) { result(b, nir_imm_float(b, 0)); });
+}
+
+nir_variable_mode inferred_for_choice(const std::function<nir_def*(nir_builder*)>& other) {
+  nir_deref_instr* chosen = nullptr;
+  const Shader shader = make([&](nir_builder* b) {
+    nir_def* global = &pointer(b, input(b, 0), nir_var_mem_global)->def;
+    chosen =
+        pointer(b, nir_bcsel(b, nir_i2b(b, input(b, 1)), global, other(b)), nir_var_mem_generic);
+  });
+  infer_address_spaces(shader.get());
+  return chosen->modes;
+}
+
+TEST(InferAddressSpaces, JoinsThoseOfTheSources) {
+  EXPECT_EQ(inferred_for_choice([](auto* b) { return nir_imm_int64(b, 0); }), nir_var_mem_global);
+  EXPECT_EQ(inferred_for_choice(
+                [](auto* b) { return &pointer(b, input(b, 2), nir_var_mem_shared)->def; }),
+            nir_var_mem_global | nir_var_mem_shared);
+}
+
+TEST(InferAddressSpaces, KnowsNothingOfAnInteger) {
+  EXPECT_EQ(inferred_for_choice([](auto* b) { return input(b, 2); }), nir_var_mem_generic);
+}
+
+TEST(DropPrivateAlignment, OnlyWhereTheVariableIsInSight) {
+  nir_deref_instr* of_variable = nullptr;
+  nir_deref_instr* of_unknown = nullptr;
+  const Shader shader = make([&](nir_builder* b) {
+    of_variable = nir_alignment_deref_cast(b, local_variable(b, glsl_uint_type()), 4, 0);
+    of_unknown = nir_alignment_deref_cast(b, pointer(b, input(b, 0), nir_var_function_temp), 1, 0);
+  });
+  drop_private_alignment(shader.get());
+  EXPECT_EQ(of_variable->cast.align_mul, 0U);
+  EXPECT_EQ(of_unknown->cast.align_mul, 1U);
+}
+
+TEST(LowerLongCopies, MakesALoopOnlyOfALongOne) {
+  for (const int size : {64, 1 << 20}) {
+    const Shader shader = make([&](nir_builder* b) {
+      nir_memcpy_deref(b, pointer(b, input(b, 0), nir_var_mem_global),
+                       pointer(b, input(b, 1), nir_var_mem_global), nir_imm_int64(b, size));
+    });
+    lower_long_copies(shader.get());
+    EXPECT_EQ(intrinsics(shader, nir_intrinsic_memcpy_deref).size(), size == 64 ? 1U : 0U);
+    EXPECT_EQ(intrinsics(shader, nir_intrinsic_load_deref).size(), size == 64 ? 0U : 2U);
+  }
+}
+
+TEST(LowerMemory, GivesRoomOnlyToVariablesInUse) {
+  const Shader shader = make([](nir_builder* b) {
+    const auto shared = [&](unsigned count) {
+      return nir_variable_create(b->shader, nir_var_mem_shared,
+                                 glsl_array_type(glsl_uint_type(), count, 4), nullptr);
+    };
+    shared(1000);
+    result(b, nir_load_array_var_imm(b, shared(3), 1));
+  });
+  lower_memory(shader.get());
+  EXPECT_EQ(shader->info.shared_size, 12U);
+  EXPECT_EQ(intrinsics(shader, nir_intrinsic_load_shared).size(), 1U);
+}
+
+TEST(LowerMemory, RefusesAnAtomicOnPrivateMemory) {
+  const Shader shader = make([](nir_builder* b) {
+    _nir_build_deref_atomic(b, 32, &local_variable(b, glsl_uint_type())->def, input(b, 0, 32),
+                            {.atomic_op = nir_atomic_op_iadd});
+  });
+  EXPECT_THROW(lower_memory(shader.get()), Failure);
+}
+
+// Each level calls the one below it twice.
+Shader call_tree(int depth, const Build& leaf) {
+  return make([&](nir_builder* b) {
+    nir_function* below = nullptr;
+    for (int level = 0; level <= depth; ++level) {
+      nir_function* function = nir_function_create(b->shader, nullptr);
+      nir_builder inner = nir_builder_at(nir_after_impl(nir_function_impl_create(function)));
+      if (below == nullptr) leaf(&inner);
+      for (int call = 0; call < 2 && below != nullptr; ++call)
+        nir_build_call(&inner, below, 0, nullptr);
+      below = function;
+    }
+    nir_build_call(b, below, 0, nullptr);
+  });
+}
+
+void store_input(nir_builder* b) { result(b, input(b, 0)); }
+
+TEST(InlineFunctions, InlinesAllOfASmallTree) {
+  const Shader shader = call_tree(3, store_input);
+  inline_functions(shader.get(), true);
+  EXPECT_EQ(exec_list_length(&shader->functions), 1U);
+  EXPECT_EQ(results(shader).size(), 8U);
+}
+
+TEST(InlineFunctions, KeepsCallsInALargeTree) {
+  const Shader shader = call_tree(40, store_input);
+  inline_functions(shader.get(), true);
+  EXPECT_GT(exec_list_length(&shader->functions), 1U);
+  EXPECT_LT(results(shader).size(), 200U);
+}
+
+TEST(InlineFunctions, FailsWhereALargeTreeMustBeInlined) {
+  EXPECT_THROW(inline_functions(call_tree(40, store_input).get(), false), Failure);
+  const auto barrier = [](nir_builder* b) { work_group_barrier(b, nir_var_mem_shared); };
+  EXPECT_THROW(inline_functions(call_tree(40, barrier).get(), true), Failure);
+}
+
+}  // namespace
+}  // namespace trefoil::lower
