@@ -5,11 +5,14 @@
 #include <set>
 #include <unordered_map>
 
-#include "compiler/spirv/spirv_info.h"
 #include "lower/shader.h"
 #include "lower/spirv/module.h"
 #include "util/concat.h"
 #include "util/u_math.h"
+
+extern "C" {
+#include "compiler/spirv/spirv_info.h"
+}
 
 namespace trefoil::lower {
 namespace {

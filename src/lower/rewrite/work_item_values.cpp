@@ -1,10 +1,13 @@
 // Mesa knows no difference between an enqueued size and an actual one, nor between the size of a
 // sub-group and the largest size, and drivers know nothing of offsets or of split ranges.
 
-#include "compiler/spirv/spirv_info.h"
 #include "lower/arguments.h"
 #include "lower/rewrite/rewrites.h"
 #include "util/concat.h"
+
+extern "C" {
+#include "compiler/spirv/spirv_info.h"
+}
 
 namespace trefoil::lower {
 namespace {
