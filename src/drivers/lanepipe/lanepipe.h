@@ -29,6 +29,10 @@ pipe_screen* create_screen();
 // proves that a 32-bit index cannot wrap between neighbouring work-items, which saves checks.
 void set_largest_object(pipe_context* context, uint64_t bytes);
 
+// Caps the threads, itself included, that the calling thread's launches and run_parallel() use from
+// now on. Zero lifts the cap.
+void limit_threads(unsigned count);
+
 // Calls `work(begin, end)` over [0, count) on the driver's threads, and on the caller's.
 void run_parallel(uint64_t count, const std::function<void(uint64_t, uint64_t)>& work);
 

@@ -30,6 +30,12 @@ constexpr microseconds shortest_chunk{4};
 constexpr uint64_t most_chunks_per_share = 48;
 constexpr unsigned most_threads = 1024;
 
+thread_local unsigned thread_limit = 0;
+
+unsigned allowed_threads() {
+  return thread_limit == 0 ? thread_count() : std::min(thread_limit, thread_count());
+}
+
 template <typename Condition>
 bool spin_until(Condition condition) {
   const auto deadline = Clock::now() + patience;
@@ -81,6 +87,8 @@ class Job {
     participant_(claims);
   }
 
+  size_t seats() const { return shares_.size() - 1; }
+
   std::atomic<unsigned> helpers = 0;
 
  private:
@@ -97,7 +105,7 @@ class Job {
     const uint64_t left = count_ - done_alone_;
     if (left == 0) return std::nullopt;
     if (done_alone_ != 0) expected_ = Clock::now() - start_;
-    if (left > 1 && thread_count() > 1 && expected_ > worth_sharing) {
+    if (left > 1 && allowed_threads() > 1 && expected_ > worth_sharing) {
       share(left);
       return std::nullopt;
     }
@@ -107,7 +115,7 @@ class Job {
   }
 
   void share(uint64_t left) {
-    const uint64_t threads = std::min<uint64_t>(thread_count(), left);
+    const uint64_t threads = std::min<uint64_t>(allowed_threads(), left);
     const uint64_t chunks = std::clamp<uint64_t>(expected_ / shortest_chunk, threads * 2,
                                                  threads * most_chunks_per_share);
     chunk_ = std::max<uint64_t>(left / chunks, 1);
@@ -203,7 +211,7 @@ void Pool::serve() {
       continue;
     }
     Job* job = jobs_[thread % jobs_.size()];
-    ++job->helpers;
+    if (++job->helpers == job->seats()) std::erase(jobs_, job);
     lock.unlock();
     job->help(thread);
     lock.lock();
@@ -222,6 +230,8 @@ unsigned thread_count() {
 nanoseconds share_out(uint64_t count, nanoseconds expected, Participant participant) {
   return Job(count, expected, participant).run();
 }
+
+void limit_threads(unsigned count) { thread_limit = count; }
 
 void run_parallel(uint64_t count, const std::function<void(uint64_t, uint64_t)>& work) {
   share_out(count, std::chrono::seconds(1), [&](Claims& claims) {

@@ -1,0 +1,46 @@
+#pragma once
+
+// What the driver and the generated code agree on.
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+
+namespace trefoil::lanepipe {
+
+constexpr unsigned max_block_items = 1024;
+constexpr unsigned max_shared_bytes = 256 << 10;
+constexpr unsigned max_textures = 128;
+constexpr unsigned max_images = 64;
+constexpr unsigned max_samplers = 32;
+
+// Inactive lanes may touch this much on both sides of shared memory, so those accesses need no
+// mask.
+constexpr unsigned shared_margin = 8 << 10;
+
+struct ImageDescriptor {
+  std::byte* address;
+  uint64_t slice_pitch;
+  uint32_t row_pitch;
+  std::array<uint32_t, 3> size;  // Width, height, and depth or layers.
+};
+
+// One thread's view of a launch. Generated code only reads it.
+struct Frame {
+  const std::byte* arguments;
+  const ImageDescriptor* images;  // The kernel's textures, then its images.
+  std::byte* shared;
+  std::byte* scratch;  // Private memory, interleaved by lane.
+  std::byte* carried;  // The values that live across barriers.
+  std::array<uint32_t, 3> block;
+  std::array<uint32_t, 3> grid;
+  std::array<uint32_t, 3> group;  // Only for code that runs a work-group at a time.
+};
+
+// Flat code runs the work-items from `x` on, a gang at a time, and returns the first that it did
+// not run. Code for work-groups runs the group in the frame and ignores the other parameters.
+using Entry = uint64_t (*)(const Frame* frame, uint64_t x, uint64_t x_end, uint64_t y, uint64_t z);
+
+constexpr const char* entry_name = "kernel";
+
+}  // namespace trefoil::lanepipe

@@ -1,0 +1,130 @@
+// Atomics. One thread runs a whole work-group, so those on shared memory are plain arithmetic.
+
+#include "drivers/lanepipe/emit/address.h"
+#include "drivers/lanepipe/emit/operation.h"
+#include "drivers/lanepipe/emit/records.h"
+
+namespace trefoil::lanepipe {
+namespace {
+
+using llvm::AtomicRMWInst;
+
+struct Kind {
+  nir_op arithmetic;  // nir_op_mov for an exchange.
+  AtomicRMWInst::BinOp instruction;
+};
+
+std::optional<Kind> kind_of(nir_atomic_op operation) {
+  switch (operation) {
+    case nir_atomic_op_iadd: return Kind{nir_op_iadd, AtomicRMWInst::Add};
+    case nir_atomic_op_imin: return Kind{nir_op_imin, AtomicRMWInst::Min};
+    case nir_atomic_op_umin: return Kind{nir_op_umin, AtomicRMWInst::UMin};
+    case nir_atomic_op_imax: return Kind{nir_op_imax, AtomicRMWInst::Max};
+    case nir_atomic_op_umax: return Kind{nir_op_umax, AtomicRMWInst::UMax};
+    case nir_atomic_op_iand: return Kind{nir_op_iand, AtomicRMWInst::And};
+    case nir_atomic_op_ior: return Kind{nir_op_ior, AtomicRMWInst::Or};
+    case nir_atomic_op_ixor: return Kind{nir_op_ixor, AtomicRMWInst::Xor};
+    case nir_atomic_op_xchg:
+    case nir_atomic_op_cmpxchg: return Kind{nir_op_mov, AtomicRMWInst::Xchg};
+    default: return std::nullopt;
+  }
+}
+
+class Atomic {
+ public:
+  Atomic(Emitter& emitter, nir_intrinsic_instr* intrinsic, const Access& access, Kind kind)
+      : emitter_(emitter), b(emitter.b), access_(access), kind_(kind), address_(emitter, access) {
+    for (unsigned index = 1; index < nir_intrinsic_infos[intrinsic->intrinsic].num_srcs; ++index) {
+      for (Value* part : emitter.get(intrinsic->src[index]).all_parts(b))
+        operands_.push_back(b.as_integer(part));
+    }
+  }
+
+  ValueList emit() {
+    if (!address_.shape().has(within_gang) && kind_.arithmetic != nir_op_mov) return combined();
+    if (access_.space == Space::shared && emitter_.mask.empty()) return unrolled();
+    ValueList inputs = address_.numbers();
+    inputs.append(operands_);
+    return b.for_each_lane(emitter_.mask, inputs, [&](const ValueList& lane) -> ValueList {
+      return {apply(address_.pointer_from(lane[0]), llvm::ArrayRef<Value*>(lane).drop_front())};
+    });
+  }
+
+ private:
+  Value* combine(Value* one, Value* other) const {
+    return operation(b, kind_.arithmetic, {one, other}, access_.bit_size);
+  }
+
+  // A comparing exchange has two operands: what is expected, and what replaces it.
+  Value* apply(Value* pointer, llvm::ArrayRef<Value*> operands) const {
+    constexpr auto order = llvm::AtomicOrdering::SequentiallyConsistent;
+    if (access_.space == Space::global) {
+      if (operands.size() == 1)
+        return b.CreateAtomicRMW(kind_.instruction, pointer, operands[0], {}, order);
+      return b.CreateExtractValue(
+          b.CreateAtomicCmpXchg(pointer, operands[0], operands[1], {}, order, order), 0);
+    }
+    const Records memory(b, access_, operands[0]->getType(), 1);
+    Value* old = memory.load(memory.word(), pointer);
+    memory.store(operands.size() == 2
+                     ? b.CreateSelect(b.CreateICmpEQ(old, operands[0]), operands[1], old)
+                 : kind_.arithmetic == nir_op_mov ? operands[0]
+                                                  : combine(old, operands[0]),
+                 pointer);
+    return old;
+  }
+
+  ValueList unrolled() const {
+    ValueList results;
+    for (unsigned part = 0; part < b.gang.parts(); ++part) {
+      const ValueList pointers = address_.lane_pointers(part);
+      Value* olds = llvm::UndefValue::get(operands_[0]->getType());
+      for (unsigned lane = 0; lane < b.gang.lanes; ++lane) {
+        ValueList own;
+        for (size_t index = part; index < operands_.size(); index += b.gang.parts()) {
+          own.push_back(b.CreateExtractElement(operands_[index], lane));
+        }
+        olds = b.CreateInsertElement(olds, apply(pointers[lane], own), lane);
+      }
+      results.push_back(olds);
+    }
+    return results;
+  }
+
+  // The gang makes one update, and each lane sees what the lanes before it would have left.
+  ValueList combined() const {
+    Value* nothing = identity(b, kind_.arithmetic, access_.bit_size);
+    Value* total = b.CreateExtractElement(nothing, uint64_t{0});
+    ValueList earlier;
+    for (unsigned part = 0; part < b.gang.parts(); ++part) {
+      Value* own = operands_[part];
+      if (!emitter_.mask.empty())
+        own = b.CreateSelect(b.predicate(emitter_.mask[part]), own, nothing);
+      Value* running = inclusive_scan(b, kind_.arithmetic, own, access_.bit_size);
+      earlier.push_back(combine(b.splat(total), shift_lanes(b, running, nothing, 1)));
+      total = combine(total, b.CreateExtractElement(running, b.gang.lanes - 1));
+    }
+    Value* old = b.splat(apply(address_.first(0), total));
+    for (Value*& part : earlier) part = combine(old, part);
+    return earlier;
+  }
+
+  Emitter& emitter_;
+  Builder& b;
+  const Access& access_;
+  Kind kind_;
+  Address address_;
+  ValueList operands_;
+};
+
+}  // namespace
+
+void emit_atomic(Emitter& emitter, nir_intrinsic_instr* intrinsic, const Access& access) {
+  const auto kind = kind_of(nir_intrinsic_atomic_op(intrinsic));
+  if (!kind) refuse(&intrinsic->instr);
+  const nir_scalar result{&intrinsic->def, 0};
+  const ValueList parts = Atomic(emitter, intrinsic, access, *kind).emit();
+  emitter.define(result, Lanes::from_parts(emitter.b, emitter.shapes[result], parts));
+}
+
+}  // namespace trefoil::lanepipe

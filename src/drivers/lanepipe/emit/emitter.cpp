@@ -1,0 +1,251 @@
+#include "drivers/lanepipe/emit/emitter.h"
+
+#include <stdexcept>
+
+#include "drivers/lanepipe/emit/program.h"
+#include "llvm/IR/MDBuilder.h"
+
+namespace trefoil::lanepipe {
+namespace {
+
+void mark_invariant(llvm::Instruction* load) {
+  load->setMetadata(llvm::LLVMContext::MD_invariant_load,
+                    llvm::MDNode::get(load->getContext(), {}));
+}
+
+void label(llvm::Instruction* instruction, const std::string& memory) {
+  llvm::MDBuilder metadata(instruction->getContext());
+  auto* type = metadata.createTBAAScalarTypeNode(memory, metadata.createTBAARoot("lanepipe"));
+  instruction->setMetadata(llvm::LLVMContext::MD_tbaa,
+                           metadata.createTBAAStructTagNode(type, type, 0));
+}
+
+// One thread runs a whole work-group, so only other groups need a fence.
+void emit_fence(Builder& b, const nir_intrinsic_instr* barrier) {
+  if ((nir_intrinsic_memory_modes(barrier) & (nir_var_mem_global | nir_var_image)) == 0) return;
+  const bool both_ways =
+      (nir_intrinsic_memory_semantics(barrier) & NIR_MEMORY_ACQ_REL) == NIR_MEMORY_ACQ_REL;
+  if (nir_intrinsic_memory_scope(barrier) > SCOPE_WORKGROUP && both_ways) {
+    b.CreateFence(llvm::AtomicOrdering::SequentiallyConsistent);
+  } else if (nir_intrinsic_memory_scope(barrier) > SCOPE_WORKGROUP ||
+             !is_group_barrier(&barrier->instr)) {
+    // OpenCL 1.2 programs use mem_fence() between groups too.
+    b.CreateFence(llvm::AtomicOrdering::AcquireRelease);
+  }
+}
+
+}  // namespace
+
+void label_access(llvm::Instruction* instruction, const Access& access) {
+  if (access.constant && llvm::isa<llvm::LoadInst>(instruction)) mark_invariant(instruction);
+  label(instruction, "space " + std::to_string(int(access.space)));
+}
+
+void refuse(const nir_instr* instruction) {
+  throw std::runtime_error("cannot compile " + text_of(instruction));
+}
+
+Emitter::Emitter(Program& program, nir_function_impl* source, llvm::Function* function,
+                 const Gang& gang, std::vector<Shape> parameter_shapes)
+    : program(program),
+      variant(program.variant),
+      source(source),
+      b(function, gang),
+      shapes(source, variant, gang, std::move(parameter_shapes)),
+      regions(source, shapes),
+      floats_(BITSET_WORDS(source->ssa_alloc)),
+      values_(shapes.index().size()) {
+  std::vector<BITSET_WORD> integers(floats_.size());
+  nir_gather_types(source, floats_.data(), integers.data());
+}
+
+Type* Emitter::type_of(nir_scalar value) {
+  const bool floating = BITSET_TEST(floats_.data(), value.def->index) && shapes[value].stride == 0;
+  return b.scalar_type(value.def->bit_size, floating);
+}
+
+Value* Emitter::frame_field(size_t offset, Type* type) {
+  auto* load = b.CreateLoad(type, b.offset(frame(), int64_t(offset)));
+  mark_invariant(load);
+  return load;
+}
+
+Value* Emitter::base_of(Space space) {
+  const size_t field = space == Space::shared   ? offsetof(Frame, shared)
+                       : space == Space::images ? offsetof(Frame, images)
+                                                : offsetof(Frame, arguments);
+  return frame_field(field, b.getPtrTy());
+}
+
+Mask Emitter::lanes_before(Value* end) {
+  Type* word = b.getIntNTy(b.gang.element_bits);
+  Value* count = b.CreateBinaryIntrinsic(llvm::Intrinsic::umin, b.CreateSub(end, position[0]),
+                                         b.getInt64(b.gang.lanes));
+  return Mask(b.gang.rows,
+              b.boolean(b.CreateICmpSLT(b.ramp(word, 0, 1), b.splat(b.CreateTrunc(count, word)))));
+}
+
+ValueList Emitter::guess(Value* guard, Builder::Path quick, Builder::Path general) {
+  if (!restart) return b.either(guard, quick, general);
+  b.continue_if(guard, restart);
+  return quick();
+}
+
+void Emitter::enter_region(unsigned region) {
+  region_ = region;
+  region_entry_ = b.GetInsertBlock();
+  fetched_.clear();
+  b.enter(b.block("region"));
+}
+
+bool Emitter::sees_operands(nir_scalar value) const {
+  return nir_scalar_is_alu(value) && (regions.of(value) == region_ || regions.recomputed(value));
+}
+
+Lanes Emitter::get(const nir_src& used, unsigned component) {
+  return get(lanepipe::source(used, component));
+}
+
+Lanes Emitter::get(nir_scalar value) {
+  if (nir_scalar_is_const(value) || nir_scalar_is_undef(value)) {
+    const uint64_t bits = nir_scalar_is_const(value) ? nir_scalar_as_uint(value) : 0;
+    return Lanes::uniform(b, b.getIntN(value.def->bit_size, bits));
+  }
+  const size_t index = shapes.index()(value);
+  if (regions.of(value) == region_ && !is_ambient(value)) return values_[index];
+  if (!fetched_.contains(index)) {
+    const Builder::InsertPointGuard guard(b);
+    b.SetInsertPoint(region_entry_->getTerminator());
+    fetched_.emplace(index, fetch(value));
+  }
+  return fetched_.at(index);
+}
+
+Lanes Emitter::fetch(nir_scalar value) {
+  if (is_ambient(value)) return ambient(value);
+  if (regions.recomputed(value)) return emit_alu(*this, nir_instr_as_alu(value.def->parent_instr));
+  return carrier(value).load(b);
+}
+
+Lanes Emitter::ambient(nir_scalar value) {
+  const auto* load = nir_instr_as_intrinsic(value.def->parent_instr);
+  const auto size = [&](size_t field) {
+    Value* word = frame_field(field + value.comp * sizeof(uint32_t), b.getInt32Ty());
+    return Lanes::uniform(b, b.CreateZExtOrTrunc(word, b.getIntNTy(value.def->bit_size)));
+  };
+  switch (load->intrinsic) {
+    case nir_intrinsic_load_param: return parameters.at(nir_intrinsic_param_idx(load))[value.comp];
+    case nir_intrinsic_load_workgroup_id: return size(offsetof(Frame, group));
+    case nir_intrinsic_load_workgroup_size: return size(offsetof(Frame, block));
+    case nir_intrinsic_load_num_workgroups: return size(offsetof(Frame, grid));
+    case nir_intrinsic_load_global_invocation_id: {
+      ValueList firsts{position.at(value.comp)};
+      for (unsigned row = 1; row < rows_of(shapes[value], b.gang); ++row) {
+        firsts.push_back(b.CreateAdd(firsts[0], b.getInt64(row)));
+      }
+      return Lanes::from_firsts(b, shapes[value], firsts);
+    }
+    default: {
+      const Access access = *access_of(load);
+      const auto offset =
+          int64_t(nir_scalar_as_uint(access.address) + value.comp * access.bit_size / 8);
+      auto* argument = b.CreateAlignedLoad(type_of(value), b.offset(base_of(access.space), offset),
+                                           llvm::Align(1));
+      mark_invariant(argument);
+      return Lanes::uniform(b, argument);
+    }
+  }
+}
+
+void Emitter::define(nir_scalar value, const Lanes& lanes) {
+  values_[shapes.index()(value)] = lanes;
+  if (regions.carried(value) && !(is_group_phi(value) && lanes.shape.varies != 0)) {
+    carrier(value).store(b, lanes);
+  }
+}
+
+bool Emitter::is_group_phi(nir_scalar value) const {
+  if (value.def->parent_instr->type != nir_instr_type_phi) return false;
+  nir_cf_node* node = &value.def->parent_instr->block->cf_node;
+  return regions.belongs_to_group(nir_cf_node_prev(node) ? nir_cf_node_prev(node) : node->parent);
+}
+
+Variable Emitter::make_variable(nir_scalar value, bool across_regions) {
+  const bool for_each_gang = across_regions && shapes[value].varies != 0 && gangs_in_group > 1;
+  return {b, shapes[value], type_of(value), [&](Type* type) -> Variable::Address {
+            if (!for_each_gang) return [place = b.variable(type)] { return place; };
+            const uint64_t size =
+                b.GetInsertBlock()->getModule()->getDataLayout().getTypeAllocSize(type);
+            const uint32_t start = llvm::alignTo(carried_bytes, size);
+            carried_bytes = start + size * gangs_in_group;
+            return [this, type, start] {
+              Value* carried = frame_field(offsetof(Frame, carried), b.getPtrTy());
+              return b.offset(b.CreateGEP(type, carried, gang_index), start);
+            };
+          }};
+}
+
+const Variable& Emitter::phi_variable(nir_def* phi) {
+  if (!phis_.contains(phi)) phis_.emplace(phi, make_variable({phi, 0}, is_group_phi({phi, 0})));
+  return phis_.at(phi);
+}
+
+const Variable& Emitter::carrier(nir_scalar value) {
+  // A uniform phi needs a copy, as the first gang to end a turn would overwrite it for the others.
+  if (is_group_phi(value) && shapes[value].varies != 0) return phi_variable(value.def);
+  if (nir_def* phi = regions.heir_of(value)) return phi_variable(phi);
+  const size_t index = shapes.index()(value);
+  if (!carriers_.contains(index)) carriers_.emplace(index, make_variable(value, true));
+  return carriers_.at(index);
+}
+
+void Emitter::forget_phis(nir_block* block) {
+  nir_foreach_phi(phi, block) {
+    if (shapes[{&phi->def, 0}].blended) phi_variable(&phi->def).forget(b);
+  }
+}
+
+void Emitter::emit_block(nir_block* block, bool uniform_only) {
+  const auto left_out = [&](nir_def* value) {
+    return value && (is_ambient({value, 0}) || (uniform_only && shapes[{value, 0}].varies != 0));
+  };
+  nir_foreach_instr(instruction, block) {
+    if (!left_out(nir_instr_def(instruction))) emit(instruction);
+  }
+  if (block->successors[1] || !block->successors[0]) return;
+  nir_foreach_phi(phi, block->successors[0]) {
+    const nir_scalar value = lanepipe::source(nir_phi_get_src_from_block(phi, block)->src);
+    if (left_out(&phi->def) || regions.heir_of(value) == &phi->def) continue;
+    phi_variable(&phi->def).store(b, get(value), mask);
+  }
+}
+
+void Emitter::emit(nir_instr* instruction) {
+  if (program.has_effect(instruction)) restart = nullptr;
+  switch (instruction->type) {
+    case nir_instr_type_jump: return;
+    case nir_instr_type_call: return program.emit_call(*this, nir_instr_as_call(instruction));
+    case nir_instr_type_phi: {
+      nir_def* phi = nir_instr_def(instruction);
+      return define({phi, 0}, phi_variable(phi).load(b));
+    }
+    case nir_instr_type_alu: {
+      auto* alu = nir_instr_as_alu(instruction);
+      if (nir_op_is_vec_or_mov(alu->op)) return;
+      if (alu->def.num_components != 1) refuse(instruction);
+      return define({&alu->def, 0}, emit_alu(*this, alu));
+    }
+    case nir_instr_type_intrinsic: break;
+    default: refuse(instruction);
+  }
+  auto* intrinsic = nir_instr_as_intrinsic(instruction);
+  if (const auto access = access_of(intrinsic)) {
+    if (access->kind == Access::Kind::atomic) return emit_atomic(*this, intrinsic, *access);
+    if (access->space == Space::scratch) return emit_scratch(*this, intrinsic, *access);
+    return emit_memory(*this, intrinsic, *access);
+  }
+  if (intrinsic->intrinsic == nir_intrinsic_barrier) return emit_fence(b, intrinsic);
+  emit_subgroup(*this, intrinsic);
+}
+
+}  // namespace trefoil::lanepipe

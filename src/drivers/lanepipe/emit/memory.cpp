@@ -1,0 +1,353 @@
+// Loads and stores of global, shared and argument memory, each in the cheapest form that its
+// address's shape and the mask allow.
+
+#include "drivers/lanepipe/emit/address.h"
+#include "drivers/lanepipe/emit/program.h"
+#include "drivers/lanepipe/emit/records.h"
+#include "drivers/lanepipe/target.h"
+
+namespace trefoil::lanepipe {
+namespace {
+
+constexpr int64_t page_bytes = 4096;
+
+// Lists of vectors here hold all parts of the first word, then all of the second.
+class Transfer {
+ public:
+  // For the components from `first` on that `access` has.
+  Transfer(Emitter& emitter, nir_intrinsic_instr* intrinsic, const Access& access, unsigned first)
+      : emitter_(emitter),
+        b(emitter.b),
+        intrinsic_(intrinsic),
+        access_(access),
+        first_(first),
+        address_(emitter, access),
+        stride_(address_.shape().stride),
+        records_(b, access, word_type(), access.bytes() * 8 / word_type()->getScalarSizeInBits()),
+        parts_(b.gang.parts()) {}
+
+  void load();
+  void store();
+
+ private:
+  bool masked() const { return !emitter_.mask.empty(); }
+  Value* active(unsigned part) const { return b.predicate(emitter_.mask[part]); }
+  bool contiguous() const { return records_.words() == 1 && stride_ == records_.word_bytes(); }
+  bool maskable() const {
+    return host_target().mask_registers ||
+           (host_target().masked_access && records_.word_bytes() >= 4);
+  }
+  // The bytes from a row's lowest to its highest.
+  uint64_t span() const {
+    return uint64_t(std::abs(stride_)) * (b.gang.width() - 1) + access_.bytes();
+  }
+  bool within_margin() const {
+    return access_.space == Space::shared && std::abs(stride_) < shared_margin &&
+           span() <= shared_margin / 2;
+  }
+  Value* start(Value* row_start, unsigned part) const {
+    return b.offset(row_start, int64_t(uint64_t(stride_) * (part % b.gang.columns) * b.gang.lanes));
+  }
+
+  nir_scalar component(unsigned index) const {
+    if (access_.kind == Access::Kind::load) return {&intrinsic_->def, first_ + index};
+    return source(intrinsic_->src[0], first_ + index);
+  }
+
+  // Small components travel packed in words, where they need no shuffles.
+  Type* word_type() const {
+    const unsigned packed = access_.bytes() % 4 == 0 ? 32 : access_.bytes() == 2 ? 16 : 0;
+    return packed > access_.bit_size ? b.getIntNTy(packed) : emitter_.type_of(component(0));
+  }
+
+  ValueList each_part(llvm::function_ref<ValueList(unsigned)> words_of);
+  ValueList words_of(const ValueList& words, unsigned part) const;
+  void load_scalars();
+  ValueList load_lanes();
+  ValueList load_regular();
+  ValueList gather(bool rare);
+  Value* stays_in_page();
+  bool store_scalars();
+  ValueList pack();
+  ValueList store_regular(const ValueList& words);
+  ValueList scatter(const ValueList& words, bool rare);
+
+  Emitter& emitter_;
+  Builder& b;
+  nir_intrinsic_instr* intrinsic_;
+  const Access& access_;
+  unsigned first_;
+  Address address_;
+  int64_t stride_;
+  Records records_;
+  unsigned parts_;
+};
+
+ValueList Transfer::each_part(llvm::function_ref<ValueList(unsigned)> words_of) {
+  ValueList words(size_t{records_.words()} * parts_);
+  for (unsigned part = 0; part < parts_; ++part) {
+    const ValueList own = words_of(part);
+    for (size_t word = 0; word < own.size(); ++word) words[word * parts_ + part] = own[word];
+  }
+  return words;
+}
+
+ValueList Transfer::words_of(const ValueList& words, unsigned part) const {
+  ValueList own;
+  for (size_t index = part; index < words.size(); index += parts_) own.push_back(words[index]);
+  return own;
+}
+
+void Transfer::load_scalars() {
+  for (unsigned index = 0; index < access_.components; ++index) {
+    const nir_scalar value = component(index);
+    ValueList firsts;
+    for (unsigned row = 0; row < rows_of(emitter_.shapes[value], b.gang); ++row) {
+      firsts.push_back(
+          records_.load(emitter_.type_of(value),
+                        b.offset(address_.safe_first(row), index * access_.bit_size / 8)));
+    }
+    emitter_.define(value, Lanes::from_firsts(b, emitter_.shapes[value], firsts));
+  }
+}
+
+void Transfer::load() {
+  if (!address_.shape().has(by_lane)) return load_scalars();
+  // Rows with the same address share the load, which then serves the lanes of all of them.
+  const Mask mask = emitter_.mask;
+  if (!address_.shape().has(by_row)) {
+    for (unsigned part = b.gang.columns; part < mask.size(); ++part) {
+      Value*& shared = emitter_.mask[part % b.gang.columns];
+      shared = b.CreateOr(shared, mask[part]);
+    }
+    parts_ = b.gang.columns;
+  }
+  const ValueList words = load_lanes();
+  emitter_.mask = mask;
+
+  const unsigned in_word = records_.word_bytes() * 8 / access_.bit_size;
+  for (unsigned index = 0; index < access_.components; ++index) {
+    const auto* begin = words.begin() + size_t{index / in_word} * parts_;
+    ValueList parts(begin, begin + parts_);
+    for (unsigned part = 0; in_word > 1 && part < parts_; ++part) {
+      parts[part] =
+          b.CreateTrunc(b.CreateLShr(parts[part], uint64_t{index % in_word} * access_.bit_size),
+                        b.vector_type(b.getIntNTy(access_.bit_size)));
+    }
+    emitter_.define(component(index),
+                    Lanes::from_parts(b, emitter_.shapes[component(index)], parts));
+  }
+}
+
+// What inactive lanes would read lies on the page of an active one, so reading it cannot fault.
+Value* Transfer::stays_in_page() {
+  Value* inside = b.getTrue();
+  for (unsigned row = 0; row < parts_ / b.gang.columns; ++row) {
+    Value* lowest =
+        b.offset(address_.first(row), std::min<int64_t>(0, stride_ * (b.gang.width() - 1)));
+    Value* place = b.CreateAnd(b.CreatePtrToInt(lowest, b.getInt64Ty()), page_bytes - 1);
+    inside = b.both(inside, b.CreateICmpULE(place, b.getInt64(page_bytes - span())));
+  }
+  return inside;
+}
+
+ValueList Transfer::load_lanes() {
+  const bool regular = address_.shape().regular;
+  const bool dense =
+      std::abs(stride_) <= 2 * int64_t{access_.bytes()} || records_.are_close(stride_);
+  if (!regular || !dense) emitter_.program.note_slow_access(&intrinsic_->instr, address_.shape());
+  if (!regular) return gather(false);
+
+  const auto quick = [&] { return load_regular(); };
+  const auto general = [&] { return gather(true); };
+  if (!masked() || stride_ == 0 || within_margin() || (contiguous() && maskable())) {
+    return emitter_.guess(address_.guard(), quick, general);
+  }
+  Value* safe = b.all(llvm::ArrayRef<Value*>(emitter_.mask).take_front(parts_));
+  if (std::abs(stride_) < page_bytes && span() <= page_bytes / 2)
+    safe = b.CreateOr(safe, stays_in_page());
+  return b.either(b.both(address_.guard(), safe), quick, general);
+}
+
+ValueList Transfer::load_regular() {
+  return each_part([&](unsigned part) -> ValueList {
+    const unsigned row = part / b.gang.columns;
+    if (masked() && contiguous() && maskable() && !within_margin()) {
+      Type* type = b.vector_type(records_.word());
+      auto* load = b.CreateMaskedLoad(type, start(address_.first(row), part), llvm::Align(1),
+                                      active(part), llvm::Constant::getNullValue(type));
+      label_access(load, access_);
+      return {load};
+    }
+    Value* first = start(address_.safe_first(row), part);
+    if (stride_ != 0) return records_.load_strided(first, stride_);
+    ValueList words;
+    for (unsigned word = 0; word < records_.words(); ++word) {
+      words.push_back(
+          b.splat(records_.load(records_.word(), b.offset(first, word * records_.word_bytes()))));
+    }
+    return words;
+  });
+}
+
+// What is `rare` is made small rather than quick.
+ValueList Transfer::gather(bool rare) {
+  const Target& target = host_target();
+  const bool instruction =
+      target.masked_access && records_.word_bytes() >= 4 && records_.words() == 1 &&
+      !access_.coherent &&
+      (target.quick_gather || rare || (masked() && access_.space != Space::shared));
+  if (instruction) {
+    return each_part([&](unsigned part) -> ValueList {
+      Type* type = b.vector_type(records_.word());
+      auto* load = b.CreateMaskedGather(type, address_.pointers(part), llvm::Align(1),
+                                        masked() ? active(part) : nullptr,
+                                        llvm::Constant::getNullValue(type));
+      label_access(load, access_);
+      return {load};
+    });
+  }
+  if (!rare || parts_ == 1 || parts_ != b.gang.parts()) {
+    return each_part(
+        [&](unsigned part) { return records_.load_each(address_.lane_pointers(part)); });
+  }
+  return b.for_each_lane(emitter_.mask, address_.numbers(), [&](const ValueList& lane) {
+    Value* pointer = address_.pointer_from(lane[0]);
+    ValueList words;
+    for (unsigned word = 0; word < records_.words(); ++word) {
+      words.push_back(
+          records_.load(records_.word(), b.offset(pointer, word * records_.word_bytes())));
+    }
+    return words;
+  });
+}
+
+// Where all lanes store to one place, any one of them may be the last.
+bool Transfer::store_scalars() {
+  if (address_.shape().has(by_lane)) return false;
+  llvm::SmallVector<Lanes, 4> values;
+  for (unsigned index = 0; index < access_.components; ++index) {
+    values.push_back(emitter_.get(component(index)));
+    if (masked() && (values.back().shape.has(by_lane) ||
+                     (values.back().shape.has(by_row) && !address_.shape().has(by_row)))) {
+      return false;
+    }
+  }
+  for (unsigned row = 0; row < rows_of(address_.shape(), b.gang); ++row) {
+    // A row with no active lane stores into the margin.
+    Value* pointer = address_.safe_first(row);
+    for (unsigned index = 0; index < access_.components; ++index) {
+      const Lanes& value = values[index];
+      records_.store(value.shape.has(by_lane)
+                         ? b.CreateExtractElement(value.part(b, row * b.gang.columns), uint64_t{0})
+                         : value.first(row),
+                     b.offset(pointer, index * access_.bit_size / 8));
+    }
+  }
+  return true;
+}
+
+ValueList Transfer::pack() {
+  const unsigned in_word = records_.word_bytes() * 8 / access_.bit_size;
+  Type* type = b.vector_type(records_.word());
+  ValueList words(size_t{records_.words()} * parts_);
+  for (unsigned index = 0; index < access_.components; ++index) {
+    const Lanes value = emitter_.get(component(index));
+    for (unsigned part = 0; part < parts_; ++part) {
+      Value*& word = words[index / in_word * parts_ + part];
+      Value* piece = value.part(b, part);
+      piece = in_word == 1 ? b.CreateBitCast(piece, type) : b.CreateZExt(piece, type);
+      word =
+          word ? b.CreateOr(word, b.CreateShl(piece, uint64_t{index % in_word} * access_.bit_size))
+               : piece;
+    }
+  }
+  return words;
+}
+
+void Transfer::store() {
+  if (store_scalars()) return;
+  const ValueList words = pack();
+  if (!address_.shape().regular || std::abs(stride_) > access_.bytes()) {
+    emitter_.program.note_slow_access(&intrinsic_->instr, address_.shape());
+  }
+  if (!address_.shape().regular || stride_ == 0) {
+    scatter(words, address_.shape().regular);
+    return;
+  }
+  const auto quick = [&] { return store_regular(words); };
+  const auto general = [&] { return scatter(words, true); };
+  if (!masked() || (contiguous() && (within_margin() || host_target().mask_registers))) {
+    emitter_.guess(address_.guard(), quick, general);
+    return;
+  }
+  // A masked store is slow enough on AVX2 to be worth a test.
+  const auto unmasked = [&] {
+    const Mask mask = std::exchange(emitter_.mask, {});
+    store_regular(words);
+    emitter_.mask = mask;
+    return ValueList{};
+  };
+  b.either(b.both(address_.guard(), b.all(emitter_.mask)), unmasked, [&] {
+    return contiguous() && maskable() ? b.either(address_.guard(), quick, general) : general();
+  });
+}
+
+ValueList Transfer::store_regular(const ValueList& words) {
+  for (unsigned part = 0; part < parts_; ++part) {
+    const unsigned row = part / b.gang.columns;
+    if (!masked()) {
+      records_.store_strided(words_of(words, part), start(address_.first(row), part), stride_);
+    } else if (within_margin() && !host_target().mask_registers) {
+      // No other thread sees shared memory, so inactive lanes can write back what is there.
+      Value* place = start(address_.safe_first(row), part);
+      records_.store(
+          b.CreateSelect(active(part), words[part], records_.load(words[part]->getType(), place)),
+          place);
+    } else {
+      label_access(b.CreateMaskedStore(words[part], start(address_.first(row), part),
+                                       llvm::Align(1), active(part)),
+                   access_);
+    }
+  }
+  return {};
+}
+
+ValueList Transfer::scatter(const ValueList& words, bool rare) {
+  if (!rare) {
+    for (unsigned part = 0; part < parts_; ++part) {
+      records_.store_each(words_of(words, part), address_.lane_pointers(part));
+    }
+    return {};
+  }
+  ValueList inputs = address_.numbers();
+  inputs.append(words);
+  return b.for_each_lane(emitter_.mask, inputs, [&](const ValueList& lane) {
+    Value* pointer = address_.pointer_from(lane[0]);
+    for (unsigned word = 0; word < records_.words(); ++word) {
+      records_.store(lane[word + 1], b.offset(pointer, word * records_.word_bytes()));
+    }
+    return ValueList{};
+  });
+}
+
+}  // namespace
+
+void emit_memory(Emitter& emitter, nir_intrinsic_instr* intrinsic, const Access& access) {
+  if (access.bit_size < 8) refuse(&intrinsic->instr);
+  // Records that overlap, as a stencil's do, are contiguous when taken a component at a time.
+  const int64_t stride = emitter.shapes[access.address].stride;
+  Access piece = access;
+  if (stride != 0 && std::abs(stride) < access.bytes()) piece.components = 1;
+  for (unsigned first = 0; first < access.components; first += piece.components) {
+    piece.base = access.base + int(first * access.bit_size / 8);
+    Transfer transfer(emitter, intrinsic, piece, first);
+    if (access.kind == Access::Kind::load) {
+      transfer.load();
+    } else {
+      transfer.store();
+    }
+  }
+}
+
+}  // namespace trefoil::lanepipe

@@ -1,0 +1,202 @@
+#include "drivers/lanepipe/emit/program.h"
+
+#include "drivers/lanepipe/target.h"
+#include "llvm/IR/Module.h"
+#include "util/settings.h"
+
+namespace trefoil::lanepipe {
+namespace {
+
+constexpr unsigned copied_instructions = 12000;
+// A called function takes the frame, the position, its private memory and its mask first.
+constexpr unsigned fixed_parameters = 6;
+
+void emit_body(Emitter& emitter) {
+  nir_block* first = nir_start_block(emitter.source);
+  emitter.enter_region(emitter.regions.of(first));
+  emit_gang_flow(emitter, &first->cf_node, &nir_impl_last_block(emitter.source)->cf_node);
+}
+
+std::string reason(const Shape& address) {
+  if (address.regular)
+    return "neighbouring work-items are " + std::to_string(address.stride) + " bytes apart";
+  if (address.culprit->type == nir_instr_type_phi) {
+    return "its address differs with the way taken, at " + text_of(address.culprit);
+  }
+  return (access_of(address.culprit) ? "its address comes from memory, by "
+                                     : "its address has no constant stride after ") +
+         text_of(address.culprit);
+}
+
+}  // namespace
+
+Emitted emit_kernel(llvm::Module& module, nir_shader* shader, const Variant& variant,
+                    const Gang& gang, Style style) {
+  return Program(module, shader, variant).emit(gang, style);
+}
+
+Program::Program(llvm::Module& module, nir_shader* shader, const Variant& variant)
+    : variant(variant), module_(module), shader_(shader), copy_budget_(copied_instructions) {}
+
+uint64_t Program::scratch_bytes() const {
+  return shader_->scratch_size == 0 ? 0 : llvm::alignTo(shader_->scratch_size, 4) + 4;
+}
+
+bool Program::afford_copy(unsigned instructions) {
+  if (instructions > copy_budget_) return false;
+  copy_budget_ -= instructions;
+  return true;
+}
+
+bool Program::has_effect(nir_instr* instruction) {
+  if (instruction->type != nir_instr_type_call) {
+    const auto access = access_of(instruction);
+    return access && access->kind != Access::Kind::load && access->space != Space::scratch;
+  }
+  const nir_function* callee = nir_instr_as_call(instruction)->callee;
+  if (!callee->impl) refuse(instruction);
+  if (!effects_.contains(callee)) {
+    const bool found =
+        any_instruction(&callee->impl->cf_node, [&](nir_instr* each) { return has_effect(each); });
+    effects_.emplace(callee, found);
+  }
+  return effects_.at(callee);
+}
+
+void Program::note_slow_access(const nir_instr* access, const Shape& address) {
+  if (!settings().debug.perf) return;
+  const char* kind = access_of(access)->kind == Access::Kind::load ? "gather: " : "scatter: ";
+  slow_accesses_[access->index] = kind + text_of(access) + "\n  because " + reason(address);
+}
+
+llvm::Function* Program::declare(llvm::FunctionType* type, const char* name, bool exported) {
+  auto* function = llvm::Function::Create(
+      type, exported ? llvm::Function::ExternalLinkage : llvm::Function::InternalLinkage, name,
+      module_);
+  function->setDoesNotThrow();
+  function->addParamAttr(0, llvm::Attribute::NoAlias);
+  function->addDereferenceableParamAttr(0, sizeof(Frame));
+  function->addParamAttr(
+      0, llvm::Attribute::getWithAlignment(module_.getContext(), llvm::Align(alignof(Frame))));
+  // A large frame must not step over the guard page of the application's stack.
+  if (host_target().x86) function->addFnAttr("probe-stack", "inline-asm");
+  return function;
+}
+
+Emitted Program::emit(const Gang& planned, Style style) {
+  const Gang single{.lanes = planned.lanes, .element_bits = planned.element_bits};
+  const Gang gang = style == Style::narrow ? single : planned;
+  Type* word = Type::getInt64Ty(module_.getContext());
+  Type* pointer = llvm::PointerType::get(module_.getContext(), 0);
+  auto* type = llvm::FunctionType::get(word, {pointer, word, word, word, word}, false);
+  Emitter emitter(*this, nir_shader_get_entrypoint(shader_), declare(type, entry_name, true), gang);
+  if (variant.walk == Walk::flat) {
+    emit_flat(emitter, style);
+  } else {
+    emit_group_flow(emitter);
+    emitter.b.CreateRet(emitter.b.getInt64(0));
+  }
+  for (; !waiting_.empty(); waiting_.pop_front()) {
+    emit_callee(waiting_.front(), callees_.at(waiting_.front()), single);
+  }
+  Emitted result{{scratch_bytes() * gang.items() * emitter.gangs_in_group, emitter.carried_bytes}};
+  for (auto& note : slow_accesses_) result.slow_accesses.push_back(std::move(note.second));
+  return result;
+}
+
+void Program::emit_flat(Emitter& emitter, Style style) {
+  Builder& b = emitter.b;
+  llvm::Function* function = b.GetInsertBlock()->getParent();
+  Value* end = function->getArg(2);
+  emitter.scratch = emitter.frame_field(offsetof(Frame, scratch), b.getPtrTy());
+  BasicBlock* before = b.GetInsertBlock();
+  BasicBlock* loop = b.block("gang");
+  BasicBlock* stop = b.block("stop");
+  BasicBlock* done = b.block("done");
+
+  // The caller asks for at least one gang, and for whole ones unless the style is narrow.
+  b.enter(loop);
+  auto* x = b.CreatePHI(b.getInt64Ty(), 2);
+  x->addIncoming(function->getArg(1), before);
+  emitter.position = {x, function->getArg(3), function->getArg(4)};
+  if (style == Style::narrow) emitter.mask = emitter.lanes_before(end);
+  if (style == Style::optimistic) emitter.restart = stop;
+  emit_body(emitter);
+  Value* next = b.CreateAdd(x, b.getInt64(b.gang.width()), "", true, true);
+  x->addIncoming(next, b.GetInsertBlock());
+  b.CreateCondBr(b.CreateICmpULT(next, end), loop, done);
+
+  b.SetInsertPoint(stop);
+  b.CreateRet(x);
+  b.SetInsertPoint(done);
+  b.CreateRet(end);
+}
+
+void Program::emit_call(Emitter& caller, const nir_call_instr* call) {
+  Builder& b = caller.b;
+  Callee callee{call->callee};
+  std::vector<Lanes> inputs;
+  for (unsigned index = 0; index < call->num_params; ++index) {
+    bool vector = false;
+    for (unsigned component = 0; component < call->params[index].ssa->num_components; ++component) {
+      inputs.push_back(caller.get(call->params[index], component));
+      vector |= inputs.back().shape.has(by_lane);
+    }
+    callee.vectors.push_back(vector);
+  }
+  const Mask mask = caller.mask.empty() ? b.full_mask() : caller.mask;
+  for (uint64_t part = 0; part < b.gang.parts(); ++part) {
+    const uint64_t row = part / b.gang.columns;
+    ValueList arguments{
+        caller.frame(),
+        b.CreateAdd(caller.position[0], b.getInt64(part % b.gang.columns * b.gang.lanes)),
+        b.CreateAdd(caller.position[1], b.getInt64(row)),
+        caller.position[2],
+        b.offset(caller.scratch, int64_t(part * b.gang.lanes * scratch_bytes())),
+        b.CreateZExt(b.bits(mask[part]), b.getInt32Ty())};
+    auto input = inputs.begin();
+    for (unsigned index = 0; index < call->num_params; ++index) {
+      for (unsigned left = call->params[index].ssa->num_components; left > 0; --left, ++input) {
+        arguments.push_back(
+            b.as_integer(callee.vectors[index] ? input->part(b, part) : input->first(row)));
+      }
+    }
+    auto& function = callees_[callee];
+    if (!function) {
+      llvm::SmallVector<Type*, 16> types;
+      for (Value* argument : arguments) types.push_back(argument->getType());
+      function = declare(llvm::FunctionType::get(b.getVoidTy(), types, false), "function", false);
+      waiting_.push_back(callee);
+    }
+    BasicBlock* next = b.block("called");
+    if (!caller.mask.empty() && b.gang.parts() > 1) b.continue_if(b.any(mask[part]), next);
+    b.CreateCall(function, arguments);
+    b.enter(next);
+  }
+}
+
+void Program::emit_callee(const Callee& callee, llvm::Function* function, Gang gang) {
+  std::vector<Shape> shapes;
+  for (const bool vector : callee.vectors) {
+    shapes.push_back(irregular(vector ? by_lane | by_gang : by_gang, nullptr));
+  }
+  Emitter emitter(*this, callee.source->impl, function, gang, shapes);
+  Builder& b = emitter.b;
+  emitter.position = {function->getArg(1), function->getArg(2), function->getArg(3)};
+  emitter.scratch = function->getArg(4);
+  if (gang.lanes > 1) emitter.mask = b.mask_from_bits(function->getArg(5));
+  unsigned next = fixed_parameters;
+  for (unsigned index = 0; index < shapes.size(); ++index) {
+    auto& components = emitter.parameters.emplace_back();
+    for (unsigned left = callee.source->params[index].num_components; left > 0; --left) {
+      Value* argument = function->getArg(next++);
+      components.push_back(callee.vectors[index]
+                               ? Lanes::from_parts(b, shapes[index], argument)
+                               : Lanes::from_firsts(b, shapes[index], {argument}));
+    }
+  }
+  emit_body(emitter);
+  b.CreateRetVoid();
+}
+
+}  // namespace trefoil::lanepipe

@@ -1,0 +1,60 @@
+#pragma once
+
+// Questions about NIR instructions that passes, analyses and the emitter all ask.
+
+#include <optional>
+#include <string>
+
+#include "llvm/ADT/STLFunctionalExtras.h"
+#include "nir.h"
+
+namespace trefoil::lanepipe {
+
+enum class Space : uint8_t { global, shared, scratch, arguments, images };
+
+// The uniform block that lower_images() reads ImageDescriptors from.
+constexpr unsigned image_block = 1;
+
+struct Access {
+  enum class Kind : uint8_t { load, store, atomic };
+
+  Kind kind;
+  Space space;
+  nir_scalar address;  // An offset in every space but the global one.
+  unsigned components;
+  unsigned bit_size;
+  int base = 0;           // Added to the address.
+  bool constant = false;  // Nothing writes there during the launch.
+  bool coherent = false;  // Other threads may write there meanwhile.
+
+  unsigned bytes() const { return components * bit_size / 8; }
+};
+
+std::optional<Access> access_of(const nir_intrinsic_instr* intrinsic);
+std::optional<Access> access_of(const nir_instr* instruction);
+
+bool is_group_barrier(const nir_instr* instruction);
+bool is_subgroup_operation(const nir_intrinsic_instr* intrinsic);
+
+// Moves and vector constructions make no code: uses look through them.
+nir_scalar source(const nir_src& used, unsigned component = 0);
+nir_scalar operand(const nir_alu_instr* alu, unsigned index);
+// The operation that makes `value`, or nir_op_mov if no arithmetic does.
+nir_op operation_of(nir_scalar value);
+nir_scalar operand(nir_scalar value, unsigned index);
+
+void for_each_instruction(nir_cf_node* node, llvm::function_ref<void(nir_instr*)> visit);
+bool any_instruction(nir_cf_node* node, llvm::function_ref<bool(nir_instr*)> matches);
+// Every scalar that the instruction reads. Not for phis.
+void for_each_operand(nir_instr* instruction, llvm::function_ref<void(nir_scalar)> visit);
+
+std::string text_of(const nir_instr* instruction);
+
+// The innermost loop round `node`, or null.
+nir_loop* loop_of(const nir_cf_node* node);
+// Whether something inside `node` breaks out of, or continues, a loop that is outside it.
+bool jumps_out(nir_cf_node* node);
+// Whether control can leave the block other than by a jump. Needs dominance information.
+bool falls_through(nir_block* block);
+
+}  // namespace trefoil::lanepipe

@@ -1,0 +1,204 @@
+#include "drivers/lanepipe/jit.h"
+
+#include <atomic>
+#include <mutex>
+#include <stdexcept>
+
+#include "drivers/lanepipe/llvm_version.h"
+#include "drivers/lanepipe/target.h"
+#include "llvm-c/Transforms/PassBuilder.h"
+#include "llvm/ExecutionEngine/Orc/ExecutionUtils.h"
+#include "llvm/ExecutionEngine/Orc/RTDyldObjectLinkingLayer.h"
+#include "llvm/ExecutionEngine/RTDyldMemoryManager.h"
+#include "llvm/IR/LegacyPassManager.h"
+#include "llvm/IR/Verifier.h"
+#include "llvm/MC/TargetRegistry.h"
+#include "llvm/Support/TargetSelect.h"
+#include "llvm/Target/TargetMachine.h"
+#include "llvm/Transforms/Utils/Cloning.h"
+#include "util/settings.h"
+
+namespace trefoil::lanepipe {
+namespace {
+
+// NIR has done the algebra, and the emitter has chosen the vector forms. InstCombine would only
+// undo those choices: it narrows boolean vectors to single bits.
+constexpr const char* passes =
+    "function(mem2reg,early-cse<memssa>,adce,simplifycfg,loop-mssa(licm),early-cse,sink)";
+
+void check(llvm::Error error) {
+  if (error) throw std::runtime_error(llvm::toString(std::move(error)));
+}
+
+template <typename Value>
+Value take(llvm::Expected<Value> result) {
+  check(result.takeError());
+  return std::forward<Value>(*result);
+}
+
+// A machine serves one thread at a time, and takes long enough to make to be worth keeping.
+class Machines {
+ public:
+  using Lease = std::unique_ptr<llvm::TargetMachine, void (*)(llvm::TargetMachine*)>;
+
+  static Lease borrow() {
+    const auto give_back = [](llvm::TargetMachine* machine) {
+      const std::scoped_lock lock(instance().mutex_);
+      instance().idle_.push_back(machine);
+    };
+    const std::scoped_lock lock(instance().mutex_);
+    auto& idle = instance().idle_;
+    if (idle.empty()) return {make(), give_back};
+    Lease machine(idle.back(), give_back);
+    idle.pop_back();
+    return machine;
+  }
+
+ private:
+  Machines() {
+    llvm::InitializeNativeTarget();
+    llvm::InitializeNativeTargetAsmPrinter();
+  }
+
+  static Machines& instance() {
+    static auto* const machines = new Machines;
+    return *machines;
+  }
+
+  static llvm::TargetMachine* make() {
+    const std::string triple = llvm::sys::getProcessTriple();
+    std::string error;
+    const llvm::Target* target = llvm::TargetRegistry::lookupTarget(triple, error);
+    if (!target) throw std::runtime_error(error);
+    return target->createTargetMachine(triple, host_target().processor, host_target().features, {},
+                                       llvm::Reloc::PIC_, llvm::CodeModel::Small);
+  }
+
+  std::mutex mutex_;
+  std::vector<llvm::TargetMachine*> idle_;
+};
+
+std::string generate(llvm::TargetMachine& machine, llvm::Module& module,
+                     llvm::CodeGenFileType type) {
+  llvm::SmallString<0> bytes;
+  llvm::raw_svector_ostream stream(bytes);
+  llvm::legacy::PassManager generator;
+  if (machine.addPassesToEmitFile(generator, stream, nullptr, type)) {
+    throw std::runtime_error("LLVM cannot make code for this processor");
+  }
+  generator.run(module);
+  return std::string(bytes);
+}
+
+void optimize(llvm::TargetMachine& machine, llvm::Module& module) {
+  const std::unique_ptr<LLVMOpaquePassBuilderOptions, void (*)(LLVMPassBuilderOptionsRef)> options(
+      LLVMCreatePassBuilderOptions(), LLVMDisposePassBuilderOptions);
+  check(
+      llvm::unwrap(LLVMRunPasses(llvm::wrap(&module), passes,
+                                 reinterpret_cast<LLVMTargetMachineRef>(&machine), options.get())));
+}
+
+// Each object's sections come from one mapping, so that they are within reach of 32-bit offsets.
+class NearbySections : public llvm::RTDyldMemoryManager {
+ public:
+  bool needsToReserveAllocationSpace() override { return true; }
+
+  void reserveAllocationSpace(uintptr_t code, SectionAlignment /*alignment*/, uintptr_t constants,
+                              SectionAlignment /*alignment*/, uintptr_t variables,
+                              SectionAlignment /*alignment*/) override {
+    using llvm::sys::Memory;
+    constexpr size_t room_to_align = 1024;
+    std::error_code ignored;  // An empty block makes every section fail, which the linker reports.
+    block_ = llvm::sys::OwningMemoryBlock(
+        Memory::allocateMappedMemory(code + constants + variables + room_to_align, nullptr,
+                                     Memory::MF_READ | Memory::MF_WRITE, ignored));
+    next_ = block_.base();
+    left_ = block_.allocatedSize();
+  }
+
+  uint8_t* allocateCodeSection(uintptr_t size, unsigned alignment, unsigned /*id*/,
+                               llvm::StringRef /*name*/) override {
+    if (!std::align(std::max(alignment, 1U), size, next_, left_)) return nullptr;
+    left_ -= size;
+    return static_cast<uint8_t*>(std::exchange(next_, static_cast<uint8_t*>(next_) + size));
+  }
+
+  // Kernels have no variables, so all can be made read-only together.
+  uint8_t* allocateDataSection(uintptr_t size, unsigned alignment, unsigned id,
+                               llvm::StringRef name, bool /*read_only*/) override {
+    return allocateCodeSection(size, alignment, id, name);
+  }
+
+  bool finalizeMemory(std::string* reason) override {
+    using llvm::sys::Memory;
+    const auto error =
+        Memory::protectMappedMemory(block_.getMemoryBlock(), Memory::MF_READ | Memory::MF_EXEC);
+    if (error && reason) *reason = error.message();
+    return bool(error);
+  }
+
+ private:
+  llvm::sys::OwningMemoryBlock block_;
+  void* next_ = nullptr;
+  size_t left_ = 0;
+};
+
+struct Linker {
+  llvm::orc::ExecutionSession session{
+      std::make_unique<llvm::orc::UnsupportedExecutorProcessControl>()};
+  llvm::orc::RTDyldObjectLinkingLayer layer{session,
+                                            [] { return std::make_unique<NearbySections>(); }};
+  // Processors without an instruction for it call these for fma, rounding and halves.
+  llvm::orc::JITDylib& support = session.createBareJITDylib("support");
+  std::atomic<uint64_t> loaded = 0;
+
+  Linker() {
+    session.setErrorReporter([](llvm::Error error) { llvm::consumeError(std::move(error)); });
+    for (const char* name : {"libm.so.6", "libgcc_s.so.1"}) {
+      support.addGenerator(take(llvm::orc::DynamicLibrarySearchGenerator::Load(name, '\0')));
+    }
+  }
+
+  static Linker& instance() {
+    static auto* const linker = new Linker;
+    return *linker;
+  }
+};
+
+}  // namespace
+
+std::string compile_object(llvm::function_ref<void(llvm::Module&)> fill) {
+  const Machines::Lease machine = Machines::borrow();
+  const DebugTopics& debug = settings().debug;
+  llvm::LLVMContext context;
+  context.setDiscardValueNames(!debug.llvm && !debug.assembly);
+  use_opaque_pointers(context);
+  llvm::Module module("lanepipe", context);
+  module.setTargetTriple(machine->getTargetTriple().str());
+  module.setDataLayout(machine->createDataLayout());
+  fill(module);
+
+  // LLVM ends the process on bad code, and a fault of ours must only cost the launch.
+  std::string faults;
+  if (llvm::raw_string_ostream stream(faults); llvm::verifyModule(module, &stream)) {
+    throw std::runtime_error("internal error, bad LLVM code: " + faults);
+  }
+  optimize(*machine, module);
+  if (debug.llvm) module.print(llvm::errs(), nullptr);
+  if (debug.assembly) llvm::errs() << generate(*machine, *llvm::CloneModule(module), assembly_file);
+  return generate(*machine, module, object_file);
+}
+
+LoadedObject::LoadedObject(std::string_view object)
+    : library_(&Linker::instance().session.createBareJITDylib(
+                   std::to_string(++Linker::instance().loaded)),
+               [](llvm::orc::JITDylib* library) {
+                 llvm::consumeError(Linker::instance().session.removeJITDylib(*library));
+               }) {
+  Linker& linker = Linker::instance();
+  library_->addToLinkOrder(linker.support);
+  check(linker.layer.add(*library_, llvm::MemoryBuffer::getMemBufferCopy(object)));
+  entry_ = function_at<Entry>(take(linker.session.lookup({library_.get()}, entry_name)));
+}
+
+}  // namespace trefoil::lanepipe

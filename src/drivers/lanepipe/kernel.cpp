@@ -1,0 +1,108 @@
+#include "drivers/lanepipe/kernel.h"
+
+#include <algorithm>
+#include <cstdio>
+#include <cstring>
+
+#include "compiler/nir/nir_serialize.h"
+#include "drivers/lanepipe/dispatch.h"
+#include "drivers/lanepipe/passes/passes.h"
+#include "drivers/lanepipe/target.h"
+#include "llvm/Config/llvm-config.h"
+#include "nir.h"
+#include "util/cache.h"
+#include "util/concat.h"
+#include "util/settings.h"
+
+namespace trefoil::lanepipe {
+namespace {
+
+// A cache entry is this, and then the object file.
+struct Header {
+  Plan plan;
+  Footprint footprint;
+};
+
+Digest digest_of_shader(const nir_shader& shader) {
+  blob bytes{};
+  blob_init(&bytes);
+  const std::unique_ptr<blob, void (*)(blob*)> release(&bytes, blob_finish);
+  nir_serialize(&bytes, &shader, true);
+  if (bytes.out_of_memory) throw std::bad_alloc();
+  return digest_of({{reinterpret_cast<const char*>(bytes.data), bytes.size},
+                    host_target().processor,
+                    host_target().features,
+                    LLVM_VERSION_STRING});
+}
+
+void report(const nir_shader& shader, const Plan& plan, Style style, const Emitted& emitted) {
+  // Narrow code only runs edges, and would say the same again.
+  if (style == Style::narrow) return;
+  std::string text =
+      concat("trefoil: kernel '", shader.info.name ? shader.info.name : "", "' runs ",
+             plan.gang.rows, " x ", plan.gang.columns, " vectors of ", plan.gang.lanes, " lanes\n");
+  for (const auto& note : emitted.slow_accesses) text += note + "\n";
+  std::fputs(text.c_str(), stderr);
+}
+
+}  // namespace
+
+Specialization::Specialization(const nir_shader& shader, const Digest& digest, Variant variant)
+    : variant(std::move(variant)), shader_(shader), digest_(digest) {}
+
+std::string Specialization::compile(Style style) const {
+  const Shader shader(nir_shader_clone(nullptr, &shader_), ralloc_free);
+  specialize(shader.get(), variant);
+  if (settings().debug.nir) nir_print_shader(shader.get(), stderr);
+  Header header{plan_for(shader.get(), variant)};
+  const std::string object = compile_object([&](llvm::Module& module) {
+    const Emitted emitted = emit_kernel(module, shader.get(), variant, header.plan.gang, style);
+    header.footprint = emitted.footprint;
+    if (settings().debug.perf) report(*shader, header.plan, style, emitted);
+  });
+  return std::string(reinterpret_cast<const char*>(&header), sizeof header) + object;
+}
+
+const Code& Specialization::code(Style style) {
+  if (const Code* made = code_if_made(style)) return *made;
+  const std::scoped_lock lock(mutex_);
+  auto& code = codes_.at(size_t(style));
+  if (code) return *code;
+
+  const DebugTopics& debug = settings().debug;
+  const bool watched = debug.nir || debug.llvm || debug.assembly || debug.perf;
+  const Digest key = digest_of({bytes_of(digest_), variant.text(), concat(int(style))});
+  std::optional<std::string> entry = watched ? std::nullopt : Cache::instance().get(key);
+  if (!entry) {
+    entry = compile(style);
+    Cache::instance().put(key, *entry);
+  }
+  Header header;
+  std::memcpy(static_cast<void*>(&header), entry->data(), sizeof header);
+  code = Code{header.plan, header.footprint,
+              LoadedObject(std::string_view(*entry).substr(sizeof header))};
+  made_.at(size_t(style)) = &*code;
+  return *code;
+}
+
+Kernel::Kernel(nir_shader* shader)
+    : shader_(shader, ralloc_free),
+      traits_(traits_of(shader)),
+      digest_(digest_of_shader(*shader)) {}
+
+unsigned Kernel::private_bytes() const { return shader_->scratch_size; }
+
+Specialization& Kernel::specialization(Variant variant) {
+  const std::scoped_lock lock(mutex_);
+  const auto found = std::ranges::find(specializations_, variant, &Specialization::variant);
+  if (found != specializations_.end()) return *found;
+  return specializations_.emplace_front(*shader_, digest_, std::move(variant));
+}
+
+void Kernel::run(const Launch& launch) {
+  if (launch.items(0) == 0 || launch.items(1) == 0 || launch.items(2) == 0) return;
+  dispatch(specialization(variant_for(traits_, launch)), traits_, launch,
+           uint64_t{shader_->info.shared_size} + launch.variable_shared_bytes);
+}
+
+}  // namespace trefoil::lanepipe

@@ -1,0 +1,62 @@
+#pragma once
+
+// All of lanepipe that depends on LLVM's version.
+
+#include <bit>
+
+#include "llvm/ADT/StringMap.h"
+#include "llvm/Config/llvm-config.h"
+#include "llvm/Support/Alignment.h"
+#include "llvm/Support/CodeGen.h"
+#if LLVM_VERSION_MAJOR >= 17
+#include "llvm/TargetParser/Host.h"
+#include "llvm/TargetParser/Triple.h"
+#else
+#include "llvm/ADT/Triple.h"
+#include "llvm/Support/Host.h"
+#endif
+
+namespace trefoil::lanepipe {
+
+inline llvm::StringMap<bool> host_features() {
+#if LLVM_VERSION_MAJOR >= 19
+  return llvm::sys::getHostCPUFeatures();
+#else
+  llvm::StringMap<bool> features;
+  llvm::sys::getHostCPUFeatures(features);
+  return features;
+#endif
+}
+
+// Another user of the same LLVM may have changed the default.
+template <typename Context>
+void use_opaque_pointers([[maybe_unused]] Context& context) {
+#if LLVM_VERSION_MAJOR < 17
+  context.setOpaquePointers(true);
+#endif
+}
+
+template <typename Function, typename Symbol>
+Function function_at(const Symbol& symbol) {
+#if LLVM_VERSION_MAJOR >= 17
+  return symbol.getAddress().template toPtr<Function>();
+#else
+  return std::bit_cast<Function>(symbol.getAddress());
+#endif
+}
+
+#if LLVM_VERSION_MAJOR >= 16
+using SectionAlignment = llvm::Align;
+#else
+using SectionAlignment = uint32_t;
+#endif
+
+#if LLVM_VERSION_MAJOR >= 18
+constexpr auto object_file = llvm::CodeGenFileType::ObjectFile;
+constexpr auto assembly_file = llvm::CodeGenFileType::AssemblyFile;
+#else
+constexpr auto object_file = llvm::CGFT_ObjectFile;
+constexpr auto assembly_file = llvm::CGFT_AssemblyFile;
+#endif
+
+}  // namespace trefoil::lanepipe

@@ -1,0 +1,179 @@
+#include "compiler/nir/nir_builder.h"
+#include "drivers/lanepipe/instructions.h"
+#include "drivers/lanepipe/passes/passes.h"
+#include "drivers/lanepipe/target.h"
+
+namespace trefoil::lanepipe {
+namespace {
+
+// An `if` of this many instructions costs less as selects than as masks and branches.
+constexpr unsigned flattened_instructions = 12;
+
+void scalarize(nir_shader* shader) {
+  nir_lower_alu_to_scalar(shader, nullptr, nullptr);
+  nir_lower_phis_to_scalar(shader, true);
+  nir_lower_load_const_to_scalar(shader);
+  nir_copy_prop(shader);
+}
+
+bool simplify_arithmetic(nir_shader* shader) {
+  bool progress = nir_opt_constant_folding(shader);
+  progress |= nir_opt_algebraic(shader);
+  progress |= nir_lower_alu_to_scalar(shader, nullptr, nullptr);
+  progress |= nir_copy_prop(shader);
+  progress |= nir_opt_cse(shader);
+  progress |= nir_opt_dce(shader);
+  return progress;
+}
+
+bool simplify_flow(nir_shader* shader) {
+  bool progress = nir_opt_remove_phis(shader);
+  progress |= nir_opt_dead_cf(shader);
+  progress |= nir_opt_peephole_select(shader, flattened_instructions, false, false);
+  progress |= nir_opt_loop_unroll(shader);
+  return progress;
+}
+
+void optimize(nir_shader* shader) {
+  // The bound only matters should two rewrites undo each other.
+  for (unsigned round = 0; round < 16; ++round) {
+    bool progress = narrow_arithmetic(shader);
+    progress |= simplify_arithmetic(shader);
+    progress |= simplify_flow(shader);
+    if (!progress) break;
+  }
+}
+
+void lower_subgroups(nir_shader* shader) {
+  const nir_lower_subgroups_options options{.subgroup_size = uint8_t(host_target().lanes()),
+                                            .ballot_bit_size = 32,
+                                            .ballot_components = 1,
+                                            .lower_to_scalar = true,
+                                            .lower_vote_eq = true,
+                                            .lower_vote_bool_eq = true,
+                                            .lower_first_invocation_to_ballot = true,
+                                            .lower_read_first_invocation = true,
+                                            .lower_subgroup_masks = true,
+                                            .lower_relative_shuffle = true,
+                                            .lower_elect = true,
+                                            .lower_rotate_to_shuffle = true,
+                                            .lower_rotate_clustered_to_shuffle = true,
+                                            .lower_inverse_ballot = true,
+                                            .lower_boolean_shuffle = true};
+  // One operation lowers to another that needs lowering, at most this deep.
+  for (unsigned round = 0; round < 4 && nir_lower_subgroups(shader, &options); ++round) {
+  }
+}
+
+// Private memory is interleaved in words, and no access may span two.
+void split_scratch_access(nir_shader* shader) {
+  const auto piece = [](nir_intrinsic_op, uint8_t bytes, uint8_t, uint32_t multiple,
+                        uint32_t offset, bool, gl_access_qualifier, const void*) {
+    const unsigned size =
+        1U << util_logbase2(MIN3(nir_combined_align(multiple, offset), bytes, 4U));
+    return nir_mem_access_size_align{1, uint8_t(size * 8), uint16_t(size)};
+  };
+  const nir_lower_mem_access_bit_sizes_options options{
+      .callback = piece, .modes = nir_variable_mode(nir_var_function_temp | nir_var_shader_temp)};
+  nir_lower_mem_access_bit_sizes(shader, &options);
+}
+
+// The fields of a structure, taken together, are often a dense access where each alone has gaps.
+void merge_neighbouring_access(nir_shader* shader) {
+  const auto worthwhile = [](unsigned, unsigned, unsigned bit_size, unsigned components,
+                             int64_t hole, nir_intrinsic_instr* low, nir_intrinsic_instr* high,
+                             void*) {
+    const auto lower = access_of(low);
+    const auto higher = access_of(high);
+    return lower && higher && lower->bit_size == bit_size && higher->bit_size == bit_size &&
+           hole == 0 && components <= 4;
+  };
+  const nir_load_store_vectorize_options options{
+      .callback = worthwhile, .modes = nir_variable_mode(nir_var_mem_global | nir_var_mem_shared)};
+  nir_opt_load_store_vectorize(shader, &options);
+}
+
+// Loop-closed form sends constants through phis too, which would make them look lane-dependent.
+void forward_constants(nir_shader* shader) {
+  const auto forward = [](nir_builder* b, nir_instr* instruction, void*) {
+    if (instruction->type != nir_instr_type_phi) return false;
+    auto* phi = nir_instr_as_phi(instruction);
+    nir_def* only = nullptr;
+    nir_foreach_phi_src(incoming, phi) {
+      if (!nir_src_is_const(incoming->src) || (only && only != incoming->src.ssa)) return false;
+      only = incoming->src.ssa;
+    }
+    if (!only) return false;
+    b->cursor = nir_after_phis(instruction->block);
+    nir_def_replace(&phi->def, nir_build_imm(b, only->num_components, only->bit_size,
+                                             nir_instr_as_load_const(only->parent_instr)->value));
+    return true;
+  };
+  nir_shader_instructions_pass(shader, forward, nir_metadata_control_flow, nullptr);
+}
+
+}  // namespace
+
+const nir_shader_compiler_options& nir_options() {
+  static const nir_shader_compiler_options options = [] {
+    nir_shader_compiler_options chosen{};
+    chosen.lower_ffma32 = !host_target().fused_multiply_add;
+    chosen.lower_flrp16 = chosen.lower_flrp32 = chosen.lower_flrp64 = true;
+    chosen.lower_fmod = chosen.lower_ffract = chosen.lower_ldexp = chosen.lower_fisnormal = true;
+    chosen.lower_fdph = chosen.lower_scmp = chosen.lower_vector_cmp = true;
+    chosen.lower_bitfield_extract = chosen.lower_bitfield_insert = true;
+    chosen.lower_ifind_msb = chosen.lower_isign = true;
+    chosen.lower_uadd_carry = chosen.lower_usub_borrow = true;
+    chosen.lower_hadd = chosen.lower_hadd64 = true;
+    chosen.lower_pack_half_2x16 = chosen.lower_unpack_half_2x16 = true;
+    chosen.lower_extract_byte = chosen.lower_extract_word = true;
+    chosen.lower_insert_byte = chosen.lower_insert_word = true;
+    chosen.has_rotate8 = chosen.has_rotate16 = chosen.has_rotate32 = true;
+    chosen.has_cs_global_id = chosen.lower_cs_local_index_to_id = true;
+    chosen.support_8bit_alu = chosen.support_16bit_alu = true;
+    chosen.lower_uniforms_to_ubo = chosen.driver_functions = true;
+    chosen.max_unroll_iterations = 32;
+    return chosen;
+  }();
+  return options;
+}
+
+void finalize(nir_shader* shader) {
+  nir_lower_returns(shader);
+  nir_lower_continue_constructs(shader);
+  nir_lower_fp16_casts(shader,
+                       nir_lower_fp16_cast_options(nir_lower_fp16_rtz | nir_lower_fp16_ru |
+                                                   nir_lower_fp16_rd | nir_lower_fp16_split_fp64));
+  nir_lower_convert_alu_types(shader, nullptr);
+  nir_lower_flrp(shader, 16 | 32 | 64, false);
+  nir_lower_frexp(shader);
+  lower_subgroups(shader);
+  nir_lower_wrmasks(shader, nullptr, nullptr);
+  split_scratch_access(shader);
+  nir_opt_dce(shader);
+}
+
+void specialize(nir_shader* shader, const Variant& variant) {
+  lower_ids(shader, variant);
+  lower_images(shader, variant);
+  nir_lower_pack(shader);
+  scalarize(shader);
+  lower_quick_math(shader);
+  optimize(shader);
+  if (split_offsets(shader)) nir_opt_cse(shader);
+  merge_neighbouring_access(shader);
+  nir_lower_wrmasks(shader, nullptr, nullptr);
+  nir_lower_pack(shader);
+  isolate_barriers(shader);
+  nir_convert_to_lcssa(shader, false, false);
+  scalarize(shader);
+  forward_constants(shader);
+  nir_opt_dce(shader);
+  nir_foreach_function_impl(function, shader) {
+    nir_index_ssa_defs(function);
+    nir_metadata_require(function, nir_metadata_control_flow);
+    nir_index_instrs(function);
+  }
+}
+
+}  // namespace trefoil::lanepipe

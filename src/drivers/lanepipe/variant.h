@@ -1,0 +1,78 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "drivers/lanepipe/launch.h"
+
+struct nir_shader;
+
+namespace trefoil::lanepipe {
+
+// What a kernel asks of a launch.
+struct Traits {
+  bool cooperative = false;  // Has barriers, shared memory or sub-group operations.
+  bool subgroups = false;
+  bool reads_groups = false;  // Reads a local id or a group id.
+  uint32_t textures = 0;
+  uint32_t images = 0;
+  uint32_t samplers = 0;
+};
+
+Traits traits_of(nir_shader* shader);
+
+// How work-items are laid on lanes. Generated code knows a work-item only by its position, whose
+// first coordinate runs along the lanes and whose second runs across a gang's rows.
+enum class Walk : uint8_t {
+  flat,     // The position is the global id, and gangs ignore the edges of work-groups.
+  grouped,  // The position is the local id.
+  linear,   // The position is the local index, as sub-groups need when rows are ragged.
+};
+
+// The facts of a launch that machine code is specialised on.
+struct Variant {
+  Walk walk = Walk::flat;
+  std::array<uint8_t, 3> axes{0, 1, 2};  // The id's axis for each coordinate of the position.
+  std::array<uint32_t, 3> block{};       // Zero where the code does not depend on it.
+  bool scalar = false;                   // There are no neighbours to fill lanes with.
+  bool subgroups = false;
+  bool several_rows = false;
+  bool small_objects = false;        // See set_largest_object().
+  bool beyond_cache = false;         // So many work-items that their results cannot stay cached.
+  std::vector<pipe_format> formats;  // Of the textures, then of the images.
+  std::vector<Sampler> samplers;
+
+  // The positions in one work-group, for walks that are not flat.
+  std::array<uint32_t, 3> extent() const;
+
+  // Says all of it, for the disk cache.
+  std::string text() const;
+
+  bool operator==(const Variant&) const = default;
+};
+
+Variant variant_for(const Traits& traits, const Launch& launch);
+
+// The work-items that run together: `rows` by `columns` vectors, called parts, of `lanes` each.
+// Several parts hide latency, and parts in different rows share what does not depend on the row.
+struct Gang {
+  uint32_t lanes = 1;
+  uint32_t columns = 1;
+  uint32_t rows = 1;
+  uint32_t element_bits = 32;  // Of most of its arithmetic, and so of its booleans.
+
+  uint32_t width() const { return lanes * columns; }
+  uint32_t parts() const { return columns * rows; }
+  uint32_t items() const { return lanes * parts(); }
+};
+
+// A flat kernel has up to three pieces of code, each made when it is first needed.
+enum class Style : uint8_t {
+  optimistic,  // Whole gangs. It gives a gang up, before any effect, where a guess fails.
+  narrow,      // One masked vector, for ragged ends and for what was given up.
+  careful,     // Whole gangs with every fallback in line. Work-groups always run in this style.
+};
+
+}  // namespace trefoil::lanepipe

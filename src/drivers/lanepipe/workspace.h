@@ -1,0 +1,53 @@
+#pragma once
+
+#include <cfenv>
+#include <cstddef>
+#include <cstdint>
+#include <cstdlib>
+#include <memory>
+
+#include "drivers/lanepipe/abi.h"
+#include "drivers/lanepipe/emit/emit.h"
+
+namespace trefoil::lanepipe {
+
+// Gives kernels, and the compiler, IEEE arithmetic with no traps, whatever the application has set,
+// and afterwards gives the application its own state back.
+class DefaultArithmetic {
+ public:
+  DefaultArithmetic() {
+    std::fegetenv(&saved_);
+    std::fesetenv(FE_DFL_ENV);
+  }
+  ~DefaultArithmetic() { std::fesetenv(&saved_); }
+  DefaultArithmetic(const DefaultArithmetic&) = delete;
+  DefaultArithmetic& operator=(const DefaultArithmetic&) = delete;
+
+ private:
+  std::fenv_t saved_{};
+};
+
+// One thread's shared, private and carried memory during a launch. Small ones are kept for the
+// thread's next launch.
+class Workspace {
+ public:
+  Workspace() = default;
+  ~Workspace();
+  Workspace(const Workspace&) = delete;
+  Workspace& operator=(const Workspace&) = delete;
+
+  // Points the frame to enough memory. Earlier contents may be lost.
+  void provide(Frame& frame, uint64_t shared_bytes, const Footprint& footprint);
+
+ private:
+  struct Block {
+    std::byte* address;
+    uint64_t size;
+  };
+
+  static Block& kept();
+
+  Block& block_ = kept();
+};
+
+}  // namespace trefoil::lanepipe
