@@ -81,7 +81,7 @@ def execute(job: Job, stop: threading.Event) -> Outcome:
                 stderr=output,
                 cwd=job.directory or empty,
                 env={**os.environ, **job.environment},
-                start_new_session=True,
+                process_group=0,  # A new session would escape the caller's nice level.
             )
         except OSError as error:
             return Outcome(job.name, 127, str(error), 0.0)
