@@ -59,4 +59,4 @@ icd_file = configure_file(
   install_dir: get_option('sysconfdir') / 'OpenCL/vendors',
 )
 
-alias_target('trefoil-runtime', driver, trefoil_compiler)
+alias_target('trefoil-runtime', driver, trefoil_compiler, trefoil_cc)

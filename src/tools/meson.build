@@ -6,3 +6,14 @@ trefoil_compiler = executable(
   install: true,
   install_dir: helper_folder,
 )
+
+trefoil_cc = executable(
+  'trefoil-cc',
+  'cc_main.cpp',
+  'command_line.cpp',
+  'files.cpp',
+  dependencies: core,
+  link_args: '-Wl,--gc-sections',
+  install: true,
+)
+install_man('trefoil-cc.1')

@@ -65,6 +65,23 @@ void guard_dimensions(llvm::Module& module) {
   }
 }
 
+// Clang declares wait_group_events() with a generic pointer even where the language has none.
+void wait_through_private_pointers(llvm::Module& module) {
+  llvm::Function* generic = module.getFunction("_Z17wait_group_eventsiPU3AS49ocl_event");
+  if (!generic) return;
+  for (llvm::User* user : llvm::make_early_inc_range(generic->users())) {
+    auto* call = llvm::cast<llvm::CallInst>(user);
+    auto* cast = llvm::dyn_cast<llvm::AddrSpaceCastInst>(call->getArgOperand(1));
+    if (!cast || cast->getSrcAddressSpace() != 0) continue;
+    call->setCalledFunction(
+        module.getOrInsertFunction("_Z17wait_group_eventsiP9ocl_event", call->getType(),
+                                   generic->getArg(0)->getType(), cast->getSrcTy()));
+    call->setArgOperand(1, cast->getPointerOperand());
+    if (cast->use_empty()) cast->eraseFromParent();
+  }
+  if (generic->use_empty()) generic->eraseFromParent();
+}
+
 // This more than halves what the translator and Mesa must read. Unlike the optimiser's other
 // passes, it makes no type or operation that the source did not have.
 void promote_variables(llvm::Function& function) {
@@ -118,6 +135,7 @@ void mend_for_translator(llvm::Module& module) {
     order_blocks(function);
   }
   guard_dimensions(module);
+  wait_through_private_pointers(module);
 }
 
 }  // namespace trefoil::compiler
