@@ -9,10 +9,11 @@ namespace trefoil {
 
 Features features_of(const gallium::Caps& caps) {
   const bool lanepipe = caps.driver == gallium::Driver::lanepipe;
+  const bool sub_groups = caps.subgroup_sizes != 0 && caps.max_subgroups != 0;
   return {
       .compiler = compiler::is_available(),
 
-      .fp16 = false,
+      .fp16 = caps.fp16,
 
       .fp64 = caps.fp64,
 
@@ -22,25 +23,25 @@ Features features_of(const gallium::Caps& caps) {
 
       .exact_divide_and_sqrt = lanepipe,
 
-      .int64_atomics = false,
+      .int64_atomics = caps.int64_atomics || caps.cpu,
 
-      .c11_atomics = false,
+      .c11_atomics = true,
 
-      .generic_addresses = false,
+      .generic_addresses = true,
 
-      .program_scope_variables = false,
+      .program_scope_variables = true,
 
-      .non_uniform_groups = false,
+      .non_uniform_groups = true,
 
-      .group_collectives = false,
+      .group_collectives = sub_groups,
 
-      .sub_groups = false,
+      .sub_groups = sub_groups,
 
-      .sub_group_extensions = false,
+      .sub_group_extensions = sub_groups,
 
-      .integer_dot_product = false,
+      .integer_dot_product = true,
 
-      .extended_bit_operations = false,
+      .extended_bit_operations = true,
 
       .images = caps.images,
 
