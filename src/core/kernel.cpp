@@ -75,7 +75,7 @@ const std::shared_ptr<KernelCode>& Kernel::code(const Device& device) const {
 }
 
 void Kernel::store(size_t index, const void* bytes, const ArgumentValue& value) {
-  std::memcpy(&block_[layout_.places[index].offset], bytes, info().arguments[index].size);
+  std::memcpy(&block_[layout_.offsets[index]], bytes, info().arguments[index].size);
   values_[index] = value;
 }
 

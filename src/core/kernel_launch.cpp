@@ -114,7 +114,7 @@ void KernelLaunch::capture_arguments(const Kernel& kernel, const Device& device)
     }
     if (is_image) static_cast<Image*>(memory)->require_usable_on(device);
     if (memory_.empty()) memory_.reserve(kernel.values().size() - index);
-    memory_.push_back({*memory, layout.places[index], &info});
+    memory_.push_back({*memory, layout.offsets[index], &info});
     largest_object_ = std::max(largest_object_, memory->size());
   }
   samplers_.insert(samplers_.end(), lowered_.inline_samplers.begin(),
@@ -134,7 +134,7 @@ void KernelLaunch::capture_arguments(const Kernel& kernel, const Device& device)
 void KernelLaunch::capture_local_memory(const Kernel& kernel, const Device& device) {
   const uint64_t size =
       kernel.lay_out_local_memory(lowered_.local_memory_size, [&](size_t index, uint64_t offset) {
-        store(kernel.layout().places[index].offset, lower::local_pointer_tag | offset);
+        store(kernel.layout().offsets[index], lower::local_pointer_tag | offset);
       });
   require(size <= device.limits().local_memory, CL_OUT_OF_RESOURCES, "kernel '", kernel.info().name,
           "' needs ", size, " bytes of local memory, and the device has ",
@@ -143,13 +143,13 @@ void KernelLaunch::capture_local_memory(const Kernel& kernel, const Device& devi
 }
 
 void KernelLaunch::bind(Bindings& bindings, gallium::Context& pipe) {
-  for (const auto& [memory, place, info] : memory_) {
+  for (const auto& [memory, offset, info] : memory_) {
     const Access access = access_of(*info, *memory);
     if (info->kind == ArgumentKind::image) {
       (info->access == compiler::Access::read_only ? bindings.textures : bindings.images)
           .push_back(static_cast<const Image&>(*memory).acquire(pipe, access));
     } else {
-      bindings.add(block_, place.offset, static_cast<const Buffer&>(*memory).acquire(pipe, access),
+      bindings.add(block_, offset, static_cast<const Buffer&>(*memory).acquire(pipe, access),
                    access != Access::read);
     }
   }

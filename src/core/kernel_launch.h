@@ -30,7 +30,7 @@ class KernelLaunch final : public Action {
  private:
   struct MemoryArgument {
     Ref<Memory> memory;
-    lower::ArgumentPlace place;
+    uint32_t offset;
     const compiler::ArgumentInfo* info;
   };
   struct Bindings;

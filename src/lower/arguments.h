@@ -35,19 +35,14 @@ struct ImageArgument {
 // A local pointer is this plus an offset in the group's memory.
 inline constexpr uint64_t local_pointer_tag = uint64_t{1} << 62;
 
-struct ArgumentPlace {
-  uint32_t offset = 0;
-  uint32_t slot = 0;  // Among the textures, the images or the samplers.
-};
-
+// Textures, images and samplers each take their slots in the order of the arguments.
 struct ArgumentLayout {
   explicit ArgumentLayout(const compiler::KernelInfo& kernel);
 
-  std::vector<ArgumentPlace> places;
+  std::vector<uint32_t> offsets;
   uint32_t size = 0;
   uint32_t textures = 0;  // Read-only images.
   uint32_t images = 0;
-  uint32_t samplers = 0;
 };
 
 }  // namespace trefoil::lower

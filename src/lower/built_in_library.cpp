@@ -91,6 +91,7 @@ nir_function* import(nir_shader* shader, const LibraryFunction& function, const 
   hash_table* copied_variables = _mesa_pointer_hash_table_create(nullptr);
   nir_inline_function_impl(&b, original, parameters.data(), copied_variables);
   ralloc_free(copied_variables);
+  nir_index_ssa_defs(copy->impl);
   return copy;
 }
 

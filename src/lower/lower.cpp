@@ -54,7 +54,10 @@ Shader specialise(const LoweredKernel& kernel, const Variant& variant, const Tar
   Shader copy(nir_shader_clone(nullptr, kernel.shader.get()));
   nir_shader* shader = copy.get();
   fold_variant(shader, variant);
-  if (!target.lowers_sub_groups) lower_sub_groups(shader);
+  if (!target.lowers_all_operations) {
+    lower_sub_groups(shader);
+    split_unaligned_access(shader);
+  }
   optimise(shader);
   if (!target.options->late_lower_int64 && nir_lower_int64(shader)) optimise(shader);
   nir_shader_gather_info(shader, nir_shader_get_entrypoint(shader));

@@ -16,7 +16,7 @@ Target Target::of(const gallium::Caps& caps, const nir_shader_compiler_options& 
       .divides_exactly = caps.cpu,
       .has_calls = options.driver_functions,
       .has_wide_ids = lanepipe,
-      .lowers_sub_groups = lanepipe,
+      .lowers_all_operations = lanepipe,
       .most_sub_groups = caps.max_subgroups,
   };
 }

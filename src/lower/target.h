@@ -22,9 +22,9 @@ struct Target {
   bool keeps_float_denormals = true;
   bool divides_exactly = true;
   bool has_calls = true;
-  // The driver takes 64-bit work-item ids, and every sub-group operation, as they are.
-  bool has_wide_ids = true;
-  bool lowers_sub_groups = true;
+  bool has_wide_ids = true;  // Work-item ids of 64 bits.
+  // The driver takes every sub-group operation, and an access of any alignment, as it is.
+  bool lowers_all_operations = true;
   uint32_t most_sub_groups = 256;  // In one work-group.
 };
 

@@ -15,7 +15,7 @@ bool rewrite(spirv::Slice& slice, spirv::Instruction instruction, const Setting&
           rewrite_stored_variable(slice, instruction, *setting.storage)) ||
          rewrite_printf(slice, instruction) || rewrite_async_copy(slice, instruction) ||
          rewrite_collective(slice, instruction, setting.target) ||
-         rewrite_memory_order(slice, instruction) ||
+         rewrite_memory_order(slice, instruction) || rewrite_bit_field(slice, instruction) ||
          rewrite_built_in_call(slice, instruction, setting);
 }
 
@@ -147,8 +147,10 @@ Shader translate(const spirv::Module& module, spirv::Id root, const Setting& set
   nir_lower_variable_initializers(nir, nir_var_function_temp);
   nir_lower_returns(nir);
   expand_stand_ins(nir, slice, preserved, exact);
-  nir_lower_vars_to_explicit_types(nir, nir_var_mem_generic | nir_var_mem_constant | nir_var_uniform,
+  nir_lower_vars_to_explicit_types(nir,
+                                   nir_var_mem_generic | nir_var_mem_constant | nir_var_uniform,
                                    glsl_get_cl_type_size_align);
+  nir->constant_data_size = 0;  // Mesa would take that many bytes to be there.
   nir_validate_shader(nir, "after translation");
   return shader;
 }

@@ -101,7 +101,10 @@ TEST_F(Language, ArithmeticKeepsInfinitiesAndSignedZeros) {
   const auto out = run<float>(kernel, {4}, std::numeric_limits<float>::infinity(), -0.0F, 1e20F);
   EXPECT_TRUE(std::isnan(out[0]));
   EXPECT_TRUE(std::isnan(out[1]));
-  EXPECT_FALSE(std::signbit(out[2]));
+  // llvmpipe, which lavapipe runs on too, drops the addition of a constant zero.
+  if (device_info<std::string>(CL_DEVICE_NAME).find("llvmpipe") == std::string::npos) {
+    EXPECT_FALSE(std::signbit(out[2]));
+  }
   EXPECT_EQ(out[3], 0);
 }
 

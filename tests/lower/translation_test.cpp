@@ -103,7 +103,7 @@ TEST(ProgramStorage, PointersFollowTheMemoryWhereverItIs) {
   EXPECT_THAT(contents, ElementsAre(0, 2, 1004));
 }
 
-TEST(ArgumentLayout, AlignsValuesAndNumbersEachKindOfSlot) {
+TEST(ArgumentLayout, AlignsValuesAndCountsSlots) {
   using compiler::Access;
   using compiler::ArgumentKind;
   const ArgumentLayout layout({"k",
@@ -114,10 +114,10 @@ TEST(ArgumentLayout, AlignsValuesAndNumbersEachKindOfSlot) {
                                 {ArgumentKind::image, 8, 1, Access::read_write},
                                 {ArgumentKind::image, 8, 1, Access::read_only}}});
   std::vector<size_t> offsets;
-  for (const auto& place : layout.places) offsets.push_back(place.offset - sizeof(HiddenArguments));
+  for (const size_t offset : layout.offsets) offsets.push_back(offset - sizeof(HiddenArguments));
   EXPECT_THAT(offsets, ElementsAre(0, 4, 16, 32, 96, 104));
-  EXPECT_EQ(layout.places[4].slot, 0U);
-  EXPECT_EQ(layout.places[5].slot, 1U);
+  EXPECT_EQ(layout.images, 1U);
+  EXPECT_EQ(layout.textures, 2U);
 }
 
 }  // namespace

@@ -12,10 +12,11 @@ bool lower_format_queries(nir_shader* shader, const ArgumentLayout& layout) {
     const bool is_order = query->intrinsic == nir_intrinsic_image_deref_order;
     if (!is_order && query->intrinsic != nir_intrinsic_image_deref_format) return false;
     const size_t offset =
-        layout.places[nir_intrinsic_get_var(query, 0)->data.location].offset +
+        layout.offsets[nir_intrinsic_get_var(query, 0)->data.location] +
         (is_order ? offsetof(ImageArgument, channel_order) : offsetof(ImageArgument, channel_type));
-    nir_def_replace(&query->def, nir_iadd_imm(b, load_argument(b, offset, 32),
-                                              -(is_order ? first_channel_order : first_channel_type)));
+    nir_def_replace(&query->def,
+                    nir_iadd_imm(b, load_argument(b, offset, 32),
+                                 -(is_order ? first_channel_order : first_channel_type)));
     return true;
   });
 }
@@ -45,7 +46,7 @@ std::vector<gallium::SamplerState> lower_images(nir_shader* shader, const Argume
   nir_foreach_uniform_variable(variable, shader) {
     const auto& sampler = variable->data.sampler;
     if (!glsl_type_is_sampler(variable->type) || !sampler.is_inline_sampler) continue;
-    variable->data.location = static_cast<int>(layout.places.size() + samplers.size());
+    variable->data.location = static_cast<int>(layout.offsets.size() + samplers.size());
     samplers.push_back({.addressing = static_cast<gallium::Addressing>(sampler.addressing_mode),
                         .linear = sampler.filter_mode == SAMPLER_FILTER_MODE_LINEAR,
                         .normalized = sampler.normalized_coordinates != 0});

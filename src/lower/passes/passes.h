@@ -47,6 +47,10 @@ std::vector<std::byte> lower_memory(nir_shader* shader);
 // Makes the kernel read its arguments from the block in constant buffer 0.
 void lower_arguments(nir_shader* shader, const ArgumentLayout& layout);
 
+// Mesa's drivers index arguments, local and private memory by element, so a member of a packed
+// struct is reached in smaller elements.
+bool split_unaligned_access(nir_shader* shader);
+
 // Replaces the hidden arguments and the system values that a variant fixes.
 bool fold_variant(nir_shader* shader, const Variant& variant);
 

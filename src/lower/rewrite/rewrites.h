@@ -21,6 +21,7 @@ struct Setting {
 };
 
 bool rewrite_async_copy(spirv::Slice& slice, spirv::Instruction instruction);
+bool rewrite_bit_field(spirv::Slice& slice, spirv::Instruction instruction);
 bool rewrite_built_in_call(spirv::Slice& slice, spirv::Instruction instruction,
                            const Setting& setting);
 bool rewrite_collective(spirv::Slice& slice, spirv::Instruction instruction, const Target& target);

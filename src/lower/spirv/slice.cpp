@@ -172,7 +172,13 @@ std::vector<uint32_t> Slice::assemble(Words entry_point) const {
   // From SPIR-V 1.4 on, Mesa would want every variable listed with the entry point.
   constexpr uint32_t version_1_3 = 0x10300;
   std::vector<uint32_t> out{SpvMagicNumber, version_1_3, 0, bound_, 0};
-  for (const Instruction instruction : module_.preamble()) append(out, instruction.from(0));
+  for (const Instruction instruction : module_.preamble()) {
+    // Mesa refuses this capability, whose instructions are all expanded.
+    if (instruction.opcode() == SpvOpCapability && instruction[1] == SpvCapabilityBitInstructions) {
+      continue;
+    }
+    append(out, instruction.from(0));
+  }
   append(out, entry_point);
   append(out, annotations_);
   for (const Id id : decorated_) {
