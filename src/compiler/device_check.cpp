@@ -117,7 +117,10 @@ class FeatureCheck {
  private:
   void check_capability(uint32_t number) {
     const auto capability = static_cast<SpvCapability>(number & SpvCapabilityMax);
-    const auto use = concat("the SPIR-V capability ", spirv_capability_to_string(capability));
+    constexpr std::string_view prefix = "SpvCapability";
+    std::string_view name = spirv_capability_to_string(capability);
+    if (name.starts_with(prefix)) name.remove_prefix(prefix.size());
+    const auto use = concat("the SPIR-V capability ", name);
     const auto* rule = std::ranges::find(capability_rules, capability, &Rule<SpvCapability>::key);
     if (rule == capability_rules.end()) {
       log_.error(position_, concat("the device lacks ", use, " (", number, ")"));

@@ -1,10 +1,12 @@
 #include "compiler/helper/front_end.h"
 
+#include <clang/Basic/DiagnosticParse.h>
 #include <clang/CodeGen/ModuleBuilder.h>
 #include <clang/Frontend/CompilerInstance.h>
 #include <clang/Frontend/FrontendAction.h>
 #include <clang/Frontend/TextDiagnosticPrinter.h>
 #include <clang/Lex/Preprocessor.h>
+#include <clang/Sema/Lookup.h>
 #include <clang/Sema/Sema.h>
 #include <llvm/IR/LLVMContext.h>
 #include <llvm/IR/Module.h>
@@ -42,9 +44,22 @@ class Printer : public clang::TextDiagnosticPrinter {
   const Request& request_;
 };
 
-class MacroWatch : public clang::PPCallbacks {
+class PreprocessorWatch : public clang::PPCallbacks {
  public:
-  explicit MacroWatch(Response& response) : response_(response) {}
+  PreprocessorWatch(const Request& request, Response& response, clang::DiagnosticsEngine& messages)
+      : request_(request), response_(response), messages_(messages) {}
+
+  // Clang warns of each extension that it does not know, or knows only in a later language version.
+  void PragmaOpenCLExtension(clang::SourceLocation name_location, const clang::IdentifierInfo* name,
+                             clang::SourceLocation state_location, unsigned /*state*/) override {
+    if (!request_.features.has(name->getName())) return;
+    messages_.pushMappings(name_location);
+    for (const auto warning : {clang::diag::warn_pragma_unknown_extension,
+                               clang::diag::warn_pragma_unsupported_extension}) {
+      messages_.setSeverity(warning, clang::diag::Severity::Ignored, name_location);
+    }
+    messages_.popMappings(state_location);
+  }
 
   void MacroExpands(const clang::Token& name, const clang::MacroDefinition& /*definition*/,
                     clang::SourceRange /*range*/, const clang::MacroArgs* /*arguments*/) override {
@@ -56,8 +71,47 @@ class MacroWatch : public clang::PPCallbacks {
   }
 
  private:
+  const Request& request_;
   Response& response_;
+  clang::DiagnosticsEngine& messages_;
   uint64_t expansions_ = 0;
+};
+
+// Clang declares a built-in function only when its name finds nothing else, so a program's own
+// overload of max() would hide all the others. This puts them beside it.
+class BuiltInOverloads {
+ public:
+  explicit BuiltInOverloads(clang::Sema& sema) : sema_(sema) {}
+
+  // Must be called between a function's declarator and its body, which may call the built-in.
+  void follow_declarations() {
+    const clang::TranslationUnitDecl* unit = sema_.getASTContext().getTranslationUnitDecl();
+    for (clang::Decl* next = last_ ? last_->getNextDeclInContext() : *unit->decls_begin(); next;
+         next = next->getNextDeclInContext()) {
+      last_ = next;
+      auto* function = llvm::dyn_cast<clang::FunctionDecl>(next);
+      if (function && function->hasAttr<clang::OverloadableAttr>() &&
+          seen_.insert(function->getIdentifier()).second) {
+        declare_beside(*function);
+      }
+    }
+  }
+
+ private:
+  void declare_beside(clang::FunctionDecl& function) {
+    clang::LookupResult found(sema_, function.getDeclName(), function.getLocation(),
+                              clang::Sema::LookupOrdinaryName);
+    sema_.LookupBuiltin(found);
+    for (clang::NamedDecl* built_in : found) {
+      if (!sema_.IsOverload(&function, built_in->getAsFunction(), false)) continue;
+      sema_.TUScope->AddDecl(built_in);
+      sema_.IdResolver.AddDecl(built_in);
+    }
+  }
+
+  clang::Sema& sema_;
+  clang::Decl* last_ = nullptr;
+  llvm::SmallPtrSet<const clang::IdentifierInfo*, 8> seen_;
 };
 
 class Action : public clang::ASTFrontendAction {
@@ -79,17 +133,17 @@ class Action : public clang::ASTFrontendAction {
 
   void ExecuteAction() override {
     clang::CompilerInstance& clang = getCompilerInstance();
-    clang.getPreprocessor().addPPCallbacks(std::make_unique<MacroWatch>(response_));
-    clang.getPreprocessor().setTokenWatcher([count = uint64_t{0}](const clang::Token&) mutable {
-      if (++count <= bounds::tokens) return;
-      give_up(concat("the program is over the limit of ", bounds::tokens,
-                     " tokens after preprocessing"));
-    });
-    // Clang would warn of a pragma for any extension that does not change the language.
+    clang.getPreprocessor().addPPCallbacks(
+        std::make_unique<PreprocessorWatch>(request_, response_, clang.getDiagnostics()));
     clang.createSema(getTranslationUnitKind(), nullptr);
-    for (const std::string& name : request_.features.names) {
-      if (name.starts_with("cl_")) clang.getSema().getOpenCLOptions().acceptsPragma(name);
-    }
+    clang.getPreprocessor().setTokenWatcher(
+        [overloads = BuiltInOverloads(clang.getSema()),
+         count = uint64_t{0}](const clang::Token& /*token*/) mutable {
+          overloads.follow_declarations();
+          if (++count <= bounds::tokens) return;
+          give_up(concat("the program is over the limit of ", bounds::tokens,
+                         " tokens after preprocessing"));
+        });
     ASTFrontendAction::ExecuteAction();
     if (clang.getDiagnostics().hasErrorOccurred()) return;
     collect_declarations(*generator_, compiled);

@@ -107,6 +107,16 @@ class Check {
         if (is_undefined(target)) uses[target->name].push_back({user, &reference});
       }
     }
+    const auto place = [](const Use& use) {
+      const Position& position = use.reference->position;
+      return std::tie(use.user.owner, position.file, position.line, position.column);
+    };
+    for (auto& [name, list] : uses) std::ranges::stable_sort(list, {}, place);
+    std::ranges::stable_sort(missing, [&](Entry first, Entry second) {
+      const auto& ours = uses[first->name];
+      const auto& theirs = uses[second->name];
+      return !ours.empty() && (theirs.empty() || place(ours.front()) < place(theirs.front()));
+    });
     for (const Entry entry : missing) report_undefined(entry, uses[entry->name]);
   }
 

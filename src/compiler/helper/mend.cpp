@@ -10,6 +10,8 @@
 
 #include <array>
 
+#include "compiler/helper/empty_arrays.h"
+
 namespace trefoil::compiler {
 namespace {
 
@@ -17,21 +19,6 @@ namespace {
 void keep_inline_definition(llvm::Function& function) {
   if (function.hasAvailableExternallyLinkage()) {
     function.setLinkage(llvm::GlobalValue::InternalLinkage);
-  }
-}
-
-// SPIR-V has no empty array, which is what `extern constant int table[]` is to Clang.
-void give_extern_arrays_a_length(llvm::Module& module) {
-  for (llvm::GlobalVariable& global : llvm::make_early_inc_range(module.globals())) {
-    const auto* array = llvm::dyn_cast<llvm::ArrayType>(global.getValueType());
-    if (!array || array->getNumElements() != 0 || !global.isDeclaration()) continue;
-    auto* sized =
-        new llvm::GlobalVariable(module, llvm::ArrayType::get(array->getElementType(), 1),
-                                 global.isConstant(), global.getLinkage(), nullptr, "", &global,
-                                 global.getThreadLocalMode(), global.getAddressSpace());
-    sized->takeName(&global);
-    global.replaceAllUsesWith(llvm::ConstantExpr::getBitCast(sized, global.getType()));
-    global.eraseFromParent();
   }
 }
 
@@ -122,7 +109,7 @@ void split_shared_case_edges(llvm::Function& function) {
 }  // namespace
 
 void mend_for_translator(llvm::Module& module) {
-  give_extern_arrays_a_length(module);
+  remove_empty_arrays(module);
   for (llvm::Function& function : module) {
     if (function.isDeclaration()) continue;
     keep_inline_definition(function);

@@ -10,6 +10,7 @@ compiler_helper = declare_dependency(
     'trefoil-compiler-helper',
     files(
       'declarations.cpp',
+      'empty_arrays.cpp',
       'finish.cpp',
       'front_end.cpp',
       'intake.cpp',
