@@ -19,6 +19,7 @@ lower = declare_dependency(
       'passes/memory.cpp',
       'passes/narrow_integers.cpp',
       'passes/optimise.cpp',
+      'passes/unroll_private_loops.cpp',
       'passes/private_alignment.cpp',
       'passes/sub_groups.cpp',
       'passes/unaligned_access.cpp',

@@ -4,6 +4,7 @@ lanepipe = declare_dependency(
   link_with: static_library(
     'lanepipe',
     files(
+      'analysis/census.cpp',
       'analysis/plan.cpp',
       'analysis/regions.cpp',
       'analysis/shape.cpp',
@@ -36,6 +37,7 @@ lanepipe = declare_dependency(
       'passes/narrow_arithmetic.cpp',
       'passes/pipeline.cpp',
       'passes/split_offsets.cpp',
+      'passes/widen_streams.cpp',
       'pool.cpp',
       'resource.cpp',
       'screen.cpp',

@@ -1,4 +1,5 @@
 #include "lower/passes/passes.h"
+#include "lower/passes/unroll_private_loops.h"
 
 namespace trefoil::lower {
 namespace {
@@ -32,9 +33,27 @@ bool simplify_memory(nir_shader* shader) {
   return progress;
 }
 
+// Where a loop's variable starts as a constant, nir_opt_if moves the arithmetic on it to the end of
+// the turn before. Each such move is one more register carried round the loop, so the constants
+// are hidden from it.
+bool simplify_branches(nir_shader* shader) {
+  rewrite_all<nir_phi_instr, nir_instr_type_phi>(shader, [](nir_builder* b, nir_phi_instr* phi) {
+    if (phi->def.bit_size == 1 || nir_cf_node_prev(&phi->instr.block->cf_node)) return false;
+    nir_foreach_phi_src(incoming, phi) {
+      if (!nir_src_is_const(incoming->src)) continue;
+      b->cursor = nir_after_block_before_jump(incoming->pred);
+      nir_src_rewrite(&incoming->src, nir_build_alu1(b, nir_op_mov, incoming->src.ssa));
+    }
+    return true;
+  });
+  const bool progress = nir_opt_if(shader, nir_opt_if_optimize_phi_true_false);
+  nir_copy_prop(shader);
+  return progress;
+}
+
 bool simplify_control_flow(nir_shader* shader) {
   bool progress = nir_opt_dead_cf(shader);
-  progress |= nir_opt_if(shader, nir_opt_if_optimize_phi_true_false);
+  progress |= simplify_branches(shader);
   progress |= nir_opt_peephole_select(shader, 8, true, true);
   progress |= nir_opt_loop(shader);
   return progress;
@@ -70,6 +89,7 @@ void optimise(nir_shader* shader) {
     progress |= nir_opt_undef(shader);
     progress |= simplify_control_flow(shader);
     if (options.max_unroll_iterations != 0) progress |= nir_opt_loop_unroll(shader);
+    if (!progress && options.max_unroll_iterations != 0) progress = unroll_private_loops(shader);
   }
   nir_sweep(shader);
 }

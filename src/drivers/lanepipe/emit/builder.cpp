@@ -94,7 +94,7 @@ Value* Builder::bits(llvm::ArrayRef<Value*> mask) {
 }
 
 Mask Builder::mask_from_bits(Value* bits) {
-  Type* word = getIntNTy(gang.element_bits);
+  Type* word = getIntNTy(std::max(gang.element_bits, gang.lanes));
   Value* own_bit = CreateShl(splat(llvm::ConstantInt::get(word, 1)), ramp(word, 0, 1));
   Mask mask;
   for (uint64_t part = 0; part < gang.parts(); ++part) {

@@ -78,6 +78,8 @@ llvm::Function* Program::declare(llvm::FunctionType* type, const char* name, boo
   function->addDereferenceableParamAttr(0, sizeof(Frame));
   function->addParamAttr(
       0, llvm::Attribute::getWithAlignment(module_.getContext(), llvm::Align(alignof(Frame))));
+  // Without this LLVM cannot align what it spills, and half of that then straddles cache lines.
+  function->addFnAttr("stackrealign");
   // A large frame must not step over the guard page of the application's stack.
   if (host_target().x86) function->addFnAttr("probe-stack", "inline-asm");
   return function;

@@ -29,6 +29,8 @@ bool lower_quick_math(nir_shader* shader);
 bool narrow_arithmetic(nir_shader* shader);
 // Moves constants to the outside of address sums, where neighbouring accesses can share the rest.
 bool split_offsets(nir_shader* shader);
+// Lets several turns of a loop share one wide load where each work-item reads along its own row.
+bool widen_streams(nir_shader* shader, const Variant& variant);
 // Wraps each work-group barrier in an `if` of its own, so that no block spans one.
 bool isolate_barriers(nir_shader* shader);
 

@@ -160,6 +160,7 @@ void specialize(nir_shader* shader, const Variant& variant) {
   scalarize(shader);
   lower_quick_math(shader);
   optimize(shader);
+  if (widen_streams(shader, variant)) simplify_arithmetic(shader);
   if (split_offsets(shader)) nir_opt_cse(shader);
   merge_neighbouring_access(shader);
   nir_lower_wrmasks(shader, nullptr, nullptr);
