@@ -46,6 +46,8 @@ cl_context create_context(const cl_context_properties* properties, ErrorFunction
         auto list = copy_properties(properties);
         check_properties(list);
         auto context = make_ref<Context>(find_devices(), std::move(list), on_error);
+        require(context->usable(), CL_DEVICE_NOT_AVAILABLE,
+                "the process has forked since the devices were found");
         compiler::prepare();
         return context;
       },

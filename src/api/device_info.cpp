@@ -93,7 +93,8 @@ Answered query_limit(const Device& device, cl_device_info name, InfoWriter out) 
     case CL_DEVICE_GLOBAL_MEM_SIZE: return out.value<cl_ulong>(limits.global_memory);
     case CL_DEVICE_MAX_MEM_ALLOC_SIZE: return out.value<cl_ulong>(limits.max_allocation);
     case CL_DEVICE_GLOBAL_MEM_CACHE_TYPE:
-      return out.value<cl_device_mem_cache_type>(cache_size(device) ? CL_READ_WRITE_CACHE : CL_NONE);
+      return out.value<cl_device_mem_cache_type>(cache_size(device) ? CL_READ_WRITE_CACHE
+                                                                    : CL_NONE);
     case CL_DEVICE_GLOBAL_MEM_CACHE_SIZE: return out.value<cl_ulong>(cache_size(device));
     case CL_DEVICE_GLOBAL_MEM_CACHELINE_SIZE:
       return out.value<cl_uint>(cache_size(device) ? util_get_cpu_caps()->cacheline : 0);
@@ -185,6 +186,8 @@ Answered query_feature(const Device& device, cl_device_info name, InfoWriter out
     case CL_DEVICE_COMPILER_AVAILABLE:
     case CL_DEVICE_LINKER_AVAILABLE: return out.value<cl_bool>(has.compiler);
     case CL_DEVICE_OPENCL_C_VERSION: return out.string("OpenCL C 1.2 Trefoil");
+    case CL_DEVICE_OPENCL_C_NUMERIC_VERSION_KHR:
+      return out.value<cl_version>(CL_MAKE_VERSION(1, 2, 0));
     case CL_DEVICE_OPENCL_C_ALL_VERSIONS: return out.array<cl_name_version>(language_versions);
     case CL_DEVICE_OPENCL_C_FEATURES: return out.array<cl_name_version>(language_features_of(has));
     case CL_DEVICE_IL_VERSION: return out.string(il_version(has));
@@ -199,7 +202,8 @@ Answered query_feature(const Device& device, cl_device_info name, InfoWriter out
     case CL_DEVICE_BUILT_IN_KERNELS_WITH_VERSION: return out.array<cl_name_version>({});
     case CL_DEVICE_IMAGE_SUPPORT: return out.value<cl_bool>(has.images);
     case CL_DEVICE_HOST_UNIFIED_MEMORY: return out.value<cl_bool>(caps.unified_memory);
-    case CL_DEVICE_NON_UNIFORM_WORK_GROUP_SUPPORT: return out.value<cl_bool>(has.non_uniform_groups);
+    case CL_DEVICE_NON_UNIFORM_WORK_GROUP_SUPPORT:
+      return out.value<cl_bool>(has.non_uniform_groups);
     case CL_DEVICE_WORK_GROUP_COLLECTIVE_FUNCTIONS_SUPPORT:
       return out.value<cl_bool>(has.group_collectives);
     case CL_DEVICE_GENERIC_ADDRESS_SPACE_SUPPORT: return out.value<cl_bool>(has.generic_addresses);
@@ -220,7 +224,7 @@ Answered query_feature(const Device& device, cl_device_info name, InfoWriter out
     case CL_DEVICE_QUEUE_ON_HOST_PROPERTIES:
       return out.value<cl_command_queue_properties>(CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE |
                                                     CL_QUEUE_PROFILING_ENABLE);
-    case CL_DEVICE_AVAILABLE:
+    case CL_DEVICE_AVAILABLE: return out.value<cl_bool>(device.available());
     case CL_DEVICE_ENDIAN_LITTLE:
     case CL_DEVICE_PREFERRED_INTEROP_USER_SYNC: return out.value<cl_bool>(CL_TRUE);
     case CL_DEVICE_ERROR_CORRECTION_SUPPORT:

@@ -9,6 +9,7 @@
 #include <type_traits>
 #include <vector>
 
+#include "api/floating_point.h"
 #include "core/error.h"
 #include "core/object.h"
 
@@ -32,6 +33,7 @@ class Call {
   cl_int failed(const char* where) const noexcept;
 
  private:
+  DefaultFloatingPoint floating_point_;
   Call* outer_;
   const Context* context_ = nullptr;
 };
@@ -75,10 +77,19 @@ auto guard(cl_int* status_out, Body&& body, const char* where = __builtin_FUNCTI
 
 // Fails with `code` for a handle that is null, released, of another type or no handle at all.
 template <typename T>
-T& from_handle(typename T::Handle handle, cl_int code = T::invalid_code) {
+T& object_behind(typename T::Handle handle, cl_int code = T::invalid_code) {
   T* object = dynamic_cast<T*>(Call::look_up(handle));
   if (!object) reject_handle(handle, code);
   return *object;
+}
+
+// The same, for an object that is about to be used.
+template <typename T>
+T& from_handle(typename T::Handle handle, cl_int code = T::invalid_code) {
+  T& object = object_behind<T>(handle, code);
+  require(object.usable(), CL_OUT_OF_RESOURCES,
+          "the process has forked, and the context's devices are not available in the child");
+  return object;
 }
 
 template <typename T>
@@ -94,7 +105,7 @@ std::vector<Ref<T>> from_handles(const typename T::Handle* handles, cl_uint coun
 // The whole of clRetain* and clRelease*.
 template <typename T>
 cl_int retain_handle(typename T::Handle handle, const char* where = __builtin_FUNCTION()) noexcept {
-  return guard([&] { from_handle<T>(handle).retain(); }, where);
+  return guard([&] { object_behind<T>(handle).retain(); }, where);
 }
 
 template <typename T>
@@ -102,7 +113,7 @@ cl_int release_handle(typename T::Handle handle,
                       const char* where = __builtin_FUNCTION()) noexcept {
   return guard(
       [&] {
-        require(from_handle<T>(handle).release(), T::invalid_code,
+        require(object_behind<T>(handle).release(), T::invalid_code,
                 "the object has been released more often than it was retained");
       },
       where);

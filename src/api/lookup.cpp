@@ -12,6 +12,8 @@ std::vector<Ref<Device>> devices_of_type(cl_device_type type) {
   constexpr cl_device_type known = CL_DEVICE_TYPE_DEFAULT | CL_DEVICE_TYPE_CPU |
                                    CL_DEVICE_TYPE_GPU | CL_DEVICE_TYPE_ACCELERATOR |
                                    CL_DEVICE_TYPE_CUSTOM;
+  // OpenCV keeps CL_DEVICE_TYPE_ALL in an int, and so passes it sign-extended.
+  if (type == ~cl_device_type{0}) type = CL_DEVICE_TYPE_ALL;
   require(type == CL_DEVICE_TYPE_ALL || (type != 0 && !(type & ~known)), CL_INVALID_DEVICE_TYPE,
           type, " is no device type");
   const auto all = Platform::get().devices();

@@ -2,8 +2,8 @@
 #include <vector>
 
 #include "core/engine.h"
+#include "drivers/lanepipe/lanepipe.h"
 #include "gallium/context.h"
-#include "gallium/screen.h"
 
 namespace trefoil {
 namespace {
@@ -25,10 +25,12 @@ class CpuExecution final : public Execution {
   void on_completion(std::function<void()> step) override { steps_.push_back(std::move(step)); }
 
   void perform() noexcept {
+    lanepipe::limit_threads(device().parent() ? device().limits().compute_units : 0);
     if (command_.profiled()) command_.profile().started = host_time();
     command_.run(*this);
     for (const auto& step : steps_) command_.attempt(step);
     if (command_.profiled()) command_.profile().ended = host_time();
+    lanepipe::limit_threads(0);
     steps_.clear();
     command_.drop_action();
   }
@@ -41,9 +43,7 @@ class CpuExecution final : public Execution {
 
 class CpuEngine final : public Engine {
  public:
-  // llvmpipe would wait for threads that a forked child does not have.
-  explicit CpuEngine(const gallium::Screen& screen)
-      : Engine(max_threads, screen.caps().driver == gallium::Driver::lanepipe) {}
+  CpuEngine() : Engine(max_threads) {}
 
  private:
   bool has_work() const override { return !ready_.empty(); }
@@ -82,8 +82,6 @@ class CpuEngine final : public Engine {
 
 }  // namespace
 
-std::unique_ptr<Engine> make_cpu_engine(gallium::Screen& screen) {
-  return std::make_unique<CpuEngine>(screen);
-}
+std::unique_ptr<Engine> make_cpu_engine() { return std::make_unique<CpuEngine>(); }
 
 }  // namespace trefoil

@@ -10,7 +10,7 @@ struct Device::Hardware {
   explicit Hardware(std::unique_ptr<gallium::Screen> found)
       : screen(std::move(found)),
         compiler_features(compiler_features_of(screen->caps())),
-        engine(screen->caps().cpu ? make_cpu_engine(*screen) : make_gpu_engine(*screen)) {}
+        engine(screen->caps().cpu ? make_cpu_engine() : make_gpu_engine(*screen)) {}
 
   std::unique_ptr<gallium::Screen> screen;
   compiler::FeatureSet compiler_features;
@@ -38,6 +38,12 @@ Device::~Device() = default;
 gallium::Screen& Device::screen() const { return *hardware_->screen; }
 
 bool Device::is_cpu() const { return screen().caps().cpu; }
+
+// Mesa's drivers would wait for threads that the child does not have.
+bool Device::available() const {
+  return !is_forked_child() ||
+         (screen().caps().driver == gallium::Driver::lanepipe && !was_forked_at_work());
+}
 
 const std::string& Device::name() const { return screen().caps().name; }
 

@@ -31,6 +31,8 @@ class Device final : public ObjectWithHandle<cl_device_id, CL_INVALID_DEVICE> {
   bool is_cpu() const;
   cl_device_type type() const { return is_cpu() ? CL_DEVICE_TYPE_CPU : CL_DEVICE_TYPE_GPU; }
   const std::string& name() const;
+  // False in a forked child, unless the driver can go on there.
+  bool available() const;
   const Features& features() const { return features_; }
   const Limits& limits() const { return limits_; }
   const compiler::FeatureSet& compiler_features() const;

@@ -13,8 +13,8 @@ class Engine {
  public:
   virtual ~Engine() = default;
 
-  // Before a command is enqueued. Throws if it could never run.
-  void prepare();
+  // Before a command is enqueued. Throws if there can be no thread to run it.
+  void prepare() { crew_.prepare(); }
   void add(Command& command) noexcept { ready_.push(command); }
 
   // Each does nothing unless there is work. See Crew.
@@ -28,7 +28,7 @@ class Engine {
   bool help(Lock& lock, const Queue& queue, const Command* only);
 
  protected:
-  Engine(unsigned max_threads, bool survives_fork);
+  explicit Engine(unsigned max_threads);
 
   virtual bool has_work() const = 0;
   // Does one job, if it can. `queue` is null on the engine's own threads.
@@ -47,15 +47,12 @@ class Engine {
   CommandList ready_;
 
  private:
-  void require_usable() const;
-
   Crew crew_;
-  bool survives_fork_;
   bool served_ = false;
 };
 
 // Commands are done when their action returns, and independent ones overlap.
-std::unique_ptr<Engine> make_cpu_engine(gallium::Screen& screen);
+std::unique_ptr<Engine> make_cpu_engine();
 // Commands are recorded in batches on one pipe, and are done when the batch's fence is reached.
 std::unique_ptr<Engine> make_gpu_engine(gallium::Screen& screen);
 

@@ -1,7 +1,6 @@
 #include "core/event.h"
 
 #include "core/command.h"
-#include "core/engine.h"
 #include "core/error.h"
 
 namespace trefoil {
@@ -22,14 +21,14 @@ void Event::wait(Lock& lock) {
 }
 
 void Event::sleep(Lock& lock) {
-  require_intact_process();
   Crew::resume_all();
   awaited_ = true;
   event_finished().wait(lock);
 }
 
 void Event::add_callback(cl_int trigger, std::function<void(cl_int)> callback) {
-  [[maybe_unused]] static const auto* const made = callback_pool = new TaskPool("trefoil-notify", 1);
+  [[maybe_unused]] static const auto* const made = callback_pool =
+      new TaskPool("trefoil-notify", 1);
   TaskPool::Tasks task{[event = Ref(*this), trigger, callback = std::move(callback)] {
     const cl_int status = event->status();
     callback(status < CL_COMPLETE ? status : trigger);

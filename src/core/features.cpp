@@ -57,7 +57,7 @@ Features features_of(const gallium::Caps& caps) {
 
       .native_kernels = caps.cpu,
 
-      .sub_devices = false,
+      .sub_devices = lanepipe && caps.compute_units > 1,
   };
 }
 

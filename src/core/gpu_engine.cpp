@@ -18,6 +18,29 @@ constexpr size_t max_batch = 64;
 // The GPU's clock drifts against the host's.
 constexpr cl_ulong clock_offset_lifetime = 1'000'000'000;
 
+// Turns the GPU's timestamps into profiles on the host's clock, in the order of the stream.
+class Timeline {
+ public:
+  explicit Timeline(const gallium::Screen& screen) : screen_(screen) {}
+
+  // An error in the offset moves a command, but changes neither its length nor its place in line.
+  void fill(Profile& profile, cl_ulong start, cl_ulong end) {
+    if (host_time() - offset_time_ > clock_offset_lifetime) {
+      const cl_ulong device_time = screen_.timestamp();
+      offset_time_ = host_time();
+      offset_ = offset_time_ - device_time;
+    }
+    profile.started = std::max({start + offset_, profile.submitted, last_end_});
+    profile.ended = last_end_ = profile.started + (std::max(end, start) - start);
+  }
+
+ private:
+  const gallium::Screen& screen_;
+  cl_ulong offset_ = 0;
+  cl_ulong offset_time_ = 0;
+  cl_ulong last_end_ = 0;
+};
+
 // One command between its recording and its fence.
 class Recording final : public Execution {
  public:
@@ -37,17 +60,12 @@ class Recording final : public Execution {
     if (command_.profiled()) command_.attempt([&] { end_ = pipe().timestamp(); });
   }
 
-  // `clock_offset()` gives the host's time less the device's.
-  template <typename Offset>
-  void retire(bool done, Offset&& clock_offset) noexcept {
+  void retire(bool done, Timeline& timeline) noexcept {
     command_.attempt([&] {
       require(done, CL_OUT_OF_RESOURCES, "the device was lost, or refused the work");
       for (const auto& step : steps_) step();
       if (!command_.profiled()) return;
-      const auto start = start_.nanoseconds();
-      Profile& profile = command_.profile();
-      profile.started = std::max<cl_ulong>(start + clock_offset(), profile.submitted);
-      profile.ended = profile.started + (std::max(end_.nanoseconds(), start) - start);
+      timeline.fill(command_.profile(), start_.nanoseconds(), end_.nanoseconds());
     });
     steps_.clear();
     command_.drop_action();
@@ -71,7 +89,7 @@ struct Batch {
 
 class GpuEngine final : public Engine {
  public:
-  explicit GpuEngine(gallium::Screen& screen) : Engine(max_threads, false), screen_(screen) {
+  explicit GpuEngine(gallium::Screen& screen) : Engine(max_threads), timeline_(screen) {
     add_spare_batch();
   }
 
@@ -135,9 +153,7 @@ class GpuEngine final : public Engine {
       const Unlocked unlocked(lock);
       const bool done = batch.fence && batch.fence->wait();
       batch.fence.reset();
-      for (auto& recording : batch.recordings) {
-        recording.retire(done, [this] { return clock_offset(); });
-      }
+      for (auto& recording : batch.recordings) recording.retire(done, timeline_);
     }
     {
       const Serving serving(*this);
@@ -151,16 +167,6 @@ class GpuEngine final : public Engine {
     retiring_ = false;
   }
 
-  cl_ulong clock_offset() {
-    if (host_time() - clock_offset_time_ > clock_offset_lifetime) {
-      const cl_ulong device_time = screen_.timestamp();
-      clock_offset_time_ = host_time();
-      clock_offset_ = clock_offset_time_ - device_time;
-    }
-    return clock_offset_;
-  }
-
-  gallium::Screen& screen_;
   std::list<Batch> spare_;
   std::list<Batch> submitted_;
 
@@ -168,8 +174,7 @@ class GpuEngine final : public Engine {
   bool recording_ = false;
   std::optional<gallium::Context> pipe_;
   bool retiring_ = false;
-  cl_ulong clock_offset_ = 0;
-  cl_ulong clock_offset_time_ = 0;
+  Timeline timeline_;
 };
 
 }  // namespace

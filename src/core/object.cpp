@@ -1,6 +1,15 @@
 #include "core/object.h"
 
+#include "core/context.h"
+#include "core/threads.h"
+
 namespace trefoil {
+
+bool Object::usable() const {
+  if (!is_forked_child() || !owning_context()) return true;
+  return std::ranges::all_of(owning_context()->devices(),
+                             [](const auto& device) { return device->available(); });
+}
 
 void Object::retain() {
   if (application_references_++ == 0) hold();
@@ -11,7 +20,7 @@ bool Object::release() {
   do {
     if (count == 0) return false;
   } while (!application_references_.compare_exchange_weak(count, count - 1));
-  if (count == 1) {
+  if (count == 1 && usable()) {
     released_by_application();
     drop();
   }

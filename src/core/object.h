@@ -27,6 +27,9 @@ class Object {
 
   // The context whose callback hears of errors in calls on this object.
   virtual const Context* owning_context() const { return nullptr; }
+  // False if a fork has made one of that context's devices unavailable. The object can then only
+  // be retained and released, and is never destroyed.
+  bool usable() const;
 
  protected:
   Object() : slot_(handles::allocate(*this)) {}

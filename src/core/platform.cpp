@@ -1,5 +1,6 @@
 #include "core/platform.h"
 
+#include "core/threads.h"
 #include "gallium/screen.h"
 
 namespace trefoil {
@@ -11,6 +12,8 @@ Platform& Platform::get() {
 
 std::span<const Ref<Device>> Platform::devices() const {
   static const auto* const devices = [] {
+    // Vulkan drivers start threads of their own.
+    const SignalsBlocked blocked;
     auto* found = new std::vector<Ref<Device>>;
     for (auto& screen : gallium::find_screens()) {
       found->push_back(make_ref<Device>(std::move(screen)));

@@ -156,7 +156,6 @@ void Program::require_buildable(Step step, const Device& device) const {
 }
 
 void Program::start(Step step, BuildRequest request, std::vector<compiler::Header> headers) {
-  require_intact_process();
   Job job{step, std::move(request.callback)};
   std::unique_lock lock(mutex_);
   for (const auto& device : request.devices) require_buildable(step, *device);
@@ -193,7 +192,6 @@ void Program::start(Step step, BuildRequest request, std::vector<compiler::Heade
 
 void Program::link(Context& context, BuildRequest request, std::span<const Ref<Program>> inputs,
                    const std::function<void(const Ref<Program>&)>& begun) {
-  require_intact_process();
   require(context.any_device_has(&Features::compiler), CL_LINKER_NOT_AVAILABLE,
           "the compiler is not installed, or TREFOIL_COMPILER is off");
   Job job{Step::link, std::move(request.callback)};

@@ -4,13 +4,10 @@
 
 #include <atomic>
 #include <chrono>
-#include <csignal>
 #include <cstdlib>
 #include <memory>
 #include <thread>
 #include <utility>
-
-#include "core/error.h"
 
 namespace trefoil {
 namespace {
@@ -30,25 +27,19 @@ std::atomic<unsigned> working = 0;
 bool forked = false;
 bool forked_while_working = false;
 
-// A new thread inherits the signal mask of the one that starts it.
-class SignalsBlocked {
- public:
-  SignalsBlocked() {
-    sigset_t blocked;
-    sigfillset(&blocked);
-    // A fault in a kernel must still reach the application's crash handler.
-    for (const int fault : {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGSYS, SIGTRAP}) {
-      sigdelset(&blocked, fault);
-    }
-    pthread_sigmask(SIG_SETMASK, &blocked, &saved_);
-  }
-  ~SignalsBlocked() { pthread_sigmask(SIG_SETMASK, &saved_, nullptr); }
-
- private:
-  sigset_t saved_{};
-};
-
 }  // namespace
+
+SignalsBlocked::SignalsBlocked() {
+  sigset_t blocked;
+  sigfillset(&blocked);
+  // A fault in a kernel must still reach the application's crash handler.
+  for (const int fault : {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGSYS, SIGTRAP}) {
+    sigdelset(&blocked, fault);
+  }
+  pthread_sigmask(SIG_BLOCK, &blocked, &saved_);
+}
+
+SignalsBlocked::~SignalsBlocked() { pthread_sigmask(SIG_SETMASK, &saved_, nullptr); }
 
 Lock lock_scheduler() { return Lock(scheduler_mutex); }
 
@@ -58,10 +49,7 @@ Working::~Working() { --working; }
 
 bool is_forked_child() { return forked; }
 
-void require_intact_process() {
-  require(!forked_while_working, CL_OUT_OF_RESOURCES,
-          "this process was forked while the driver was at work");
-}
+bool was_forked_at_work() { return forked_while_working; }
 
 std::condition_variable& event_finished() {
   static auto* const condition = new std::condition_variable;

@@ -3,6 +3,7 @@
 // The driver's own threads, and what becomes of them when the process forks or exits.
 
 #include <condition_variable>
+#include <csignal>
 #include <functional>
 #include <list>
 #include <mutex>
@@ -35,9 +36,23 @@ class Working {
   ~Working();
 };
 
+// Whether this process was forked after the devices were found.
 bool is_forked_child();
-// Throws in a child that was forked during Working: that work never ends, and may hold locks.
-void require_intact_process();
+// Whether that was during Working. That work never ends, and may hold locks.
+bool was_forked_at_work();
+
+// A new thread inherits the signal mask of the one that starts it, and must not take the
+// application's signals.
+class SignalsBlocked {
+ public:
+  SignalsBlocked();
+  SignalsBlocked(const SignalsBlocked&) = delete;
+  SignalsBlocked& operator=(const SignalsBlocked&) = delete;
+  ~SignalsBlocked();
+
+ private:
+  sigset_t saved_{};
+};
 
 // Where application threads wait for events.
 std::condition_variable& event_finished();

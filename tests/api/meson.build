@@ -1,0 +1,45 @@
+api_test_dependencies = [test_support, dependency('SPIRV-Tools')]
+program_fixture = static_library(
+  'program-fixture',
+  'programs.cpp',
+  dependencies: api_test_dependencies,
+  override_options: {'optimization': '0'},
+)
+
+offline_executable = custom_target(
+  input: 'store_seven.cl',
+  output: 'store_seven.bin',
+  command: [trefoil_cc, '@INPUT@', '-o', '@OUTPUT@'],
+  depends: trefoil_compiler,
+  env: {'TREFOIL_CACHE': 'off'},
+)
+
+# The driver reads its settings once, so tests that need other settings have their own executable.
+api_tests = {
+  'api-tests': [
+    'build_test.cpp',
+    'event_test.cpp',
+    'guest_test.cpp',
+    'link_test.cpp',
+    'platform_test.cpp',
+    'query_test.cpp',
+  ],
+  'two-devices-tests': ['two_devices_test.cpp'],
+  'no-compiler-tests': ['no_compiler_test.cpp', offline_executable],
+}
+foreach name, sources : api_tests
+  test(
+    name,
+    executable(
+      name,
+      sources,
+      cpp_args: '-DOFFLINE_EXECUTABLE="@0@"'.format(offline_executable.full_path()),
+      link_with: program_fixture,
+      dependencies: api_test_dependencies,
+      override_options: {'optimization': '0'},
+    ),
+    env: driver_environment,
+    depends: [driver, trefoil_compiler],
+    timeout: 600,
+  )
+endforeach

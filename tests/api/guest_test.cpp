@@ -1,0 +1,251 @@
+// The driver in someone else's process.
+
+#include <malloc.h>
+#include <sys/wait.h>
+
+#include <cfenv>
+#include <csignal>
+#include <filesystem>
+#include <fstream>
+#include <random>
+#include <thread>
+
+#include "programs.h"
+
+namespace trefoil::test {
+namespace {
+
+using namespace std::chrono_literals;
+
+// A field of /proc/self/task/*/status, for every thread but the first.
+std::vector<std::pair<std::string, uint64_t>> of_other_threads(const std::string& field, int base) {
+  std::vector<std::pair<std::string, uint64_t>> values;
+  for (const auto& task : std::filesystem::directory_iterator("/proc/self/task")) {
+    if (task.path().filename() == std::to_string(getpid())) continue;
+    std::ifstream status(task.path() / "status");
+    std::string name;
+    std::getline(status, name);
+    for (std::string line; std::getline(status, line);) {
+      if (line.starts_with(field)) {
+        values.emplace_back(name, std::stoull(line.substr(field.size()), nullptr, base));
+      }
+    }
+  }
+  return values;
+}
+
+class Guest : public ProgramTest {
+ public:
+  Guest() { GTEST_FLAG_SET(death_test_style, "threadsafe"); }
+  void TestBody() override {}
+
+  // Builds, launches and is called back, so that every kind of thread has run.
+  int use_everything() const {
+    const Owned program = make_program(store_seven);
+    Callback built(device);
+    check(build_code(program, "", &built));
+    built.wait();
+    const Owned gate = create(clCreateUserEvent, context);
+    check(clSetEventCallback(
+        gate, CL_COMPLETE, [](cl_event, cl_int, void*) {}, nullptr));
+    check(clSetUserEventStatus(gate, CL_COMPLETE));
+    const Owned wide = build_kernel("kernel void k(global int* out) { atomic_inc(out); }");
+    const Owned count = upload(std::vector{0});
+    set_arguments(wide, count);
+    launch(wide, {1 << 18});
+    return download<int>(count).at(0) == 1 << 18 ? result(program) : -1;
+  }
+
+  // With sources that no cache holds, so that the compilers are at work too.
+  void leave_work_in_flight() const {
+    const std::string options = "-DVALUE=" + std::to_string(std::random_device()() / 2);
+    const Owned kernel = build_kernel(store_value, options.c_str());
+    const Owned out = make_buffer(4);
+    set_arguments(kernel, out);
+    for (int count = 0; count < 1000; ++count) launch(kernel, {256});
+    check(clBuildProgram(
+        make_program(store_value), 0, nullptr, (options + "+1").c_str(), [](cl_program, void*) {},
+        nullptr));
+  }
+};
+
+TEST_F(Guest, ItsThreadsBlockTheApplicationsSignals) {
+  ASSERT_EQ(use_everything(), 7);
+  const auto masks = of_other_threads("SigBlk:", 16);
+  ASSERT_FALSE(masks.empty());
+  for (const auto& [thread, mask] : masks) {
+    for (const int signal : {SIGINT, SIGTERM, SIGALRM, SIGCHLD, SIGUSR1, SIGPIPE}) {
+      EXPECT_TRUE(mask >> (signal - 1) & 1) << thread << " takes signal " << signal;
+    }
+  }
+}
+
+TEST_F(Guest, LeavesHandlersMaskAndLocaleAlone) {
+  ASSERT_EQ(use_everything(), 7);
+  sigset_t blocked;
+  pthread_sigmask(SIG_SETMASK, nullptr, &blocked);
+  for (const int signal : {SIGINT, SIGTERM, SIGSEGV, SIGFPE, SIGILL, SIGABRT, SIGCHLD, SIGUSR1}) {
+    struct sigaction action {};
+    sigaction(signal, nullptr, &action);
+    EXPECT_TRUE(action.sa_handler == SIG_DFL || action.sa_handler == SIG_IGN) << signal;
+    EXPECT_FALSE(sigismember(&blocked, signal)) << signal;
+  }
+  EXPECT_STREQ(std::setlocale(LC_ALL, nullptr), "C");
+}
+
+TEST_F(Guest, NeitherChangesNorObeysTheCallersFloatingPointState) {
+  const Owned values = upload(std::vector{1.0F, 0x1p-30F, 0.0F, 0.0F, 0.0F});
+  std::fesetround(FE_UPWARD);
+  feenableexcept(FE_DIVBYZERO | FE_INVALID | FE_OVERFLOW);
+  const Owned kernel = build_kernel(R"(
+    kernel void k(global float* v) {
+      float one = 1.0f;
+      v[3] = v[0] / v[2];
+      v[4] = one + 0x1p-30f;
+      v[0] += v[1];
+    })",
+                                    ("-DUNSEEN=" + std::to_string(std::random_device()())).c_str());
+  set_arguments(kernel, values);
+  launch(kernel, {1});
+  const auto results = download<float>(values);
+  EXPECT_EQ(fedisableexcept(FE_ALL_EXCEPT), FE_DIVBYZERO | FE_INVALID | FE_OVERFLOW);
+  EXPECT_EQ(std::fegetround(), FE_UPWARD);
+  std::fesetround(FE_TONEAREST);
+  EXPECT_THAT(results, ElementsAre(1.0F, 0x1p-30F, 0.0F, INFINITY, 1.0F));
+}
+
+TEST_F(Guest, ItsThreadsSleepWhenIdle) {
+  ASSERT_EQ(use_everything(), 7);
+  const auto activity = [] {
+    return std::pair(of_other_threads("voluntary_ctxt_switches:", 10), std::clock());
+  };
+  const auto idle_for_a_moment = [&] {
+    const auto before = activity();
+    std::this_thread::sleep_for(100ms);
+    const auto after = activity();
+    return after.first == before.first && after.second - before.second < CLOCKS_PER_SEC / 100;
+  };
+  int attempts = 0;
+  while (attempts < 100 && !idle_for_a_moment()) ++attempts;
+  EXPECT_LT(attempts, 100);
+}
+
+TEST_F(Guest, AForkedChildWorksOrGetsAnError) {
+  ASSERT_EQ(use_everything(), 7);
+  const bool must_work = device_info<std::string>(CL_DEVICE_NAME).find("lanepipe") != size_t(-1);
+  for (const bool busy : {false, true}) {
+    if (busy) leave_work_in_flight();
+    const pid_t child = fork();
+    if (child == 0) {
+      alarm(patience.count());
+      try {
+        _exit(use_everything() == 7 ? 0 : 1);
+      } catch (const std::runtime_error&) {
+        _exit(must_work && !busy ? 2 : 0);
+      }
+    }
+    int status = -1;
+    ASSERT_EQ(waitpid(child, &status, 0), child);
+    EXPECT_EQ(status, 0) << (busy ? "forked at work" : "forked when idle");
+  }
+  EXPECT_EQ(use_everything(), 7);
+}
+
+TEST(GuestDeathTest, ExitWithWorkInFlightIsClean) {
+  GTEST_FLAG_SET(death_test_style, "threadsafe");
+  const auto leave = [] {
+    Guest().leave_work_in_flight();
+    std::exit(0);
+  };
+  EXPECT_EXIT(leave(), testing::ExitedWithCode(0), "");
+}
+
+TEST(GuestDeathTest, AnExitHandlerFromBeforeTheFirstCallMayUseTheDriver) {
+  GTEST_FLAG_SET(death_test_style, "threadsafe");
+  const auto leave = [] {
+    static const Guest* guest = nullptr;
+    std::atexit([] {
+      guest->leave_work_in_flight();
+      _exit(guest->use_everything());
+    });
+    guest = new Guest;
+    guest->use_everything();
+    std::exit(0);
+  };
+  EXPECT_EXIT(leave(), testing::ExitedWithCode(7), "");
+}
+
+TEST_F(Guest, MemoryIsFlatOverLaunchesAndBuilds) {
+  const Owned kernel = build_kernel(store_seven);
+  const Owned out = make_buffer(4);
+  set_arguments(kernel, out);
+  const auto in_use_after_a_round = [&] {
+    for (int count = 0; count < 5000; ++count) {
+      Owned<cl_event> event;
+      check(clEnqueueTask(queue, kernel, 0, nullptr, event.out()));
+      if (count % 50 == 0) check(clFinish(queue));
+      if (count % 250 == 0) check(result(build(store_seven)) - 7);
+    }
+    check(clFinish(queue));
+    return mallinfo2().uordblks;
+  };
+  // A leak grows in every round, and a pool that is still filling does not.
+  size_t before = in_use_after_a_round();
+  for (int round = 0; round < 10; ++round) {
+    const size_t after = in_use_after_a_round();
+    if (after < before + 16 * 1024UL) return;
+    before = after;
+  }
+  FAIL() << "the heap grew in every round";
+}
+
+TEST_F(Guest, SixteenThreadsBuildEnqueueAndReleaseAtRandom) {
+  constexpr int threads = 16;
+  constexpr int steps = 150;
+  const char* source = "kernel void k(global int* count) { *count += STEP; }";
+  const Owned shared_program = build(source, "-DSTEP=1");
+  const Owned shared_queue = make_queue(CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE);
+  const auto work = [&](unsigned seed) {
+    std::mt19937 random(seed);
+    const Owned count = upload(std::vector{0});
+    Owned own_queue = make_queue();
+    Owned kernel = create(clCreateKernel, shared_program, "k");
+    int step_size = 1;
+    int expected = 0;
+    Owned<cl_event> last;
+    check(clEnqueueMarker(own_queue, last.out()));
+    for (int step = 0; step < steps; ++step) {
+      const unsigned choice = random() % 100;
+      if (choice < 2) {
+        step_size = 1 + int(random() % 3);
+        kernel = build_kernel(source, ("-DSTEP=" + std::to_string(step_size)).c_str());
+      } else if (choice < 10) {
+        own_queue = make_queue(CL_QUEUE_PROFILING_ENABLE);
+      } else if (choice < 20) {
+        check(clWaitForEvents(1, last.address()));
+      } else if (choice < 25) {
+        check(clFinish(shared_queue));
+      } else if (choice < 35) {
+        check(clSetEventCallback(
+            last, CL_COMPLETE, [](cl_event, cl_int status, void*) { EXPECT_OK(status); }, nullptr));
+      }
+      const Owned gate = create(clCreateUserEvent, context);
+      const std::array<cl_event, 2> after{last, gate};
+      Owned<cl_event> next;
+      set_arguments(kernel, count);
+      check(clEnqueueTask(random() % 2 ? own_queue : shared_queue, kernel, 1 + random() % 2,
+                          after.data(), next.out()));
+      check(clSetUserEventStatus(gate, CL_COMPLETE));
+      last = std::move(next);
+      expected += step_size;
+    }
+    check(clWaitForEvents(1, last.address()));
+    EXPECT_THAT(download<int>(count), ElementsAre(expected));
+  };
+  std::vector<std::jthread> crowd;
+  crowd.reserve(threads);
+  for (unsigned seed = 0; seed < threads; ++seed) crowd.emplace_back(work, seed);
+}
+
+}  // namespace
+}  // namespace trefoil::test
