@@ -24,9 +24,6 @@ namespace {
 
 using Screens = std::vector<std::unique_ptr<Screen>>;
 
-// The first of these that the build has is the default CPU device.
-constexpr std::array cpu_drivers{Driver::llvmpipe, Driver::lanepipe};
-
 struct RenderNode {
   std::string path;
   std::optional<PciAddress> pci;
@@ -136,15 +133,13 @@ Screens default_screens() {
     };
     if (screen && !listed(same)) add(screens, std::move(screen));
   }
-  for (const Driver driver : cpu_drivers) {
-    if (add(screens, open_cpu(driver))) break;
-  }
+  add(screens, open_cpu(Driver::lanepipe));
   return screens;
 }
 
 void add_all(Screens& screens, Driver driver) {
   const size_t before = screens.size();
-  if (std::ranges::count(cpu_drivers, driver)) {
+  if (driver == Driver::lanepipe || driver == Driver::llvmpipe) {
     add(screens, open_cpu(driver));
   } else {
     for (const RenderNode& node : render_nodes()) {
