@@ -47,6 +47,30 @@ struct KernelLaunch::Bindings {
   std::vector<gallium::ImageView> textures;
   std::vector<gallium::ImageView> images;
 
+  struct HostBuffer {
+    size_t argument_offset;
+    uint64_t begin;
+    uint64_t end;
+  };
+  std::vector<HostBuffer> host_buffers;
+
+  lanepipe::MemoryFacts facts(uint64_t largest_object) const {
+    lanepipe::MemoryFacts result{largest_object};
+    // Images and shared virtual memory can be other names for a buffer's bytes.
+    const bool only_buffers = largest_object != UINT64_MAX && textures.empty() && images.empty();
+    for (const HostBuffer& buffer : host_buffers) {
+      result.total_bytes += buffer.end - buffer.begin;
+      const auto overlaps = [&](const HostBuffer& other) {
+        return other.begin < buffer.end && buffer.begin < other.end;
+      };
+      const size_t slot = buffer.argument_offset / sizeof(uint64_t);
+      if (only_buffers && slot < 64 && std::ranges::count_if(host_buffers, overlaps) == 1) {
+        result.separate_arguments |= uint64_t{1} << slot;
+      }
+    }
+    return result;
+  }
+
   void add(std::span<std::byte> block, size_t offset, gallium::Address address, bool written) {
     if (address.resource) {
       globals.push_back({static_cast<uint32_t>(offset), address, written});
@@ -143,14 +167,18 @@ void KernelLaunch::capture_local_memory(const Kernel& kernel, const Device& devi
 }
 
 void KernelLaunch::bind(Bindings& bindings, gallium::Context& pipe) {
+  bindings.host_buffers.reserve(memory_.size());
   for (const auto& [memory, offset, info] : memory_) {
     const Access access = access_of(*info, *memory);
     if (info->kind == ArgumentKind::image) {
       (info->access == compiler::Access::read_only ? bindings.textures : bindings.images)
           .push_back(static_cast<const Image&>(*memory).acquire(pipe, access));
     } else {
-      bindings.add(block_, offset, static_cast<const Buffer&>(*memory).acquire(pipe, access),
-                   access != Access::read);
+      const gallium::Address address = static_cast<const Buffer&>(*memory).acquire(pipe, access);
+      bindings.add(block_, offset, address, access != Access::read);
+      if (!address.resource) {
+        bindings.host_buffers.push_back({offset, address.offset, address.offset + memory->size()});
+      }
     }
   }
   if (const gallium::Allocation* constants = code_->constants()) {
@@ -171,7 +199,7 @@ void KernelLaunch::launch(const Bindings& bindings, gallium::Context& pipe) {
                          .samplers = samplers_,
                          .dimensions = range_.dimensions,
                          .block = narrowed(range_.local),
-                         .largest_object = largest_object_,
+                         .memory = bindings.facts(largest_object_),
                          .variable_local_bytes = local_argument_bytes_};
   if (whole_state_) {
     launch.grid = narrowed({range_.group_count(0), range_.group_count(1), range_.group_count(2)});

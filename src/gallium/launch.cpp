@@ -170,7 +170,7 @@ void Context::launch(const Launch& launch) {
   Bindings bindings(context, launch);
   bindings.bind();
   if (screen_.caps().driver == Driver::lanepipe) {
-    lanepipe::set_largest_object(context.get(), launch.largest_object);
+    lanepipe::set_memory_facts(context.get(), launch.memory);
   }
   context->launch_grid(context.get(), &grid);
   if (cpu) context.check();

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <span>
 
+#include "drivers/lanepipe/lanepipe.h"
 #include "gallium/image_view.h"
 #include "gallium/resource.h"
 
@@ -31,8 +32,8 @@ struct Launch {
   uint32_t dimensions = 1;
   std::array<uint32_t, 3> block{1, 1, 1};
   std::array<uint32_t, 3> grid{1, 1, 1};  // In groups.
-  uint64_t largest_object = UINT64_MAX;   // In bytes, of all global memory that the kernel reaches.
-  uint32_t variable_local_bytes = 0;      // Beyond the shader's own shared size.
+  lanepipe::MemoryFacts memory;
+  uint32_t variable_local_bytes = 0;  // Beyond the shader's own shared size.
 };
 
 }  // namespace trefoil::gallium

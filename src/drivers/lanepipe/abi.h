@@ -25,6 +25,14 @@ struct ImageDescriptor {
   std::array<uint32_t, 3> size;  // Width, height, and depth or layers.
 };
 
+// An atomic sum that a thread has yet to make. Its place in the table follows from the address.
+struct Tally {
+  uint32_t* address;
+  uint32_t sum;
+};
+
+constexpr unsigned tally_count = 1024;
+
 // One thread's view of a launch. Generated code only reads it.
 struct Frame {
   const std::byte* arguments;
@@ -32,6 +40,7 @@ struct Frame {
   std::byte* shared;
   std::byte* scratch;  // Private memory, interleaved by lane.
   std::byte* carried;  // The values that live across barriers.
+  Tally* tallies;
   std::array<uint32_t, 3> block;
   std::array<uint32_t, 3> grid;
   std::array<uint32_t, 3> group;  // Only for code that runs a work-group at a time.

@@ -171,8 +171,8 @@ pipe_context* create_context(pipe_screen* screen, void* owner, unsigned /*flags*
   return context;
 }
 
-void set_largest_object(pipe_context* context, uint64_t bytes) {
-  own(context).launch.largest_object = bytes;
+void set_memory_facts(pipe_context* context, const MemoryFacts& facts) {
+  own(context).launch.memory = facts;
 }
 
 }  // namespace trefoil::lanepipe

@@ -204,6 +204,8 @@ void dispatch(Specialization& specialization, const Traits& traits, const Launch
   run_timed(specialization, items, tiling.count(), [&](Claims& claims) {
     FlatRunner runner(specialization, code, frame, tiling);
     while (const auto tiles = claims.next()) runner.run(*tiles);
+    // Stores past the cache are ordered by nothing less.
+    if (specialization.variant.beyond_cache) std::atomic_thread_fence(std::memory_order_seq_cst);
   });
 }
 

@@ -23,9 +23,10 @@ struct Access {
   nir_scalar address;  // An offset in every space but the global one.
   unsigned components;
   unsigned bit_size;
-  int base = 0;           // Added to the address.
-  bool constant = false;  // Nothing writes there during the launch.
-  bool coherent = false;  // Other threads may write there meanwhile.
+  int base = 0;                    // Added to the address.
+  bool constant = false;           // Nothing writes there during the launch.
+  bool coherent = false;           // Other threads may write there meanwhile.
+  std::optional<unsigned> object;  // Only the emitter fills this in, from object_of().
 
   unsigned bytes() const { return components * bit_size / 8; }
 };

@@ -23,8 +23,11 @@ namespace {
 
 // NIR has done the algebra, and the emitter has chosen the vector forms. InstCombine would only
 // undo those choices: it narrows boolean vectors to single bits.
-constexpr const char* passes =
+constexpr const char* vector_passes =
     "function(mem2reg,early-cse<memssa>,adce,simplifycfg,loop-mssa(licm),early-cse,sink)";
+constexpr const char* scalar_passes =
+    "function(mem2reg,early-cse<memssa>,adce,simplifycfg,instcombine,loop-mssa(loop-rotate,licm),"
+    "simplifycfg,loop(indvars),loop-vectorize,slp-vectorizer,instcombine,simplifycfg)";
 
 void check(llvm::Error error) {
   if (error) throw std::runtime_error(llvm::toString(std::move(error)));
@@ -90,7 +93,7 @@ std::string generate(llvm::TargetMachine& machine, llvm::Module& module,
   return std::string(bytes);
 }
 
-void optimize(llvm::TargetMachine& machine, llvm::Module& module) {
+void optimize(llvm::TargetMachine& machine, llvm::Module& module, const char* passes) {
   const std::unique_ptr<LLVMOpaquePassBuilderOptions, void (*)(LLVMPassBuilderOptionsRef)> options(
       LLVMCreatePassBuilderOptions(), LLVMDisposePassBuilderOptions);
   check(
@@ -167,7 +170,7 @@ struct Linker {
 
 }  // namespace
 
-std::string compile_object(llvm::function_ref<void(llvm::Module&)> fill) {
+std::string compile_object(bool scalar, llvm::function_ref<void(llvm::Module&)> fill) {
   const Machines::Lease machine = Machines::borrow();
   const DebugTopics& debug = settings().debug;
   llvm::LLVMContext context;
@@ -183,7 +186,7 @@ std::string compile_object(llvm::function_ref<void(llvm::Module&)> fill) {
   if (llvm::raw_string_ostream stream(faults); llvm::verifyModule(module, &stream)) {
     throw std::runtime_error("internal error, bad LLVM code: " + faults);
   }
-  optimize(*machine, module);
+  optimize(*machine, module, scalar ? scalar_passes : vector_passes);
   if (debug.llvm) module.print(llvm::errs(), nullptr);
   if (debug.assembly) llvm::errs() << generate(*machine, *llvm::CloneModule(module), assembly_file);
   return generate(*machine, module, object_file);

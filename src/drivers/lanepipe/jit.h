@@ -17,8 +17,8 @@ class JITDylib;
 namespace trefoil::lanepipe {
 
 // Optimises what `fill` puts into a module, and returns it as an object file for the host target.
-// Thread-safe. Throws std::runtime_error.
-std::string compile_object(llvm::function_ref<void(llvm::Module&)> fill);
+// In `scalar` code LLVM looks for vectors itself. Thread-safe. Throws std::runtime_error.
+std::string compile_object(bool scalar, llvm::function_ref<void(llvm::Module&)> fill);
 
 // An object file, linked into this process.
 class LoadedObject {

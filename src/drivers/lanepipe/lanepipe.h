@@ -25,9 +25,17 @@ namespace trefoil::lanepipe {
 
 pipe_screen* create_screen();
 
-// Promises that the context's next launches reach no object larger than `bytes`. Below 4 GiB this
-// proves that a 32-bit index cannot wrap between neighbouring work-items, which saves checks.
-void set_largest_object(pipe_context* context, uint64_t bytes);
+// What the caller knows of the global memory that a launch can reach.
+struct MemoryFacts {
+  // Below 4 GiB this proves that a 32-bit index cannot wrap between neighbouring work-items.
+  uint64_t largest_object = UINT64_MAX;
+  uint64_t total_bytes = 0;
+  // Bit n is set if the argument at byte 8n points to a buffer that overlaps no other argument's.
+  uint64_t separate_arguments = 0;
+};
+
+// For the context's next launches.
+void set_memory_facts(pipe_context* context, const MemoryFacts& facts);
 
 // Caps the threads, itself included, that the calling thread's launches and run_parallel() use from
 // now on. Zero lifts the cap.

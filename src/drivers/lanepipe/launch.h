@@ -4,6 +4,7 @@
 #include <cstdint>
 
 #include "drivers/lanepipe/abi.h"
+#include "drivers/lanepipe/lanepipe.h"
 #include "util/format/u_formats.h"
 
 namespace trefoil::lanepipe {
@@ -30,7 +31,7 @@ struct Launch {
   std::array<uint32_t, 3> block{};
   std::array<uint32_t, 3> grid{};
   uint32_t variable_shared_bytes = 0;
-  uint64_t largest_object = UINT64_MAX;
+  MemoryFacts memory;
 
   uint64_t items(unsigned axis) const { return uint64_t{block.at(axis)} * grid.at(axis); }
 };

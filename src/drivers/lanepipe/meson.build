@@ -4,11 +4,14 @@ lanepipe = declare_dependency(
   link_with: static_library(
     'lanepipe',
     files(
+      'analysis/axes.cpp',
       'analysis/census.cpp',
+      'analysis/objects.cpp',
       'analysis/plan.cpp',
       'analysis/regions.cpp',
       'analysis/shape.cpp',
       'analysis/shapes.cpp',
+      'analysis/streams.cpp',
       'context.cpp',
       'dispatch.cpp',
       'emit/address.cpp',

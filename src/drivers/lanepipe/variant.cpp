@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "drivers/lanepipe/analysis/axes.h"
 #include "drivers/lanepipe/instructions.h"
 #include "drivers/lanepipe/target.h"
 #include "util/concat.h"
@@ -10,37 +11,42 @@ namespace trefoil::lanepipe {
 namespace {
 
 // Rows are worth sharing work between when a launch has at least this many.
-constexpr uint64_t many_rows = 32;
-// At four bytes each, this many results are past the share of cache that a few cores have.
-constexpr uint64_t items_beyond_cache = 4 << 20;
+constexpr uint64_t many_rows = 16;
+// With fewer vectors than this in a row, too many wide gangs would hold one of its ends.
+constexpr uint64_t vectors_in_long_row = 32;
+// Past the cache that a group of cores shares, given enough work-items to touch most of it.
+constexpr uint64_t bytes_beyond_cache = 40 << 20;
+constexpr uint64_t items_beyond_cache = 1 << 20;
 // Leaves room for the span of a gang's lanes.
 constexpr uint64_t small_object_bytes = (uint64_t{1} << 32) - (1 << 20);
 
-// Neighbours along the first axis are most often neighbours in memory, so it is left only when it
-// is too short to fill half a vector.
-std::array<uint8_t, 3> order_axes(const std::array<uint64_t, 3>& extent) {
-  constexpr std::array<uint8_t, 3> axes{0, 1, 2};
-  if (extent[0] * 2 >= host_target().lanes()) return axes;
-  if (extent[2] > std::max(extent[0], extent[1])) return {2, 0, 1};
-  return extent[1] > extent[0] ? std::array<uint8_t, 3>{1, 0, 2} : axes;
+// The lanes run along the densest axis, unless it is too short to fill half a vector.
+std::array<uint8_t, 3> order_axes(const std::array<uint64_t, 3>& extent, uint8_t first) {
+  const auto fills = [&](uint8_t axis) { return extent.at(axis) * 2 >= host_target().lanes(); };
+  if (!fills(first)) first = fills(0) ? 0 : std::ranges::max_element(extent) - extent.begin();
+  constexpr std::array<std::array<uint8_t, 3>, 3> orders{{{0, 1, 2}, {1, 0, 2}, {2, 1, 0}}};
+  return orders.at(first);
 }
 
 void choose_walk(Variant& variant, const Traits& traits, const Launch& launch) {
   const std::array items{launch.items(0), launch.items(1), launch.items(2)};
   const auto& block = launch.block;
   if (traits.cooperative || traits.reads_groups) variant.block = block;
-  variant.beyond_cache =
-      double(items[0]) * double(items[1]) * double(items[2]) >= items_beyond_cache;
   if (traits.subgroups) {
     variant.walk = block[0] % host_target().lanes() == 0 ? Walk::grouped : Walk::linear;
   } else if (traits.cooperative) {
     variant.walk = Walk::grouped;
-    variant.axes = order_axes({block[0], block[1], block[2]});
+    variant.axes = order_axes({block[0], block[1], block[2]}, traits.densest_axis);
     variant.scalar = block.at(variant.axes[0]) == 1;
   } else {
-    variant.axes = order_axes(items);
+    variant.axes = order_axes(items, traits.densest_axis);
     variant.scalar = items.at(variant.axes[0]) == 1;
     variant.several_rows = items.at(variant.axes[1]) >= many_rows;
+    variant.short_rows = variant.several_rows &&
+                         items.at(variant.axes[0]) < vectors_in_long_row * host_target().lanes();
+    variant.beyond_cache =
+        launch.memory.total_bytes >= bytes_beyond_cache &&
+        double(items[0]) * double(items[1]) * double(items[2]) >= items_beyond_cache;
   }
 }
 
@@ -58,10 +64,18 @@ Traits traits_of(nir_shader* shader) {
       traits.subgroups |= is_subgroup_operation(intrinsic);
       traits.cooperative |= traits.subgroups || is_group_barrier(instruction) ||
                             (access && access->space == Space::shared);
+      traits.fears_overlap |=
+          access && access->space == Space::global &&
+          (access->kind == Access::Kind::atomic ||
+           (access->kind == Access::Kind::store && loop_of(&instruction->block->cf_node)));
       traits.reads_groups |= intrinsic->intrinsic == nir_intrinsic_load_local_invocation_id ||
                              intrinsic->intrinsic == nir_intrinsic_load_local_invocation_index ||
                              intrinsic->intrinsic == nir_intrinsic_load_workgroup_id;
     });
+  }
+  // An image's rows run along the first coordinate, whatever the buffers do.
+  if (traits.textures + traits.images == 0) {
+    traits.densest_axis = densest_axis(nir_shader_get_entrypoint(shader));
   }
   return traits;
 }
@@ -72,9 +86,9 @@ std::array<uint32_t, 3> Variant::extent() const {
 }
 
 std::string Variant::text() const {
-  std::string text =
-      concat(int(walk), axes[0], axes[1], scalar, subgroups, several_rows, small_objects,
-             beyond_cache, ' ', block[0], ' ', block[1], ' ', block[2]);
+  std::string text = concat(int(walk), axes[0], axes[1], scalar, subgroups, several_rows,
+                            short_rows, small_objects, beyond_cache, ' ', separate_arguments, ' ',
+                            block[0], ' ', block[1], ' ', block[2]);
   for (const pipe_format format : formats) text += concat(" format ", int(format));
   for (const Sampler& each : samplers)
     text += concat(" sampler ", each.wrap, each.linear, each.normalized);
@@ -83,8 +97,11 @@ std::string Variant::text() const {
 
 Variant variant_for(const Traits& traits, const Launch& launch) {
   Variant variant{.subgroups = traits.subgroups,
-                  .small_objects = launch.largest_object <= small_object_bytes};
+                  .small_objects = launch.memory.largest_object <= small_object_bytes};
   choose_walk(variant, traits, launch);
+  if (traits.fears_overlap || variant.beyond_cache) {
+    variant.separate_arguments = launch.memory.separate_arguments;
+  }
   for (unsigned index = 0; index < traits.textures; ++index) {
     variant.formats.push_back(launch.textures.at(index).format);
   }

@@ -16,6 +16,9 @@ struct Traits {
   bool cooperative = false;  // Has barriers, shared memory or sub-group operations.
   bool subgroups = false;
   bool reads_groups = false;  // Reads a local id or a group id.
+  // Has global atomics, or stores in a loop, and so gains from knowing which buffers are separate.
+  bool fears_overlap = false;
+  uint8_t densest_axis = 0;
   uint32_t textures = 0;
   uint32_t images = 0;
   uint32_t samplers = 0;
@@ -36,11 +39,13 @@ struct Variant {
   Walk walk = Walk::flat;
   std::array<uint8_t, 3> axes{0, 1, 2};  // The id's axis for each coordinate of the position.
   std::array<uint32_t, 3> block{};       // Zero where the code does not depend on it.
-  bool scalar = false;                   // There are no neighbours to fill lanes with.
+  bool scalar = false;                   // Work-items run one at a time.
   bool subgroups = false;
   bool several_rows = false;
-  bool small_objects = false;        // See set_largest_object().
-  bool beyond_cache = false;         // So many work-items that their results cannot stay cached.
+  bool short_rows = false;
+  bool small_objects = false;        // All are below 4 GiB.
+  bool beyond_cache = false;         // The launch goes through more memory than can stay cached.
+  uint64_t separate_arguments = 0;   // As in MemoryFacts, where the code depends on it.
   std::vector<pipe_format> formats;  // Of the textures, then of the images.
   std::vector<Sampler> samplers;
 

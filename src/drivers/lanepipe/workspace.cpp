@@ -2,6 +2,8 @@
 
 #include <pthread.h>
 
+#include <algorithm>
+#include <atomic>
 #include <new>
 
 #include "util/u_math.h"
@@ -32,6 +34,9 @@ Workspace::Block& Workspace::kept() {
 }
 
 Workspace::~Workspace() {
+  for (const Tally& tally : tallies_) {
+    if (tally.sum != 0) std::atomic_ref(*tally.address) += tally.sum;
+  }
   if (block_.size <= largest_kept) return;
   std::free(block_.address);
   pthread_setspecific(owner(), nullptr);
@@ -40,7 +45,8 @@ Workspace::~Workspace() {
 void Workspace::provide(Frame& frame, uint64_t shared_bytes, const Footprint& footprint) {
   const uint64_t carried = align64(shared_bytes + 2 * uint64_t{shared_margin}, alignment);
   const uint64_t scratch = align64(carried + footprint.carried_bytes, alignment);
-  const uint64_t size = align64(scratch + footprint.scratch_bytes, alignment);
+  const uint64_t tallies = align64(scratch + footprint.scratch_bytes, alignment);
+  const uint64_t size = tallies + (footprint.tallies ? tally_count * sizeof(Tally) : 0);
   if (size > block_.size) {
     std::free(block_.address);
     block_.address = static_cast<std::byte*>(std::aligned_alloc(alignment, size));
@@ -51,6 +57,10 @@ void Workspace::provide(Frame& frame, uint64_t shared_bytes, const Footprint& fo
   frame.shared = block_.address + shared_margin;
   frame.carried = block_.address + carried;
   frame.scratch = block_.address + scratch;
+  if (!footprint.tallies) return;
+  frame.tallies = reinterpret_cast<Tally*>(block_.address + tallies);
+  tallies_ = {frame.tallies, tally_count};
+  std::ranges::fill(tallies_, Tally{});
 }
 
 }  // namespace trefoil::lanepipe

@@ -4,7 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <cstdlib>
-#include <memory>
+#include <span>
 
 #include "drivers/lanepipe/abi.h"
 #include "drivers/lanepipe/emit/emit.h"
@@ -28,7 +28,7 @@ class DefaultArithmetic {
 };
 
 // One thread's shared, private and carried memory during a launch. Small ones are kept for the
-// thread's next launch.
+// thread's next launch. Its tallies are added to their places when it ends.
 class Workspace {
  public:
   Workspace() = default;
@@ -36,7 +36,7 @@ class Workspace {
   Workspace(const Workspace&) = delete;
   Workspace& operator=(const Workspace&) = delete;
 
-  // Points the frame to enough memory. Earlier contents may be lost.
+  // Points the frame to enough memory. Call it once.
   void provide(Frame& frame, uint64_t shared_bytes, const Footprint& footprint);
 
  private:
@@ -48,6 +48,7 @@ class Workspace {
   static Block& kept();
 
   Block& block_ = kept();
+  std::span<Tally> tallies_;
 };
 
 }  // namespace trefoil::lanepipe

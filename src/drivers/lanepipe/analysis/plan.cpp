@@ -35,9 +35,10 @@ unsigned count_parts(const Census& census, const Variant& variant, uint32_t lane
   const double live = std::max(census.live_bits * lanes / host_target().vector_bits, 1.0);
   const bool repeats = census.loops || variant.walk != Walk::flat;
   // More streams than the cache has ways evict each other.
-  unsigned parts = census.own_streams ? 1 : repeats ? 8 : census.instructions < 8 ? 2 : 4;
+  unsigned parts = census.own_streams ? 2 : repeats ? 8 : census.instructions < 8 ? 2 : 4;
   while (parts > 1 &&
-         (parts * live > (parts > 2 ? 1.0 : 2.0) * host_target().vector_registers ||
+         (parts * live >
+              (parts > (census.loops ? 2 : 4) ? 1.0 : 2.0) * host_target().vector_registers ||
           parts * lanes > most_items || parts * census.instructions > most_instructions ||
           parts * lanes * scratch_bytes > most_scratch_bytes)) {
     parts /= 2;
@@ -81,6 +82,7 @@ double cost(nir_function_impl* function, const Shapes& shapes, const Gang& gang)
 }
 
 bool fits(const Gang& gang, const Variant& variant) {
+  if (variant.short_rows) return gang.columns == 1;
   if (variant.walk == Walk::flat) return gang.rows == 1 || variant.several_rows;
   const auto extent = variant.extent();
   return (gang.columns == 1 || extent[0] % gang.width() == 0) && extent[1] % gang.rows == 0;

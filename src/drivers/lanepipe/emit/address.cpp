@@ -6,6 +6,17 @@ namespace {
 // The middle of the margin before shared memory, which every thread has.
 constexpr int64_t harmless_offset = -int64_t{shared_margin} / 2;
 
+std::optional<nir_scalar> leading_argument(nir_scalar sum, unsigned depth = 0) {
+  constexpr unsigned deepest = 4;
+  if (nir_scalar_is_intrinsic(sum) && nir_scalar_intrinsic_op(sum) == nir_intrinsic_load_ubo &&
+      is_ambient(sum)) {
+    return sum;
+  }
+  if (operation_of(sum) != nir_op_iadd || depth == deepest) return std::nullopt;
+  const auto first = leading_argument(operand(sum, 0), depth + 1);
+  return first ? first : leading_argument(operand(sum, 1), depth + 1);
+}
+
 }  // namespace
 
 Address::Address(Emitter& emitter, const Access& access)
@@ -20,6 +31,10 @@ Address::Address(Emitter& emitter, const Access& access)
   }
   lanes_ = emitter.get(address);
   indexed_ = space_ == Space::global ? split(address) : Indexed{.index = lanes_};
+  if (space_ != Space::global || b.gang.items() > 1) return;
+  if (const auto argument = leading_argument(address)) {
+    anchor_ = b.as_integer(emitter.get(*argument).first());
+  }
 }
 
 std::optional<Address::Indexed> Address::split(nir_scalar address) const {
@@ -70,7 +85,11 @@ Value* Address::pointer_from(Value* number) const {
 
 ValueList Address::numbers() const { return lanes_.all_parts(b); }
 
-Value* Address::first(unsigned row) const { return pointer_from(lanes_.first(row)); }
+Value* Address::first(unsigned row) const {
+  if (!anchor_) return pointer_from(lanes_.first(row));
+  Value* offset = b.CreateSub(b.as_integer(lanes_.first(row)), anchor_);
+  return b.CreateGEP(b.getInt8Ty(), pointer_from(anchor_), offset);
+}
 
 Value* Address::safe_first(unsigned row) const {
   if (emitter_.mask.empty() || !shape().has(by_row)) return first(row);

@@ -43,6 +43,9 @@ class Address {
   int64_t displacement_;
   Lanes lanes_;
   std::optional<Indexed> indexed_;
+  // In scalar code, an argument that the address is an offset from. LLVM's vectorisers see nothing
+  // in a pointer that is made from a number.
+  Value* anchor_ = nullptr;
 };
 
 }  // namespace trefoil::lanepipe

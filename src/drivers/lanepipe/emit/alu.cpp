@@ -8,6 +8,8 @@ namespace {
 
 using Operands = llvm::SmallVector<Lanes, 3>;
 
+constexpr unsigned largest_recipe = 24;
+
 // Makes the run-time form of a Check for one row.
 class Checker {
  public:
@@ -130,6 +132,21 @@ Line follow_line(Builder& b, const nir_alu_instr* alu, const Shape& shape, const
   return line;
 }
 
+bool is_division(nir_op operation) {
+  return operation == nir_op_idiv || operation == nir_op_udiv || operation == nir_op_irem ||
+         operation == nir_op_umod || operation == nir_op_imod;
+}
+
+// Dividing a vector costs far more than testing whether its line can stand in for it.
+void spare_division(Emitter& emitter, Lanes& value) {
+  if (!emitter.restart) return;
+  Builder& b = emitter.b;
+  for (const Line& line : value.lines) {
+    b.continue_if(b.both(line.guard, line.no_wrap), emitter.restart);
+  }
+  value.recipe.reset();
+}
+
 }  // namespace
 
 Lanes emit_alu(Emitter& emitter, const nir_alu_instr* alu) {
@@ -149,10 +166,22 @@ Lanes emit_alu(Emitter& emitter, const nir_alu_instr* alu) {
   for (unsigned row = 0; result.shape.regular && row < rows; ++row) {
     result.lines.push_back(follow_line(b, alu, result.shape, operands, row));
   }
-  for (unsigned part = 0; result.shape.has(by_lane) && part < rows * b.gang.columns; ++part) {
-    ValueList inputs;
-    for (const Lanes& operand : operands) inputs.push_back(operand.part(b, part));
-    result.parts.push_back(operation(b, alu->op, inputs, alu->def.bit_size));
+  if (!result.shape.has(by_lane) || result.shape.exact()) return result;
+
+  Recipe recipe{alu->op, alu->def.bit_size, std::move(operands)};
+  recipe.divides = is_division(alu->op);
+  for (Lanes& operand : recipe.operands) {
+    if (!operand.recipe) continue;
+    if (!result.shape.regular && operand.recipe->divides) spare_division(emitter, operand);
+    if (operand.recipe) recipe.size += operand.recipe->size;
+    recipe.divides |= operand.recipe && operand.recipe->divides;
+  }
+  if (result.shape.regular && recipe.size <= largest_recipe) {
+    result.recipe = std::make_shared<const Recipe>(std::move(recipe));
+    return result;
+  }
+  for (unsigned part = 0; part < rows * b.gang.columns; ++part) {
+    result.parts.push_back(recipe.make(b, part));
     if (!result.parts.back()) refuse(&alu->instr);
   }
   return result;

@@ -2,6 +2,7 @@
 
 #include "drivers/lanepipe/emit/address.h"
 #include "drivers/lanepipe/emit/operation.h"
+#include "drivers/lanepipe/emit/program.h"
 #include "drivers/lanepipe/emit/records.h"
 
 namespace trefoil::lanepipe {
@@ -9,18 +10,21 @@ namespace {
 
 using llvm::AtomicRMWInst;
 
+constexpr auto order = llvm::AtomicOrdering::SequentiallyConsistent;
+
 struct Kind {
   nir_op arithmetic;  // nir_op_mov for an exchange.
   AtomicRMWInst::BinOp instruction;
+  bool settles = false;  // Most updates change nothing.
 };
 
 std::optional<Kind> kind_of(nir_atomic_op operation) {
   switch (operation) {
     case nir_atomic_op_iadd: return Kind{nir_op_iadd, AtomicRMWInst::Add};
-    case nir_atomic_op_imin: return Kind{nir_op_imin, AtomicRMWInst::Min};
-    case nir_atomic_op_umin: return Kind{nir_op_umin, AtomicRMWInst::UMin};
-    case nir_atomic_op_imax: return Kind{nir_op_imax, AtomicRMWInst::Max};
-    case nir_atomic_op_umax: return Kind{nir_op_umax, AtomicRMWInst::UMax};
+    case nir_atomic_op_imin: return Kind{nir_op_imin, AtomicRMWInst::Min, true};
+    case nir_atomic_op_umin: return Kind{nir_op_umin, AtomicRMWInst::UMin, true};
+    case nir_atomic_op_imax: return Kind{nir_op_imax, AtomicRMWInst::Max, true};
+    case nir_atomic_op_umax: return Kind{nir_op_umax, AtomicRMWInst::UMax, true};
     case nir_atomic_op_iand: return Kind{nir_op_iand, AtomicRMWInst::And};
     case nir_atomic_op_ior: return Kind{nir_op_ior, AtomicRMWInst::Or};
     case nir_atomic_op_ixor: return Kind{nir_op_ixor, AtomicRMWInst::Xor};
@@ -55,12 +59,48 @@ class Atomic {
     return operation(b, kind_.arithmetic, {one, other}, access_.bit_size);
   }
 
+  // A minimum or maximum seldom changes, and reading it leaves its line in every core's cache.
+  Value* update(Value* pointer, Value* operand) const {
+    const auto locked = [&]() -> ValueList {
+      return {b.CreateAtomicRMW(kind_.instruction, pointer, operand, {}, order)};
+    };
+    if (!kind_.settles) return locked()[0];
+    auto* old = b.CreateLoad(operand->getType(), pointer);
+    old->setAtomic(order);
+    return b.either(
+        b.CreateICmpEQ(combine(old, operand), old), [&] { return ValueList{old}; }, locked)[0];
+  }
+
+  // Adds to the thread's own table, and so takes a lock only when another address wants the place.
+  Value* tally(Value* pointer, Value* amount) const {
+    Value* word = b.CreateLShr(b.CreatePtrToInt(pointer, b.getInt64Ty()), 2);
+    Value* owner = b.CreateGEP(llvm::ArrayType::get(b.getInt8Ty(), sizeof(Tally)),
+                               emitter_.frame_field(offsetof(Frame, tallies), b.getPtrTy()),
+                               b.CreateAnd(word, tally_count - 1));
+    Value* sum = b.offset(owner, offsetof(Tally, sum));
+    Value* old_owner = b.CreateLoad(b.getPtrTy(), owner);
+    Value* old_sum = b.CreateLoad(b.getInt32Ty(), sum);
+    const auto evict = [&]() -> ValueList {
+      b.either(
+          b.CreateIsNull(old_sum), [] { return ValueList{}; },
+          [&] {
+            b.CreateAtomicRMW(AtomicRMWInst::Add, old_owner, old_sum, {}, order);
+            return ValueList{};
+          });
+      b.CreateStore(pointer, owner);
+      return {b.getInt32(0)};
+    };
+    Value* earlier = b.either(
+        b.CreateICmpEQ(old_owner, pointer), [&] { return ValueList{old_sum}; }, evict)[0];
+    b.CreateStore(b.CreateAdd(earlier, amount), sum);
+    return earlier;
+  }
+
   // A comparing exchange has two operands: what is expected, and what replaces it.
   Value* apply(Value* pointer, llvm::ArrayRef<Value*> operands) const {
-    constexpr auto order = llvm::AtomicOrdering::SequentiallyConsistent;
     if (access_.space == Space::global) {
-      if (operands.size() == 1)
-        return b.CreateAtomicRMW(kind_.instruction, pointer, operands[0], {}, order);
+      if (emitter_.program.keeps_tallies) return tally(pointer, operands[0]);
+      if (operands.size() == 1) return update(pointer, operands[0]);
       return b.CreateExtractValue(
           b.CreateAtomicCmpXchg(pointer, operands[0], operands[1], {}, order, order), 0);
     }

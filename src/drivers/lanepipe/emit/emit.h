@@ -16,6 +16,7 @@ namespace trefoil::lanepipe {
 struct Footprint {
   uint64_t scratch_bytes = 0;
   uint64_t carried_bytes = 0;
+  bool tallies = false;
 };
 
 struct Emitted {

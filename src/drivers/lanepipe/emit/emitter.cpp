@@ -2,6 +2,7 @@
 
 #include <stdexcept>
 
+#include "drivers/lanepipe/analysis/objects.h"
 #include "drivers/lanepipe/emit/program.h"
 #include "llvm/IR/MDBuilder.h"
 
@@ -11,13 +12,6 @@ namespace {
 void mark_invariant(llvm::Instruction* load) {
   load->setMetadata(llvm::LLVMContext::MD_invariant_load,
                     llvm::MDNode::get(load->getContext(), {}));
-}
-
-void label(llvm::Instruction* instruction, const std::string& memory) {
-  llvm::MDBuilder metadata(instruction->getContext());
-  auto* type = metadata.createTBAAScalarTypeNode(memory, metadata.createTBAARoot("lanepipe"));
-  instruction->setMetadata(llvm::LLVMContext::MD_tbaa,
-                           metadata.createTBAAStructTagNode(type, type, 0));
 }
 
 // One thread runs a whole work-group, so only other groups need a fence.
@@ -38,7 +32,14 @@ void emit_fence(Builder& b, const nir_intrinsic_instr* barrier) {
 
 void label_access(llvm::Instruction* instruction, const Access& access) {
   if (access.constant && llvm::isa<llvm::LoadInst>(instruction)) mark_invariant(instruction);
-  label(instruction, "space " + std::to_string(int(access.space)));
+  llvm::MDBuilder metadata(instruction->getContext());
+  auto* memory = metadata.createTBAAScalarTypeNode("space " + std::to_string(int(access.space)),
+                                                   metadata.createTBAARoot("lanepipe"));
+  if (access.object) {
+    memory = metadata.createTBAAScalarTypeNode("object " + std::to_string(*access.object), memory);
+  }
+  instruction->setMetadata(llvm::LLVMContext::MD_tbaa,
+                           metadata.createTBAAStructTagNode(memory, memory, 0));
 }
 
 void refuse(const nir_instr* instruction) {
@@ -239,7 +240,8 @@ void Emitter::emit(nir_instr* instruction) {
     default: refuse(instruction);
   }
   auto* intrinsic = nir_instr_as_intrinsic(instruction);
-  if (const auto access = access_of(intrinsic)) {
+  if (auto access = access_of(intrinsic)) {
+    access->object = object_of(*access, variant);
     if (access->kind == Access::Kind::atomic) return emit_atomic(*this, intrinsic, *access);
     if (access->space == Space::scratch) return emit_scratch(*this, intrinsic, *access);
     return emit_memory(*this, intrinsic, *access);

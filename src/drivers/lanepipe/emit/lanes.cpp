@@ -1,19 +1,14 @@
 #include "drivers/lanepipe/emit/lanes.h"
 
+#include "drivers/lanepipe/emit/operation.h"
+
 namespace trefoil::lanepipe {
 
 Lanes Lanes::uniform(Builder& b, Value* scalar) { return from_firsts(b, {}, {scalar}); }
 
 Lanes Lanes::from_firsts(Builder& b, const Shape& shape, const ValueList& firsts) {
   Lanes result{shape};
-  for (Value* first : firsts) {
-    result.lines.push_back({first, b.getTrue(), b.getTrue()});
-    for (uint64_t column = 0; shape.has(by_lane) && column < b.gang.columns; ++column) {
-      const auto start = int64_t(column * b.gang.lanes * shape.stride);
-      result.parts.push_back(
-          b.CreateAdd(b.splat(first), b.ramp(first->getType(), start, shape.stride)));
-    }
-  }
+  for (Value* first : firsts) result.lines.push_back({first, b.getTrue(), b.getTrue()});
   return result;
 }
 
@@ -24,7 +19,19 @@ Lanes Lanes::from_parts(Builder& b, const Shape& shape, llvm::ArrayRef<Value*> p
 }
 
 Value* Lanes::part(Builder& b, unsigned index) const {
-  return parts.empty() ? b.splat(first(index / b.gang.columns)) : parts[index % parts.size()];
+  if (!parts.empty()) return parts[index % parts.size()];
+  if (recipe) return recipe->make(b, index);
+  Value* start = first(index / b.gang.columns);
+  if (shape.stride == 0) return b.splat(start);
+  start = b.as_integer(start);
+  const auto lead = int64_t(uint64_t{index % b.gang.columns} * b.gang.lanes * shape.stride);
+  return b.CreateAdd(b.splat(start), b.ramp(start->getType(), lead, shape.stride));
+}
+
+Value* Recipe::make(Builder& b, unsigned part) const {
+  ValueList inputs;
+  for (const Lanes& operand : operands) inputs.push_back(operand.part(b, part));
+  return lanepipe::operation(b, operation, inputs, bits);
 }
 
 ValueList Lanes::all_parts(Builder& b) const {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <memory>
+
 #include "drivers/lanepipe/analysis/shape.h"
 #include "drivers/lanepipe/emit/builder.h"
 
@@ -12,12 +14,16 @@ struct Line {
   Value* no_wrap;  // And above that.
 };
 
-// A scalar of NIR across a gang. It holds a single row unless it varies by row. A guessed stride
-// has both forms, and LLVM removes the one that nothing uses.
+struct Recipe;
+
+// A scalar of NIR across a gang. It holds a single row unless it varies by row. The vectors of a
+// regular value are mostly wanted only where a guess has failed, so they are made at each use: from
+// the line if that is exact, and else from a recipe.
 struct Lanes {
   Shape shape;
   llvm::SmallVector<Line, 1> lines;    // If it is regular.
-  llvm::SmallVector<Value*, 2> parts;  // If it varies by lane.
+  llvm::SmallVector<Value*, 2> parts;  // If it varies by lane, and nothing else gives them.
+  std::shared_ptr<const Recipe> recipe;
 
   static Lanes uniform(Builder& b, Value* scalar);
   // From its exact lines.
@@ -29,6 +35,16 @@ struct Lanes {
   Value* first(unsigned row = 0) const { return line(row).first; }
   Value* part(Builder& b, unsigned index) const;
   ValueList all_parts(Builder& b) const;
+};
+
+struct Recipe {
+  nir_op operation;
+  unsigned bits;
+  llvm::SmallVector<Lanes, 3> operands;
+  unsigned size = 1;  // In operations, with those of its operands' recipes.
+  bool divides = false;
+
+  Value* make(Builder& b, unsigned part) const;
 };
 
 inline unsigned rows_of(const Shape& shape, const Gang& gang) {

@@ -1,6 +1,9 @@
 // Loads and stores of global, shared and argument memory, each in the cheapest form that its
 // address's shape and the mask allow.
 
+#include <bit>
+
+#include "drivers/lanepipe/analysis/objects.h"
 #include "drivers/lanepipe/emit/address.h"
 #include "drivers/lanepipe/emit/program.h"
 #include "drivers/lanepipe/emit/records.h"
@@ -10,6 +13,7 @@ namespace trefoil::lanepipe {
 namespace {
 
 constexpr int64_t page_bytes = 4096;
+constexpr uint64_t cache_line = 64;
 
 // Lists of vectors here hold all parts of the first word, then all of the second.
 class Transfer {
@@ -41,6 +45,10 @@ class Transfer {
   uint64_t span() const {
     return uint64_t(std::abs(stride_)) * (b.gang.width() - 1) + access_.bytes();
   }
+  // Careful flat code is made only once guesses have failed often.
+  bool failure_is_rare() const {
+    return !address_.shape().guarded || !emitter_.program.expects_failures;
+  }
   bool within_margin() const {
     return access_.space == Space::shared && std::abs(stride_) < shared_margin &&
            span() <= shared_margin / 2;
@@ -69,7 +77,9 @@ class Transfer {
   Value* stays_in_page();
   bool store_scalars();
   ValueList pack();
+  bool bypasses_cache() const;
   ValueList store_regular(const ValueList& words);
+  ValueList store_cached(const ValueList& words);
   ValueList scatter(const ValueList& words, bool rare);
 
   Emitter& emitter_;
@@ -159,7 +169,7 @@ ValueList Transfer::load_lanes() {
   if (!regular) return gather(false);
 
   const auto quick = [&] { return load_regular(); };
-  const auto general = [&] { return gather(true); };
+  const auto general = [&] { return gather(failure_is_rare()); };
   if (!masked() || stride_ == 0 || within_margin() || (contiguous() && maskable())) {
     return emitter_.guess(address_.guard(), quick, general);
   }
@@ -276,7 +286,7 @@ void Transfer::store() {
     return;
   }
   const auto quick = [&] { return store_regular(words); };
-  const auto general = [&] { return scatter(words, true); };
+  const auto general = [&] { return scatter(words, failure_is_rare()); };
   if (!masked() || (contiguous() && (within_margin() || host_target().mask_registers))) {
     emitter_.guess(address_.guard(), quick, general);
     return;
@@ -293,7 +303,28 @@ void Transfer::store() {
   });
 }
 
+// A result that nothing reads while it is still in cache need not have its old lines fetched.
+bool Transfer::bypasses_cache() const {
+  return emitter_.variant.beyond_cache && host_target().x86 && !masked() && !access_.coherent &&
+         b.gang.rows == 1 && stride_ == access_.bytes() && span() % cache_line == 0 &&
+         std::has_single_bit(access_.bytes()) && records_.are_close(stride_) &&
+         !loop_of(&intrinsic_->instr.block->cf_node) &&
+         is_only_use(emitter_.source, &intrinsic_->instr, emitter_.variant);
+}
+
 ValueList Transfer::store_regular(const ValueList& words) {
+  if (!bypasses_cache()) return store_cached(words);
+  const auto streamed = [&] {
+    for (unsigned part = 0; part < parts_; ++part) {
+      records_.stream(words_of(words, part), start(address_.first(0), part));
+    }
+    return ValueList{};
+  };
+  Value* place = b.CreateAnd(b.CreatePtrToInt(address_.first(0), b.getInt64Ty()), cache_line - 1);
+  return b.either(b.CreateIsNull(place), streamed, [&] { return store_cached(words); });
+}
+
+ValueList Transfer::store_cached(const ValueList& words) {
   for (unsigned part = 0; part < parts_; ++part) {
     const unsigned row = part / b.gang.columns;
     if (!masked()) {

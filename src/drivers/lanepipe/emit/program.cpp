@@ -1,5 +1,6 @@
 #include "drivers/lanepipe/emit/program.h"
 
+#include "drivers/lanepipe/analysis/objects.h"
 #include "drivers/lanepipe/target.h"
 #include "llvm/IR/Module.h"
 #include "util/settings.h"
@@ -36,7 +37,11 @@ Emitted emit_kernel(llvm::Module& module, nir_shader* shader, const Variant& var
 }
 
 Program::Program(llvm::Module& module, nir_shader* shader, const Variant& variant)
-    : variant(variant), module_(module), shader_(shader), copy_budget_(copied_instructions) {}
+    : variant(variant),
+      keeps_tallies(only_tallies(shader, variant)),
+      module_(module),
+      shader_(shader),
+      copy_budget_(copied_instructions) {}
 
 uint64_t Program::scratch_bytes() const {
   return shader_->scratch_size == 0 ? 0 : llvm::alignTo(shader_->scratch_size, 4) + 4;
@@ -101,7 +106,8 @@ Emitted Program::emit(const Gang& planned, Style style) {
   for (; !waiting_.empty(); waiting_.pop_front()) {
     emit_callee(waiting_.front(), callees_.at(waiting_.front()), single);
   }
-  Emitted result{{scratch_bytes() * gang.items() * emitter.gangs_in_group, emitter.carried_bytes}};
+  Emitted result{{scratch_bytes() * gang.items() * emitter.gangs_in_group, emitter.carried_bytes,
+                  keeps_tallies}};
   for (auto& note : slow_accesses_) result.slow_accesses.push_back(std::move(note.second));
   return result;
 }
@@ -123,6 +129,7 @@ void Program::emit_flat(Emitter& emitter, Style style) {
   emitter.position = {x, function->getArg(3), function->getArg(4)};
   if (style == Style::narrow) emitter.mask = emitter.lanes_before(end);
   if (style == Style::optimistic) emitter.restart = stop;
+  expects_failures = style == Style::careful;
   emit_body(emitter);
   Value* next = b.CreateAdd(x, b.getInt64(b.gang.width()), "", true, true);
   x->addIncoming(next, b.GetInsertBlock());

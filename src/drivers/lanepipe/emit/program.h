@@ -16,6 +16,8 @@ class Program {
   Program(llvm::Module& module, nir_shader* shader, const Variant& variant);
 
   const Variant& variant;
+  const bool keeps_tallies;
+  bool expects_failures = false;
 
   Emitted emit(const Gang& gang, Style style);
   void emit_call(Emitter& caller, const nir_call_instr* call);

@@ -83,6 +83,16 @@ void Records::store_strided(const ValueList& vectors, Value* first, int64_t stri
         b.offset(first, std::min<int64_t>(0, stride * last)));
 }
 
+void Records::stream(const ValueList& vectors, Value* first) const {
+  Value* records =
+      b.CreateShuffleVector(joined(b, vectors), llvm::createInterleaveMask(b.gang.lanes, words_));
+  llvm::StoreInst* write = store(records, first);
+  write->setAlignment(llvm::Align(std::min<uint64_t>(word_bytes() * words_ * b.gang.lanes, 64)));
+  write->setMetadata(
+      llvm::LLVMContext::MD_nontemporal,
+      llvm::MDNode::get(b.getContext(), llvm::ConstantAsMetadata::get(b.getInt32(1))));
+}
+
 unsigned Records::tile(unsigned first_word) const {
   const unsigned size = 16 / word_bytes();
   return size <= 4 && b.gang.lanes >= size && words_ - first_word > 1 ? size : 1;

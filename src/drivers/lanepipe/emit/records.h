@@ -21,6 +21,8 @@ class Records {
   // Reads nothing before the lowest record or after the highest.
   ValueList load_strided(Value* first, int64_t stride) const;
   void store_strided(const ValueList& vectors, Value* first, int64_t stride) const;
+  // Stores records that touch each other and are aligned to their size in all, past the cache.
+  void stream(const ValueList& vectors, Value* first) const;
 
   ValueList load_each(const ValueList& pointers) const;
   void store_each(const ValueList& vectors, const ValueList& pointers) const;

@@ -13,8 +13,9 @@ const nir_shader_compiler_options& nir_options();
 void finalize(nir_shader* shader);
 
 // Makes finalized NIR into what the analyses and the emitter take: scalar arithmetic in loop-closed
-// form, with one id, no images, and each barrier alone in an `if`.
-void specialize(nir_shader* shader, const Variant& variant);
+// form, with one id, no images, and each barrier alone in an `if`. The variant becomes scalar
+// where vectors would lose.
+void specialize(nir_shader* shader, Variant& variant);
 
 // Each of these returns whether it changed anything.
 

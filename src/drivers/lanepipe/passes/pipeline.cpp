@@ -1,5 +1,5 @@
 #include "compiler/nir/nir_builder.h"
-#include "drivers/lanepipe/instructions.h"
+#include "drivers/lanepipe/analysis/streams.h"
 #include "drivers/lanepipe/passes/passes.h"
 #include "drivers/lanepipe/target.h"
 
@@ -112,6 +112,15 @@ void forward_constants(nir_shader* shader) {
   nir_shader_instructions_pass(shader, forward, nir_metadata_control_flow, nullptr);
 }
 
+bool vectors_lose(nir_shader* shader, const Variant& variant) {
+  if (variant.walk != Walk::flat) return false;
+  nir_function_impl* function = nir_shader_get_entrypoint(shader);
+  nir_index_ssa_defs(function);
+  nir_metadata_require(function, nir_metadata_control_flow);
+  return runs_better_alone(function, Shapes(function, variant, {.lanes = host_target().lanes()}),
+                           variant);
+}
+
 }  // namespace
 
 const nir_shader_compiler_options& nir_options() {
@@ -153,13 +162,14 @@ void finalize(nir_shader* shader) {
   nir_opt_dce(shader);
 }
 
-void specialize(nir_shader* shader, const Variant& variant) {
+void specialize(nir_shader* shader, Variant& variant) {
   lower_ids(shader, variant);
   lower_images(shader, variant);
   nir_lower_pack(shader);
   scalarize(shader);
   lower_quick_math(shader);
   optimize(shader);
+  variant.scalar = variant.scalar || vectors_lose(shader, variant);
   if (widen_streams(shader, variant)) simplify_arithmetic(shader);
   if (split_offsets(shader)) nir_opt_cse(shader);
   merge_neighbouring_access(shader);

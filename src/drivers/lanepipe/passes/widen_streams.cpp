@@ -1,11 +1,12 @@
 // A work-item that walks along a row of its own makes every load a gather. Several turns of the
 // loop at once can share one wide load for each lane, and a transposition.
 
+#include <algorithm>
 #include <map>
 #include <vector>
 
-#include "drivers/lanepipe/analysis/shapes.h"
-#include "drivers/lanepipe/instructions.h"
+#include "drivers/lanepipe/analysis/objects.h"
+#include "drivers/lanepipe/analysis/streams.h"
 #include "drivers/lanepipe/passes/passes.h"
 #include "drivers/lanepipe/passes/rewrite.h"
 #include "drivers/lanepipe/target.h"
@@ -15,33 +16,39 @@ namespace {
 
 constexpr unsigned turns = 8;
 constexpr unsigned most_instructions = 80;
-constexpr unsigned deepest = 10;
 
 // A loop of two blocks with one exit between them, which compares a rising counter with a bound.
 class CountedLoop {
  public:
-  CountedLoop(nir_loop* loop, bool small_objects)
+  CountedLoop(nir_loop* loop, const Variant& variant)
       : loop_(loop),
         first_(nir_loop_first_block(loop)),
         last_(nir_loop_last_block(loop)),
-        small_objects_(small_objects) {}
+        variant_(variant) {}
 
   bool find_streams(const Shapes& shapes) {
     if (!find_counter()) return false;
     unsigned size = 0;
+    std::vector<Access> stores;
     const bool unfit = any_instruction(&loop_->cf_node, [&](nir_instr* instruction) {
       if (instruction->type == nir_instr_type_alu) return ++size > most_instructions;
-      if (instruction->type != nir_instr_type_intrinsic)
+      if (instruction->type != nir_instr_type_intrinsic) {
         return instruction->type == nir_instr_type_call;
+      }
       const auto access = access_of(instruction);
-      if (!access || access->kind != Access::Kind::load || access->coherent) return true;
-      const Shape& address = shapes[access->address];
-      if (access->space == Space::global && access->components <= 2 &&
-          (!address.regular || std::abs(address.stride) > 2 * access->bytes()) &&
-          step(access->address, 0) == access->bytes()) {
+      if (!access || access->kind == Access::Kind::atomic || access->coherent) return true;
+      if (access->kind == Access::Kind::store) {
+        stores.push_back(*access);
+      } else if (access->components <= 2 && is_stream(instruction, shapes, variant_)) {
         streams_.emplace(instruction, nullptr);
       }
       return false;
+    });
+    // A wide load runs ahead of the stores of the turns that it serves.
+    std::erase_if(streams_, [&](const auto& stream) {
+      return std::ranges::any_of(stores, [&](const Access& store) {
+        return may_overlap(store, *access_of(stream.first), variant_);
+      });
     });
     return !unfit && !streams_.empty();
   }
@@ -61,7 +68,7 @@ class CountedLoop {
     nir_def* bound = value_of(b, {copy_of(bound_.def), bound_.comp});
     nir_def* below =
         is_signed(operation_of(test_)) ? nir_ilt(b, counter, bound) : nir_ult(b, counter, bound);
-    nir_def* room = nir_uge_imm(b, nir_isub(b, bound, counter), turns * *step({counter_, 0}, 0));
+    nir_def* room = nir_uge_imm(b, nir_isub(b, bound, counter), turns * rise_);
     nir_break_if(b, nir_inot(b, nir_iand(b, below, room)));
     for (unsigned turn = 0; turn < turns; ++turn) copy_turn(turn);
     for (const auto& [phi, place] : registers) nir_store_reg(b, copies_.at(&phi->def), place);
@@ -79,46 +86,6 @@ class CountedLoop {
   nir_src* entry_of(nir_phi_instr* phi) const {
     return &nir_phi_get_src_from_block(phi, nir_cf_node_as_block(nir_cf_node_prev(&loop_->cf_node)))
                 ->src;
-  }
-
-  // The constant in `value = base + constant`.
-  static std::optional<int64_t> lead_over(nir_scalar value, nir_scalar base) {
-    if (nir_scalar_equal(value, base)) return 0;
-    for (unsigned side = 0; side < 2 && operation_of(value) == nir_op_iadd; ++side) {
-      if (nir_scalar_equal(operand(value, side), base) &&
-          nir_scalar_is_const(operand(value, 1 - side))) {
-        return nir_scalar_as_int(operand(value, 1 - side));
-      }
-    }
-    return std::nullopt;
-  }
-
-  // What each turn adds to `value`. Widening keeps that modulo 2^32, which for addresses within a
-  // small object is all of it.
-  std::optional<uint64_t> step(nir_scalar value, unsigned depth) const {
-    if (!is_inside(value)) return 0;
-    if (value.def->parent_instr->type == nir_instr_type_phi) {
-      auto* phi = nir_instr_as_phi(value.def->parent_instr);
-      return lead_over(source(nir_phi_get_src_from_block(phi, last_)->src), value);
-    }
-    if (!nir_scalar_is_alu(value) || depth == deepest || value.def->bit_size < 32)
-      return std::nullopt;
-    const nir_op operation = operation_of(value);
-    const auto first = step(operand(value, 0), depth + 1);
-    const auto second =
-        nir_op_infos[operation].num_inputs == 2 ? step(operand(value, 1), depth + 1) : 0;
-    if (!first || !second || nir_op_infos[operation].num_inputs > 2) return std::nullopt;
-    if (*first == 0 && *second == 0) return 0;
-    if (operation == nir_op_iadd) return *first + *second;
-    if (operation == nir_op_i2i64 || operation == nir_op_u2u64) {
-      return small_objects_ && operand(value, 0).def->bit_size == 32 ? first : std::nullopt;
-    }
-    if ((operation != nir_op_ishl && operation != nir_op_imul) ||
-        !nir_scalar_is_const(operand(value, 1)))
-      return std::nullopt;
-    const uint64_t constant = nir_scalar_as_uint(operand(value, 1));
-    return operation == nir_op_imul ? *first * constant
-                                    : *first << (constant % value.def->bit_size);
   }
 
   bool find_counter() {
@@ -145,10 +112,11 @@ class CountedLoop {
     bound_ = operand(test_, 1 - side);
     nir_foreach_phi(phi, first_) {
       const auto lead = lead_over(operand(test_, side), {&phi->def, 0});
-      const uint64_t rise = step({&phi->def, 0}, 0).value_or(0);
+      const uint64_t rise = step_of({&phi->def, 0}, loop_, variant_).value_or(0);
       if (lead && rise > 0 && rise <= 16 && phi->def.bit_size >= 32) {
         counter_ = &phi->def;
         lead_ = *lead;
+        rise_ = rise;
       }
     }
     return counter_ && !is_inside(bound_);
@@ -164,7 +132,8 @@ class CountedLoop {
 
   nir_def* copy_instruction(nir_instr* instruction, unsigned turn) {
     const auto stream = streams_.find(instruction);
-    const unsigned components = nir_instr_def(instruction)->num_components;
+    const unsigned components =
+        stream == streams_.end() ? 0 : nir_instr_def(instruction)->num_components;
     if (stream == streams_.end() || turn == 0) {
       nir_instr* copy = nir_instr_clone(b->shader, instruction);
       const auto remap = [](nir_src* used, void* self) {
@@ -186,7 +155,7 @@ class CountedLoop {
       nir_foreach_instr(instruction, block) {
         if (instruction->type == nir_instr_type_phi) continue;
         nir_def* copy = copy_instruction(instruction, turn);
-        copies_[nir_instr_def(instruction)] = copy;
+        if (copy) copies_[nir_instr_def(instruction)] = copy;
       }
     }
     std::vector<std::pair<nir_def*, nir_def*>> next;
@@ -198,11 +167,12 @@ class CountedLoop {
   nir_loop* loop_;
   nir_block* first_;
   nir_block* last_;
-  bool small_objects_;
+  const Variant& variant_;
   nir_scalar test_{};
   nir_scalar bound_{};
   nir_def* counter_ = nullptr;
   int64_t lead_ = 0;
+  uint64_t rise_ = 0;
   std::map<nir_instr*, nir_def*> streams_;  // Each with its wide load.
   std::map<nir_def*, nir_def*> copies_;
   nir_builder* b = nullptr;
@@ -220,8 +190,7 @@ bool widen_streams(nir_shader* shader, const Variant& variant) {
   nir_foreach_block(block, function) {
     nir_loop* loop = nir_block_get_following_loop(block);
     if (!loop) continue;
-    if (CountedLoop counted(loop, variant.small_objects); counted.find_streams(shapes))
-      loops.push_back(counted);
+    if (CountedLoop counted(loop, variant); counted.find_streams(shapes)) loops.push_back(counted);
   }
   if (loops.empty()) return false;
   for (CountedLoop& loop : loops) loop.widen();

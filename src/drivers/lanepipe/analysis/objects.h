@@ -1,0 +1,24 @@
+#pragma once
+
+// Which buffer an access leads into, where the variant says that it overlaps no other.
+
+#include <optional>
+
+#include "drivers/lanepipe/instructions.h"
+#include "drivers/lanepipe/variant.h"
+
+namespace trefoil::lanepipe {
+
+// The bit of Variant::separate_arguments that stands for the access's buffer, if that is known.
+std::optional<unsigned> object_of(const Access& access, const Variant& variant);
+
+bool may_overlap(const Access& one, const Access& other, const Variant& variant);
+
+// Whether every global atomic of the kernel is a 32-bit sum that it cannot look at. The sums may
+// then be made late, as long as that is before the launch ends.
+bool only_tallies(nir_shader* shader, const Variant& variant);
+
+// Whether this store is the kernel's only use of its buffer.
+bool is_only_use(nir_function_impl* function, const nir_instr* store, const Variant& variant);
+
+}  // namespace trefoil::lanepipe

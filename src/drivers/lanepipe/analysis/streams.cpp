@@ -1,0 +1,164 @@
+#include "drivers/lanepipe/analysis/streams.h"
+
+#include "drivers/lanepipe/analysis/census.h"
+#include "drivers/lanepipe/target.h"
+
+namespace trefoil::lanepipe {
+namespace {
+
+constexpr unsigned deepest = 10;
+
+class Steps {
+ public:
+  Steps(nir_loop* loop, const Variant& variant)
+      : first_(nir_loop_first_block(loop)),
+        last_(nir_loop_last_block(loop)),
+        small_objects_(variant.small_objects) {}
+
+  // Widening keeps a step modulo 2^32, which for addresses within a small object is all of it.
+  std::optional<uint64_t> of(nir_scalar value, unsigned depth = 0) const {
+    const nir_block* block = value.def->parent_instr->block;
+    if (block->index < first_->index || nir_scalar_is_const(value)) return 0;
+    if (value.def->parent_instr->type == nir_instr_type_phi) {
+      if (block != first_ || first_->predecessors->entries != 2) return std::nullopt;
+      const nir_phi_src* next =
+          nir_phi_get_src_from_block(nir_instr_as_phi(value.def->parent_instr), last_);
+      return next ? lead_over(source(next->src), value) : std::nullopt;
+    }
+    if (const auto load = access_of(value.def->parent_instr);
+        load && load->space == Space::arguments && nir_scalar_is_const(load->address)) {
+      return 0;
+    }
+    if (!nir_scalar_is_alu(value) || depth == deepest || value.def->bit_size < 32) {
+      return std::nullopt;
+    }
+    const nir_op operation = operation_of(value);
+    const unsigned inputs = nir_op_infos[operation].num_inputs;
+    const auto first = of(operand(value, 0), depth + 1);
+    const auto second = inputs == 2 ? of(operand(value, 1), depth + 1) : 0;
+    if (!first || !second || inputs > 2) return std::nullopt;
+    if (*first == 0 && *second == 0) return 0;
+    if (operation == nir_op_iadd) return *first + *second;
+    if (operation == nir_op_i2i64 || operation == nir_op_u2u64) {
+      return small_objects_ && operand(value, 0).def->bit_size == 32 ? first : std::nullopt;
+    }
+    if ((operation != nir_op_ishl && operation != nir_op_imul) ||
+        !nir_scalar_is_const(operand(value, 1))) {
+      return std::nullopt;
+    }
+    const uint64_t constant = nir_scalar_as_uint(operand(value, 1));
+    return operation == nir_op_imul ? *first * constant
+                                    : *first << (constant % value.def->bit_size);
+  }
+
+ private:
+  nir_block* first_;
+  nir_block* last_;
+  bool small_objects_;
+};
+
+bool is_scattered(const Access& access, const Shapes& shapes) {
+  const Shape& address = shapes[access.address];
+  return !address.regular || std::abs(address.stride) > 2 * int64_t{access.bytes()};
+}
+
+// Both ways of running a kernel, in rough instructions for each work-item.
+class Contest {
+ public:
+  Contest(const Shapes& shapes, const Variant& variant) : shapes_(shapes), variant_(variant) {}
+
+  void add(nir_block* block) {
+    nir_loop* loop = loop_of(&block->cf_node);
+    const bool ragged = loop && (shapes_.exits(loop).breaks & by_lane) != 0;
+    double together = 0;
+    double alone = 0;
+    nir_foreach_instr(instruction, block) {
+      const nir_def* value = nir_instr_def(instruction);
+      if (const auto access = access_of(instruction)) {
+        together += access_cost(instruction, *access, ragged);
+        alone += access->components;
+      } else if (instruction->type == nir_instr_type_alu) {
+        together += 1.0 / host_target().lanes();
+        // Most 64-bit arithmetic makes addresses, which scalar accesses form for nothing.
+        alone += value->bit_size == 64 ? 0.4 : 1;
+      }
+    }
+    if (nir_if* branch = nir_block_get_following_if(block);
+        branch && !shapes_[source(branch->condition)].regular) {
+      alone += jumps_out(&branch->cf_node) ? mispredicted_exit : mispredicted_branch;
+    }
+    together_ += together * weight(block) * (ragged ? 1.5 : 1);
+    alone_ += alone * weight(block) * (loop && is_plain(loop) ? 0.25 : 1);
+  }
+
+  bool alone_wins() const { return has_streams_ && alone_ < together_; }
+
+ private:
+  static constexpr double mispredicted_exit = 2;
+  static constexpr double mispredicted_branch = 8;
+
+  double access_cost(const nir_instr* instruction, const Access& access, bool ragged) {
+    if (!is_scattered(access, shapes_)) return 2.0 * access.components / host_target().lanes();
+    const bool stream = is_stream(instruction, shapes_, variant_);
+    has_streams_ |= stream;
+    if (stream && access.kind == Access::Kind::store) return 8;
+    // widen_streams() takes these.
+    if (stream && !ragged) return 0.8 * access.components;
+    return ragged ? 5 : 3;
+  }
+
+  // LLVM can vectorise this loop along its turns.
+  bool is_plain(nir_loop* loop) const {
+    constexpr unsigned blocks_round_one_exit = 3;
+    if (nir_loop_last_block(loop)->index !=
+        nir_loop_first_block(loop)->index + blocks_round_one_exit) {
+      return false;
+    }
+    return !any_instruction(&loop->cf_node, [&](nir_instr* instruction) {
+      if (instruction->type == nir_instr_type_phi) {
+        return !step_of({nir_instr_def(instruction), 0}, loop, variant_);
+      }
+      const auto access = access_of(instruction);
+      return access && access->space != Space::arguments &&
+             step_of(access->address, loop, variant_) != access->bytes();
+    });
+  }
+
+  const Shapes& shapes_;
+  const Variant& variant_;
+  double together_ = 0;
+  double alone_ = 0;
+  bool has_streams_ = false;
+};
+
+}  // namespace
+
+std::optional<int64_t> lead_over(nir_scalar value, nir_scalar base) {
+  if (nir_scalar_equal(value, base)) return 0;
+  for (unsigned side = 0; side < 2 && operation_of(value) == nir_op_iadd; ++side) {
+    if (nir_scalar_equal(operand(value, side), base) &&
+        nir_scalar_is_const(operand(value, 1 - side))) {
+      return nir_scalar_as_int(operand(value, 1 - side));
+    }
+  }
+  return std::nullopt;
+}
+
+std::optional<uint64_t> step_of(nir_scalar value, nir_loop* loop, const Variant& variant) {
+  return Steps(loop, variant).of(value);
+}
+
+bool is_stream(const nir_instr* instruction, const Shapes& shapes, const Variant& variant) {
+  const auto access = access_of(instruction);
+  nir_loop* loop = loop_of(&instruction->block->cf_node);
+  return access && loop && access->space == Space::global && is_scattered(*access, shapes) &&
+         step_of(access->address, loop, variant) == access->bytes();
+}
+
+bool runs_better_alone(nir_function_impl* function, const Shapes& shapes, const Variant& variant) {
+  Contest contest(shapes, variant);
+  nir_foreach_block(block, function) contest.add(block);
+  return contest.alone_wins();
+}
+
+}  // namespace trefoil::lanepipe

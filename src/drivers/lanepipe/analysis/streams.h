@@ -1,0 +1,24 @@
+#pragma once
+
+// A stream is an access by which each work-item walks through memory of its own, turn by turn of a
+// loop. It is the best case for scalar code, and a gather for vector code.
+
+#include <optional>
+
+#include "drivers/lanepipe/analysis/shapes.h"
+#include "drivers/lanepipe/instructions.h"
+
+namespace trefoil::lanepipe {
+
+// The constant in `value = base + constant`.
+std::optional<int64_t> lead_over(nir_scalar value, nir_scalar base);
+
+// What each turn of the loop adds to `value`.
+std::optional<uint64_t> step_of(nir_scalar value, nir_loop* loop, const Variant& variant);
+
+bool is_stream(const nir_instr* instruction, const Shapes& shapes, const Variant& variant);
+
+// Whether the kernel's streams outweigh all that it would gain from lanes.
+bool runs_better_alone(nir_function_impl* function, const Shapes& shapes, const Variant& variant);
+
+}  // namespace trefoil::lanepipe
