@@ -1,0 +1,177 @@
+// Kernels on which one of lanepipe's guesses or shortcuts would be wrong, through the public API.
+
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <numeric>
+
+#include "kernels/kernel_test.h"
+
+namespace trefoil::test {
+namespace {
+
+using Guesses = KernelTest;
+
+std::vector<int> counting(int count) {
+  return generate<int>(count, [](int i) { return i; });
+}
+
+// A page of integers with no memory on either side.
+class FencedPage {
+ public:
+  FencedPage() {
+    mprotect(data(), bytes, PROT_READ | PROT_WRITE);
+    std::iota(data(), data() + count, 0);
+  }
+  ~FencedPage() { munmap(pages_, 3 * bytes); }
+  FencedPage(const FencedPage&) = delete;
+  FencedPage& operator=(const FencedPage&) = delete;
+
+  int* data() const { return static_cast<int*>(pages_) + count; }
+
+  const size_t bytes = sysconf(_SC_PAGESIZE);
+  const int count = int(bytes / sizeof(int));
+
+ private:
+  void* pages_ = mmap(nullptr, 3 * bytes, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+};
+
+TEST_F(Guesses, InactiveLanesTouchNothing) {
+  const FencedPage page;
+  const auto in = make_buffer(page.bytes, CL_MEM_USE_HOST_PTR, page.data());
+  const auto kernel = build_kernel(R"(
+      kernel void k(global int* out, global int* in, int n) {
+        int g = get_global_id(0), i = g - 3;
+        if (i >= 0 && i < n) out[g] += in[i] + in[n - 1 - i] + ((global uchar*)in)[4 * i + 3];
+        if (i >= 0 && i < n / 3) out[g] += in[3 * i] - 3 * i + n / (i + 1) - (n + 0L) / (i + 1);
+        if (i >= 0 && i < n / 4) out[g] += vload4(i, in).w - 4 * i - 3;
+        if (i >= 0 && i < n) out[g] += in[in[i]] - i;
+      })");
+  const size_t items = page.count + 77;
+  EXPECT_EQ(run<int>(kernel, {items, {items}}, in, page.count), generate<int>(items, [&](int g) {
+              return g >= 3 && g - 3 < page.count ? page.count - 1 : 0;
+            }));
+  check(clFinish(queue));
+}
+
+TEST_F(Guesses, NarrowIndicesWrapInsideAGang) {
+  const auto kernel = build_kernel(R"(
+      kernel void k(global int* out, global int* in, int lead) {
+        int i = get_global_id(0);
+        out[i] = in[(uchar)(i + lead)] + 1000 * in[128 + (char)(i + lead)];
+      })");
+  EXPECT_EQ(
+      run<int>(kernel, {1024, {1024}}, upload(counting(256)), 5),
+      generate<int>(1024, [](int i) { return uint8_t(i + 5) + 1000 * (128 + int8_t(i + 5)); }));
+}
+
+TEST_F(Guesses, AQuotientChangesInsideAGang) {
+  const auto kernel = build_kernel(R"(
+      kernel void k(global int* out, global int* in, int width) {
+        int i = get_global_id(0);
+        out[i] = in[i] * (i / width) + in[i % width];
+      })");
+  const auto in = upload(counting(20000));
+  for (const int width : {1000, 64, 7, 1}) {
+    EXPECT_EQ(run<int>(kernel, {20000, {20000}}, in, width),
+              generate<int>(20000, [=](int i) { return i * (i / width) + i % width; }));
+  }
+}
+
+TEST_F(Guesses, AGangThatIsGivenUpRepeatsNoEffect) {
+  const auto kernel = build_kernel(R"(
+      kernel void k(global int* out, global int* in, int n) {
+        int i = get_global_id(0);
+        out[i] += 1;
+        out[i] += in[min(i, n)];
+      })");
+  EXPECT_EQ(run<int>(kernel, {4096, {4096}}, upload(counting(100)), 99),
+            generate<int>(4096, [](int i) { return 1 + std::min(i, 99); }));
+}
+
+TEST_F(Guesses, OneBufferMayBeTwoArguments) {
+  const auto kernel = build_kernel(R"(
+      kernel void k(global int* out, global int* in, int n) {
+        int row = get_global_id(0) * (n + 1);
+        for (int j = 0; j < n; j++) out[row + j + 1] = in[row + j] + 1;
+      })");
+  constexpr int row = 41;
+  const std::vector<int> zeros(size_t{64} * row);
+  const auto separate = run<int>(kernel, {zeros.size(), {64}}, upload(zeros), row - 1);
+  EXPECT_EQ(separate, generate<int>(64 * row, [](int i) { return i % row != 0; }));
+
+  const auto both = upload(zeros);
+  set_arguments(kernel, both, both, row - 1);
+  launch(kernel, {64});
+  EXPECT_EQ(download<int>(both), generate<int>(64 * row, [](int i) { return i % row; }));
+}
+
+TEST_F(Guesses, LateSumsAllArrive) {
+  const auto kernel = build_kernel(R"(
+      kernel void k(global uint* bins, uint count) {
+        uint i = get_global_id(0);
+        atomic_add(&bins[i * 2654435761u % count], i);
+        atomic_dec(bins);
+      })");
+  constexpr uint32_t items = 300'001;
+  for (const uint32_t count : {1U, 100U, 5000U}) {
+    std::vector<uint32_t> expected(count);
+    for (uint32_t i = 0; i < items; ++i) expected[i * 2654435761U % count] += i;
+    expected[0] -= items;
+    EXPECT_EQ(run<uint32_t>(kernel, {count, {items}}, count), expected);
+  }
+}
+
+TEST_F(Guesses, AMaximumThatIsNotWrittenStillAnswers) {
+  const auto kernel = build_kernel(R"(
+      kernel void k(global int* out) {
+        int i = get_global_id(0);
+        out[i] = 10;
+        int before = atomic_max(out + i, i);
+        out[i] += 100 * before;
+      })");
+  EXPECT_EQ(run<int>(kernel, {64, {64}}),
+            generate<int>(64, [](int i) { return std::max(i, 10) + 1000; }));
+}
+
+TEST_F(Guesses, StoresPastTheCacheNeedNoAlignment) {
+  const auto kernel = build_kernel(R"(
+      kernel void k(global int* out, int lead) { out[get_global_id(0) + lead] = get_global_id(0); })");
+  constexpr int items = 11 << 20;
+  for (const int lead : {0, 3}) {
+    const auto out = run<int>(kernel, {items + 3, {items}}, lead);
+    int wrong = 0;
+    for (int i = 0; i < items; ++i) wrong += out[i + lead] != i;
+    EXPECT_EQ(wrong, 0);
+  }
+}
+
+TEST_F(Guesses, TheFirstIdMayBeTheRow) {
+  const auto kernel = build_kernel(R"(
+      kernel void k(global int* out, int width) {
+        local int tile[5][12];
+        int row = get_local_id(0), column = get_local_id(1);
+        tile[row][column] = 1000 * get_global_id(0) + get_global_id(1);
+        barrier(CLK_LOCAL_MEM_FENCE);
+        out[get_global_id(0) * width + get_global_id(1)] = tile[row][11 - column];
+      })");
+  EXPECT_EQ(run<int>(kernel, {360, {10, 36}, {5, 12}}, 36), generate<int>(360, [](int i) {
+              return i / 36 * 1000 + i % 36 / 12 * 12 + 11 - i % 12;
+            }));
+}
+
+TEST_F(Guesses, RaggedRowsRunAlone) {
+  const auto kernel = build_kernel(R"(
+      kernel void k(global int* out, global int* starts, global int* values) {
+        int row = get_global_id(0), sum = 0;
+        for (int j = starts[row]; j < starts[row + 1]; j++) sum += values[j];
+        out[row] = sum;
+      })");
+  const auto starts = generate<int>(101, [](int row) { return row * row; });
+  EXPECT_EQ(run<int>(kernel, {100, {100}}, upload(starts), upload(counting(10000))),
+            generate<int>(100, [](int row) { return (2 * row + 1) * (row * row + row); }));
+}
+
+}  // namespace
+}  // namespace trefoil::test

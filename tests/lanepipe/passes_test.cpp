@@ -1,0 +1,150 @@
+// Each pass, on code that it must change and on code that it must leave alone.
+
+#include <cmath>
+
+#include "shader_test.h"
+
+namespace trefoil::lanepipe {
+namespace {
+
+using testing::ElementsAre;
+using Passes = ShaderTest;
+
+TEST_F(Passes, FlatCodeDerivesGroupsFromThePosition) {
+  variant.block = {64, 1, 1};
+  result(nir_channel(b, nir_load_local_invocation_id(b), 0));
+  result(nir_channel(b, nir_load_local_invocation_id(b), 1));
+  result(nir_channel(b, nir_load_workgroup_id(b), 0));
+  result(nir_channel(b, nir_load_workgroup_size(b), 0));
+  EXPECT_TRUE(lower_ids(b->shader, variant));
+  EXPECT_THAT(results(),
+              ElementsAre("u2u32(iand(position0, 63))", "0", "u2u32(ushr(position0, 6))", "64"));
+}
+
+TEST_F(Passes, GroupedCodeDerivesTheGlobalIdAlongItsOwnAxes) {
+  variant = {.walk = Walk::grouped, .axes = {1, 0, 2}, .block = {4, 16, 1}};
+  result(id(1, 64));
+  EXPECT_TRUE(lower_ids(b->shader, variant));
+  EXPECT_THAT(results(), ElementsAre("iadd(ishl(u2u64(group1), 4), u2u64(u2u32(position0)))"));
+}
+
+TEST_F(Passes, ArithmeticThatIsCutIsDoneNarrow) {
+  nir_def* first = nir_u2u64(b, argument(0, 32));
+  nir_def* product = nir_imul(b, first, argument(1));
+  result(nir_u2u32(b, nir_ishl_imm(b, product, 3)));
+  result(nir_u2u32(b, nir_ishl_imm(b, product, 40)));
+  EXPECT_TRUE(narrow_arithmetic(b->shader));
+  EXPECT_THAT(results(), ElementsAre("ishl(imul(a0, u2u32(a1)), 3)", "0"));
+}
+
+TEST_F(Passes, ArithmeticThatNeedsTheHighHalfStaysWide) {
+  result(nir_u2u32(b, nir_ushr_imm(b, argument(0), 5)));
+  EXPECT_FALSE(narrow_arithmetic(b->shader));
+  EXPECT_THAT(results(), ElementsAre("u2u32(ushr(a0, 5))"));
+}
+
+TEST_F(Passes, AConstantLeavesAnIndexThatCannotWrap) {
+  nir_def* index = nir_iadd_imm(b, argument(1, 32), 3);
+  nir_instr_as_alu(index->parent_instr)->no_signed_wrap = true;
+  result(load(element(0, index)));
+  split_offsets(b->shader);
+  EXPECT_THAT(results(), ElementsAre("[iadd(iadd(a0, ishl(i2i64(a1), 2)), 12)]"));
+}
+
+TEST_F(Passes, AConstantStaysInAnIndexThatMayWrap) {
+  result(load(element(0, nir_iadd_imm(b, argument(1, 32), 3))));
+  split_offsets(b->shader);
+  EXPECT_THAT(results(), ElementsAre("[iadd(a0, ishl(i2i64(iadd(a1, 3)), 2))]"));
+}
+
+TEST_F(Passes, ABarrierGetsABlockOfItsOwn) {
+  result(id());
+  barrier();
+  result(id());
+  EXPECT_TRUE(isolate_barriers(b->shader));
+  nir_if* wrapper = nir_block_get_following_if(nir_start_block(function()));
+  ASSERT_TRUE(wrapper);
+  nir_block* inside = nir_if_first_then_block(wrapper);
+  EXPECT_TRUE(is_group_barrier(nir_block_first_instr(inside)));
+  EXPECT_EQ(nir_block_first_instr(inside), nir_block_last_instr(inside));
+}
+
+TEST_F(Passes, AFenceIsNoBarrier) {
+  nir_intrinsic_set_memory_scope(nir_barrier(b), SCOPE_WORKGROUP);
+  EXPECT_FALSE(isolate_barriers(b->shader));
+}
+
+class WidenStreams : public ShaderTest {
+ protected:
+  // The components of each load, after the pass, of a loop that sums buffer 0.
+  std::vector<unsigned> widths(bool along_own_row, bool also_stores) {
+    nir_def* size = argument(2, 32);
+    nir_def* own = id();
+    result(repeat(size, [&](nir_def* turn, nir_def* sum) {
+      nir_def* index = along_own_row ? nir_iadd(b, nir_imul(b, own, size), turn)
+                                     : nir_iadd(b, nir_imul(b, turn, size), own);
+      sum = nir_iadd(b, sum, load(element(0, index)));
+      if (also_stores) store(element(1, own), sum);
+      return sum;
+    }));
+    function();
+    widen_streams(b->shader, variant);
+    std::vector<unsigned> found;
+    for (nir_instr* each : accesses(Access::Kind::load)) {
+      found.push_back(access_of(each)->components);
+    }
+    return found;
+  }
+};
+
+TEST_F(WidenStreams, ARowIsReadInBatches) { EXPECT_THAT(widths(true, false), ElementsAre(8, 1)); }
+
+TEST_F(WidenStreams, AColumnIsDenseAlready) { EXPECT_THAT(widths(false, false), ElementsAre(1)); }
+
+TEST_F(WidenStreams, NoLoadPassesAStoreThatMayOverlapIt) {
+  EXPECT_THAT(widths(true, true), ElementsAre(1));
+}
+
+TEST_F(WidenStreams, ALoadPassesAStoreToAnotherBuffer) {
+  variant.separate_arguments = 0b11;
+  EXPECT_THAT(widths(true, true), ElementsAre(8, 1));
+}
+
+TEST_F(WidenStreams, AnIndexIntoALargeObjectMayWrap) {
+  variant.small_objects = false;
+  EXPECT_THAT(widths(true, false), ElementsAre(1));
+}
+
+TEST_F(Passes, QuickMathBecomesPolynomials) {
+  constexpr float x = 2.5F;
+  for (const nir_op operation : {nir_op_fsin, nir_op_fcos, nir_op_fexp2, nir_op_flog2}) {
+    result(nir_build_alu1(b, operation, nir_imm_float(b, x)));
+  }
+  EXPECT_TRUE(lower_quick_math(b->shader));
+  EXPECT_FALSE(lower_quick_math(b->shader));
+  nir_opt_constant_folding(b->shader);
+  std::vector<float> values;
+  for (nir_instr* write : accesses(Access::Kind::store)) {
+    values.push_back(float(nir_src_as_float(nir_instr_as_intrinsic(write)->src[0])));
+  }
+  EXPECT_THAT(values, testing::Pointwise(testing::FloatNear(4e-6F),
+                                         {std::sin(x), std::cos(x), std::exp2(x), std::log2(x)}));
+}
+
+TEST_F(Passes, AnImageBecomesAccessesOfItsFormat) {
+  variant.formats = {PIPE_FORMAT_R8G8B8A8_UNORM};
+  nir_def* zero = nir_imm_int(b, 0);
+  nir_def* pixel =
+      nir_image_load(b, 4, 32, zero, nir_vec4(b, id(0), id(1), zero, zero), zero, zero);
+  nir_intrinsic_instr* read = nir_instr_as_intrinsic(pixel->parent_instr);
+  nir_intrinsic_set_image_dim(read, GLSL_SAMPLER_DIM_2D);
+  nir_intrinsic_set_dest_type(read, nir_type_float32);
+  result(nir_channel(b, pixel, 1));
+  EXPECT_TRUE(lower_images(b->shader, variant));
+  const auto loads = accesses(Access::Kind::load);
+  ASSERT_EQ(loads.size(), 1U);
+  EXPECT_EQ(access_of(loads[0])->bytes(), 4U);
+}
+
+}  // namespace
+}  // namespace trefoil::lanepipe
