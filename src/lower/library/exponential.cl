@@ -1,0 +1,72 @@
+// exp and the hyperbolic functions. The argument is n ln 2 + r, with |r| <= ln 2 / 2.
+
+// Beyond this, exp has overflowed or is zero.
+#define EXP_LIMIT BY_WIDTH(110.0, 760.0)
+// Beyond this, exp(-x) is lost beside 1.
+#define EXP_NEGLIGIBLE BY_WIDTH(20.0, 40.0)
+
+static real within(real x, real limit) { return at_most(at_least(x, -limit), limit); }
+
+// factor * exp(x + small)
+static real scaled_exp(real factor, real x, real small) {
+  const real rounded = mad(x, LOG2_E.x, SCALE_ROUNDER);
+  return scale(factor * exp_reduced(subtract_ln2(x, rounded - SCALE_ROUNDER) + small), rounded);
+}
+
+real builtin_exp(real x) {
+  x = within(x, EXP_LIMIT);
+  const real rounded = mad(x, LOG2_E.x, SCALE_ROUNDER);
+  return scale(exp_reduced(subtract_ln2(x, rounded - SCALE_ROUNDER)), rounded);
+}
+
+real builtin_exp2(real x) {
+  x = within(x, LARGEST_SCALE);
+  const real rounded = x + SCALE_ROUNDER;
+  return scale(exp2_reduced(x - (rounded - SCALE_ROUNDER)), rounded);
+}
+
+real builtin_exp10(real x) {
+  x = within(x, EXP_LIMIT / 2);
+  const real rounded = mad(x, 1 / LOG10_2.x, SCALE_ROUNDER);
+  return scale(exp10_reduced(subtract_log10_2(x, rounded - SCALE_ROUNDER)), rounded);
+}
+
+// expm1(x) * 2^-down, for an `x` that keeps 2^(n - down) normal.
+static real expm1_scaled_down(real x, int down) {
+  const real rounder = ROUNDER + (BIAS - down);
+  const real rounded = mad(x, LOG2_E.x, rounder);
+  const real r = subtract_ln2(x, rounded - rounder);
+  const real power = power_of_two(as_word(rounded));
+  return mad(power, mad(r * r, expm1_tail(r), r), power - power_of_two(BIAS - down));
+}
+
+real builtin_expm1(real x) {
+  const real bounded = at_most(at_least(x, -EXP_NEGLIGIBLE), BY_WIDTH(89.0, 710.0));
+  return pick(fabs(x) < EPSILON / 4, x, 2 * expm1_scaled_down(bounded, 1));
+}
+
+real builtin_tanh(real x) {
+  const real grown = expm1_scaled_down(2 * at_most(fabs(x), EXP_NEGLIGIBLE / 2), 0);
+  return flip_sign(divide(grown, grown + 2), as_word(x));
+}
+
+// With P = 2^n / 2 and Q = sign 2^-n / 2, this is (P + Q) cosh r + (P - Q) sinh r. It is worked
+// out at a quarter of its size, because P overflows before the result does.
+static real hyperbolic(real x, real sign) {
+  x = at_most(fabs(x), BY_WIDTH(90.0, 711.0));
+  const real rounder = ROUNDER + (BIAS - 3);
+  const real rounded = mad(x, LOG2_E.x, rounder);
+  const real n = rounded - rounder;
+  const real r = subtract_ln2(x, n), square = r * r;
+  const real p = power_of_two(as_word(rounded));
+  const real q = power_of_two(as_word(rounder - at_most(n, FRACTION_BITS)));
+  const real even = mad(sign, q, p), odd = mad(-sign, q, p);
+  const real sinh_r = mad(r * square, sinh_tail(square), r);
+  return 4 * (even + mad(odd, sinh_r, even * square * cosh_tail(square)));
+}
+
+real builtin_cosh(real x) { return hyperbolic(x, 1); }
+
+real builtin_sinh(real x) {
+  return pick(fabs(x) < EPSILON, x, flip_sign(hyperbolic(x, -1), as_word(x)));
+}
