@@ -10,6 +10,7 @@
 #include "inverse_trigonometric.cl"
 #include "special.cl"
 #include "exact.cl"
+#include "fma.cl"
 #include "geometric.cl"
 #if WIDTH == 32
 #include "quick.cl"

@@ -74,16 +74,18 @@ static bool is_positive_normal(real x) {
 
 static real power_of_two(word biased_exponent) { return as_real(biased_exponent << FRACTION_BITS); }
 
-static real upper_half(real x) { return as_real(as_word(x) & ~(word)0 << (FRACTION_BITS / 2 + 1)); }
+// What rounding takes from a * b, by Dekker's method. The halves of `b` are rounded, which leaves
+// every partial product exact; those of `a` are cut, so that any finite `a` will do.
+static real product_error(real a, real b) {
+  const word unit = (word)1 << (FRACTION_BITS / 2 + 1);
+  const real a_high = as_real(as_word(a) & -unit), a_low = a - a_high;
+  const real b_high = as_real((as_word(b) + unit / 2) & -unit), b_low = b - b_high;
+  return a_high * b_high - a * b + a_low * b_high + a_high * b_low + a_low * b_low;
+}
 
 // a * b + c without rounding the product, for a `c` that nearly cancels it.
 static real cancel(real a, real b, real c) {
-  if (mad_is_fused()) return mad(a, b, c);
-  const real a_high = upper_half(a), a_low = a - a_high;
-  const real b_high = upper_half(b), b_low = b - b_high;
-  const real product = a * b;
-  const real lost = a_high * b_high - product + a_high * b_low + a_low * b_high + a_low * b_low;
-  return (product + c) + lost;
+  return mad_is_fused() ? mad(a, b, c) : (a * b + c) + product_error(a, b);
 }
 
 // For operands and a quotient that are finite and not near the ends of the range.
