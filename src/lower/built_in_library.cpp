@@ -9,32 +9,43 @@
 #include "util/cache.h"
 #include "util/concat.h"
 
-// Defined in libraries.S.
-extern "C" {
-extern const uint32_t trefoil_own_library[], trefoil_own_library_end[];
-extern const uint32_t trefoil_libclc[], trefoil_libclc_end[];
-}
-
 namespace trefoil::lower {
 namespace {
 
+constexpr uint32_t float_words[] = {
+#include "lower/library/library_32.inc"
+};
+constexpr uint32_t double_words[] = {
+#include "lower/library/library_64.inc"
+};
+
 // These are never destroyed, since kernels may be built while the process exits.
-const spirv::Module& module_of(Library library) {
-  if (library == Library::own) {
-    static const auto* own = new spirv::Module({trefoil_own_library, trefoil_own_library_end});
-    return *own;
+const spirv::Module& module_of(const LibraryFunction& function) {
+  if (function.bit_size == 32) {
+    static const auto* floats = new spirv::Module(float_words);
+    return *floats;
   }
-  static const auto* libclc = new spirv::Module({trefoil_libclc, trefoil_libclc_end});
-  return *libclc;
+  static const auto* doubles = new spirv::Module(double_words);
+  return *doubles;
 }
 
-// A shader whose entry point is the function, with all that it calls inlined.
+// The branches that survive optimisation are the library's rare paths.
+void keep_branches(nir_shader* shader) {
+  nir_foreach_block(block, nir_shader_get_entrypoint(shader)) {
+    if (nir_if* branch = nir_block_get_following_if(block)) {
+      branch->control = nir_selection_control_dont_flatten;
+    }
+  }
+}
+
+// A shader whose entry point is the function. All that it calls is inlined, or is a rare path.
 Shader build(const LibraryFunction& function, const Target& target) {
-  const spirv::Module& module = module_of(function.library);
+  const spirv::Module& module = module_of(function);
   Shader shader = translate(module, module.exported(function.name).value(),
                             {.target = target, .library_function = &function});
-  inline_functions(shader.get(), false);
+  inline_functions(shader.get(), target.has_calls);
   optimise(shader.get());
+  keep_branches(shader.get());
   return shader;
 }
 
@@ -68,31 +79,37 @@ nir_shader* shader_of(const LibraryFunction& function, const std::string& label,
   return loaded->shaders.try_emplace(key, std::move(shader)).first->second.get();
 }
 
-}  // namespace
-
-bool exists(const LibraryFunction& function) {
-  return module_of(function.library).exported(function.name).has_value();
-}
-
-nir_function* import(nir_shader* shader, const LibraryFunction& function, const Target& target) {
-  const std::string label =
-      concat(function.library == Library::own ? "trefoil." : "libclc.", function.name);
-  if (nir_function* present = nir_shader_get_function_for_name(shader, label.c_str())) {
-    return present;
-  }
-  const nir_function_impl* original = nir_shader_get_entrypoint(shader_of(function, label, target));
-  nir_function* copy = nir_function_clone(shader, original->function);
-  copy->name = ralloc_strdup(copy, label.c_str());
+nir_function* copy_function(nir_shader* shader, const nir_function* original, const char* name) {
+  if (nir_function* present = nir_shader_get_function_for_name(shader, name)) return present;
+  nir_function* copy = nir_function_clone(shader, original);
+  copy->name = ralloc_strdup(copy, name);
   copy->is_entrypoint = false;
 
   nir_builder b = nir_builder_at(nir_after_impl(nir_function_impl_create(copy)));
   std::vector<nir_def*> parameters;
   for (unsigned i = 0; i < copy->num_params; ++i) parameters.push_back(nir_load_param(&b, i));
   hash_table* copied_variables = _mesa_pointer_hash_table_create(nullptr);
-  nir_inline_function_impl(&b, original, parameters.data(), copied_variables);
+  nir_inline_function_impl(&b, original->impl, parameters.data(), copied_variables);
   ralloc_free(copied_variables);
   nir_index_ssa_defs(copy->impl);
+
+  for (nir_instr* instruction : instructions_of(copy->impl, nir_instr_type_call)) {
+    nir_function*& callee = nir_instr_as_call(instruction)->callee;
+    callee = copy_function(shader, callee, callee->name);
+  }
   return copy;
+}
+
+}  // namespace
+
+bool exists(const LibraryFunction& function) {
+  return module_of(function).exported(function.name).has_value();
+}
+
+nir_function* import(nir_shader* shader, const LibraryFunction& function, const Target& target) {
+  const std::string label = concat("trefoil.", function.name, '.', function.bit_size);
+  const nir_function_impl* code = nir_shader_get_entrypoint(shader_of(function, label, target));
+  return copy_function(shader, code->function, label.c_str());
 }
 
 }  // namespace trefoil::lower

@@ -1,7 +1,7 @@
 #pragma once
 
-// Built-in functions that are written in OpenCL C. Each is translated when a kernel first calls
-// it, and then kept in memory and on disk.
+// The built-in functions of library/, which are written in OpenCL C. Each is translated when a
+// kernel first calls it, and then kept in memory and on disk.
 
 #include <string>
 
@@ -12,14 +12,9 @@ struct nir_function;
 
 namespace trefoil::lower {
 
-// In the order of the search.
-enum class Library { own, libclc };
-
 struct LibraryFunction {
-  Library library;
-  std::string name;  // Mangled.
-
-  bool operator==(const LibraryFunction&) const = default;
+  std::string name;
+  unsigned bit_size;  // Of its floating-point type: 32 or 64.
 };
 
 bool exists(const LibraryFunction& function);

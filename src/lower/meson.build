@@ -1,4 +1,4 @@
-libclc = dependency('libclc').get_variable('libexecdir') / 'spirv64-mesa3d-.spv'
+subdir('library')
 
 lower_dependencies = [util, compiler, mesa_nir]
 lower = declare_dependency(
@@ -7,7 +7,6 @@ lower = declare_dependency(
     files(
       'arguments.cpp',
       'built_in_library.cpp',
-      'libraries.S',
       'lower.cpp',
       'nir_tools.cpp',
       'passes/address_spaces.cpp',
@@ -40,8 +39,7 @@ lower = declare_dependency(
       'target.cpp',
       'translate.cpp',
     ),
-    cpp_args: '-DLIBCLC="@0@"'.format(libclc),
-    c_args: '-DLIBCLC="@0@"'.format(libclc),
+    library_words,
     dependencies: lower_dependencies,
     gnu_symbol_visibility: 'inlineshidden',
   ),

@@ -1,8 +1,7 @@
-// Turns OpenCL.std instructions into calls to the built-in libraries. A library needs only the
-// scalar float and double forms of a function, with private pointers: vectors, half and the other
-// address spaces are made from those here.
+// Turns OpenCL.std instructions into calls to the built-in library. That has only the scalar float
+// and double forms of a function, with private pointers: vectors, half and the other address
+// spaces are made from those here.
 
-#include <algorithm>
 #include <array>
 
 #include "compiler/spirv/OpenCL.std.h"
@@ -47,22 +46,6 @@ Operand adapted(Operand operand, const BuiltIn& built_in) {
   if (operand.is_half()) operand.bit_size = 32;
   if (!built_in.is_geometric) operand.components = 1;
   return operand;
-}
-
-std::string mangle(const BuiltIn& built_in, std::span<const Operand> operands) {
-  std::string name = concat("_Z", built_in.name.size(), built_in.name);
-  for (const Operand& original : operands) {
-    const Operand operand = adapted(original, built_in);
-    if (operand.components > 1 && &original != operands.data()) {
-      name += "S_";  // The operands of a geometric function have one type.
-      continue;
-    }
-    if (operand.pointer != 0) name += 'P';
-    if (operand.components > 1) name += concat("Dv", operand.components, '_');
-    const char* letters = built_in.opcode == OpenCLLIB::UMad_sat ? "htjm" : "csil";
-    name += (operand.is_float ? "??fd" : letters)[util_logbase2(operand.bit_size / 8)];
-  }
-  return name;
 }
 
 class Call {
@@ -142,58 +125,109 @@ bool has_fma(const nir_shader_compiler_options& options, unsigned bit_size) {
                             : options.lower_ffma64);
 }
 
-// Never exact, so that a device which fuses on its own may do so.
-nir_def* build_mad(nir_builder* b, std::span<nir_def* const> values, const glsl_type*) {
-  b->exact = false;
-  if (has_fma(*b->shader->options, values[0]->bit_size)) {
-    return nir_ffma(b, values[0], values[1], values[2]);
-  }
-  return nir_fadd(b, nir_fmul(b, values[0], values[1]), values[2]);
+// Outside the library it is never exact, so that a device which fuses on its own may do so.
+spirv::Expansion mad(const Setting& setting) {
+  return [exact = setting.library_function != nullptr](
+             nir_builder* b, std::span<nir_def* const> values, const glsl_type*) {
+    b->exact = exact;
+    if (has_fma(*b->shader->options, values[0]->bit_size)) {
+      return nir_ffma(b, values[0], values[1], values[2]);
+    }
+    return nir_fadd(b, nir_fmul(b, values[0], values[1]), values[2]);
+  };
 }
 
-// A function that calls itself gets the next definition: libclc's, and then Mesa's.
-std::optional<LibraryFunction> find(const BuiltIn& built_in, const std::string& name,
-                                    const LibraryFunction* caller) {
-  for (const Library library : {Library::own, Library::libclc}) {
-    if (library == Library::libclc && built_in.is_in_mesa) break;
-    if (caller != nullptr && caller->name == name && library <= caller->library) continue;
-    if (LibraryFunction function{library, name}; exists(function)) return function;
+nir_def* unsigned_mad_sat(nir_builder* b, std::span<nir_def* const> values, const glsl_type*) {
+  nir_def* low = nir_imul(b, values[0], values[1]);
+  nir_def* overflows = nir_ine_imm(b, nir_umul_high(b, values[0], values[1]), 0);
+  return nir_bcsel(b, overflows, nir_imm_intN_t(b, ~0ULL, low->bit_size),
+                   nir_uadd_sat(b, low, values[2]));
+}
+
+// The sum is worked out in two words, and fits if the high one only extends the low one's sign.
+nir_def* signed_mad_sat(nir_builder* b, std::span<nir_def* const> values, const glsl_type*) {
+  const unsigned bit_size = values[0]->bit_size;
+  const auto sign = [&](nir_def* value) { return nir_ishr_imm(b, value, bit_size - 1); };
+  nir_def* low = nir_iadd(b, nir_imul(b, values[0], values[1]), values[2]);
+  nir_def* carry = nir_b2iN(b, nir_ult(b, low, values[2]), bit_size);
+  nir_def* high =
+      nir_iadd(b, nir_imul_high(b, values[0], values[1]), nir_iadd(b, sign(values[2]), carry));
+  nir_def* limit = nir_ixor(b, sign(high), nir_imm_intN_t(b, u_intN_max(bit_size), bit_size));
+  return nir_bcsel(b, nir_ieq(b, high, sign(low)), low, limit);
+}
+
+// A function may have a form for relaxed math, and one for a last operand that is a literal.
+LibraryFunction choose_form(const BuiltIn& built_in, const Operand& first, bool ends_in_literal,
+                            const Setting& setting) {
+  const unsigned bit_size = adapted(first, built_in).bit_size;
+  std::string name(built_in.name);
+  const auto prefer = [&](const char* form) {
+    if (exists({concat("builtin_", form, name), bit_size})) name.insert(0, form);
+  };
+  if (built_in.is_geometric) name += std::to_string(first.components);
+  if (ends_in_literal) prefer("literal_");
+  if (setting.options.unsafe_math && first.bit_size == 32) prefer("quick_");
+  return {"builtin_" + name, bit_size};
+}
+
+// The library asks about the device, and reaches its rare paths, by calls with known names.
+bool rewrite_call_in_library(spirv::Slice& slice, spirv::Instruction call, const Setting& setting) {
+  const auto linkage = slice.module().decoration(call[3], SpvDecorationLinkageAttributes);
+  if (!linkage) return false;
+  const Target& target = setting.target;
+  const LibraryFunction callee{std::string(linkage->string(3)), setting.library_function->bit_size};
+  if (callee.name.starts_with("rare_")) {
+    slice.expand(
+        call, call.from(4),
+        [callee, &target](nir_builder* b, std::span<nir_def* const> values, const glsl_type* type) {
+          nir_deref_instr* returned = local_variable(b, type);
+          std::vector<nir_def*> arguments{&returned->def};
+          arguments.insert(arguments.end(), values.begin(), values.end());
+          nir_build_call(b, import(b->shader, callee, target), arguments.size(), arguments.data());
+          return nir_load_deref(b, returned);
+        });
+    return true;
   }
-  return std::nullopt;
+  if (exists(callee)) return false;
+  const bool answer = callee.name == "mad_is_fused"
+                          ? has_fma(*target.options, callee.bit_size)
+                          : target.divides_exactly || callee.bit_size == 64;
+  slice.expand(call, {}, [answer](nir_builder* b, std::span<nir_def* const>, const glsl_type*) {
+    return nir_imm_int(b, answer ? 1 : 0);
+  });
+  return true;
 }
 
 }  // namespace
 
 bool rewrite_built_in_call(spirv::Slice& slice, spirv::Instruction instruction,
                            const Setting& setting) {
+  if (instruction.opcode() == SpvOpFunctionCall && setting.library_function != nullptr) {
+    return rewrite_call_in_library(slice, instruction, setting);
+  }
   const spirv::Module& module = slice.module();
   const bool is_remainder = instruction.opcode() == SpvOpFRem;
   const std::optional<uint32_t> opcode =
       is_remainder ? uint32_t{OpenCLLIB::Fmod} : module.opencl_instruction(instruction);
   if (!opcode) return false;
   const spirv::Words ids = instruction.from(is_remainder ? 3 : 5);
-  if (opcode == OpenCLLIB::Mad) {
-    slice.expand(instruction, ids, build_mad);
-    return true;
+  switch (*opcode) {
+    case OpenCLLIB::Mad: slice.expand(instruction, ids, mad(setting)); return true;
+    case OpenCLLIB::SMad_sat: slice.expand(instruction, ids, signed_mad_sat); return true;
+    case OpenCLLIB::UMad_sat: slice.expand(instruction, ids, unsigned_mad_sat); return true;
+    default: break;
   }
   const BuiltIn* built_in = find_built_in(*opcode);
   if (built_in == nullptr) return false;
 
   const Operand result = describe(module, module.type_of(instruction.result()));
   if (opcode == OpenCLLIB::Fma && has_fma(*setting.target.options, result.bit_size)) return false;
-  if (built_in->quick_form && setting.options.unsafe_math && result.bit_size == 32) {
-    std::vector<uint32_t> words(instruction.from(1).begin(), instruction.from(1).end());
-    words[3] = *built_in->quick_form;
-    slice.emit(SpvOpExtInst, words);
-    return true;
-  }
-
   std::vector<Operand> operands;
   for (const spirv::Id id : ids) operands.push_back(describe(module, module.type_of(id)));
-  auto function = find(*built_in, mangle(*built_in, operands), setting.library_function);
-  if (!function) return false;
+  LibraryFunction function =
+      choose_form(*built_in, operands[0], module.is_global(ids.back()), setting);
   slice.expand(instruction, ids,
-               Call(*built_in, std::move(*function), result, std::move(operands), setting.target));
+               Call(*built_in, std::move(function), result, std::move(operands), setting.target));
   return true;
 }
 

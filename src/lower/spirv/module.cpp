@@ -61,9 +61,9 @@ void Module::index_declaration(Instruction instruction) {
     case SpvOpEntryPoint: entry_points_.emplace(instruction.string(3), instruction[2]); break;
     case SpvOpExecutionMode: execution_modes_.push_back(instruction); break;
     case SpvOpDecorate:
-      if (instruction[2] != SpvDecorationLinkageAttributes) {
-        decorations_[instruction[1]].push_back(instruction);
-      } else if (instruction.from(0).back() == SpvLinkageTypeExport) {
+      decorations_[instruction[1]].push_back(instruction);
+      if (instruction[2] == SpvDecorationLinkageAttributes &&
+          instruction.from(0).back() == SpvLinkageTypeExport) {
         exports_.emplace(instruction.string(3), instruction[1]);
       }
       break;
