@@ -35,7 +35,7 @@ LoweredKernel lower_kernel(const spirv::Module& module, const compiler::KernelIn
   inline_functions(shader, setting.target.has_calls);
   lower_long_copies(shader);
   optimise(shader);
-  nir_lower_convert_alu_types(shader, nullptr);
+  lower_conversions(shader);
   kernel.inline_samplers = lower_images(shader, layout, setting.target);
   kernel.constant_data = lower_memory(shader);
   lower_arguments(shader, layout);

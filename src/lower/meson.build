@@ -11,6 +11,7 @@ lower = declare_dependency(
       'nir_tools.cpp',
       'passes/address_spaces.cpp',
       'passes/arguments.cpp',
+      'passes/conversions.cpp',
       'passes/float_rules.cpp',
       'passes/images.cpp',
       'passes/inline_functions.cpp',

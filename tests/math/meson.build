@@ -3,6 +3,7 @@ test(
   executable(
     'math-tests',
     'accuracy_test.cpp',
+    'conversion_test.cpp',
     'functions.cpp',
     'number_format.cpp',
     dependencies: test_support,

@@ -33,6 +33,9 @@ bool infer_address_spaces(nir_shader* shader);
 // Computes in 32 bits what is only used in 32 bits, such as an offset in local memory.
 bool narrow_integers(nir_shader* shader);
 
+// Expands the conversions that saturate or have a rounding mode, and that of double to half.
+void lower_conversions(nir_shader* shader);
+
 // Makes a loop of each copy that would be too long as straight code.
 bool lower_long_copies(nir_shader* shader);
 
