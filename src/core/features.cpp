@@ -12,51 +12,28 @@ Features features_of(const gallium::Caps& caps) {
   const bool sub_groups = caps.subgroup_sizes != 0 && caps.max_subgroups != 0;
   return {
       .compiler = compiler::is_available(),
-
       .fp16 = caps.fp16,
-
       .fp64 = caps.fp64,
-
       .fp32_denormals = lanepipe,
-
       .fused_multiply_add = lanepipe,
-
       .exact_divide_and_sqrt = lanepipe,
-
       .int64_atomics = caps.int64_atomics || caps.cpu,
-
       .c11_atomics = true,
-
       .generic_addresses = true,
-
       .program_scope_variables = true,
-
       .non_uniform_groups = true,
-
       .group_collectives = sub_groups,
-
       .sub_groups = sub_groups,
-
       .sub_group_extensions = sub_groups,
-
       .integer_dot_product = true,
-
       .extended_bit_operations = true,
-
       .images = caps.images,
-
       .read_write_images = caps.images && caps.read_write_images,
-
       .image_3d_writes = caps.images,
-
-      .depth_images = false,
-
+      .depth_images = caps.images,
       .images_from_buffers = caps.images && caps.image_pitch_alignment != 0,
-
-      .svm = false,
-
+      .svm = caps.cpu,
       .native_kernels = caps.cpu,
-
       .sub_devices = lanepipe && caps.compute_units > 1,
   };
 }
