@@ -36,6 +36,23 @@ TEST_F(Launch, MoreGroupsThanADriverTakesAtOnce) {
               ElementsAre(0, 0, 1, 0, 1, 139999, 69999, 70000, 1, 2));
 }
 
+TEST_F(Launch, ARangeAndABufferMayPass32Bits) {
+  constexpr size_t size = (size_t{1} << 32) + 4096;
+  if (device_info<cl_ulong>(CL_DEVICE_MAX_MEM_ALLOC_SIZE) < size) {
+    GTEST_SKIP() << "the device has no buffer that large";
+  }
+  const auto kernel = build_kernel(R"(
+      kernel void k(global uchar* large, ulong last) {
+        if (get_global_id(0) == last) large[get_global_id(0)] = 40 + (get_global_size(0) >> 32);
+      })");
+  const auto large = make_buffer(size);
+  set_arguments(kernel, large, cl_ulong{size - 1});
+  launch(kernel, {size});
+  cl_uchar last = 0;
+  ASSERT_OK(clEnqueueReadBuffer(queue, large, CL_TRUE, size - 1, 1, &last, 0, nullptr, nullptr));
+  EXPECT_EQ(last, 41);
+}
+
 TEST_F(Launch, DimensionsPastTheThirdHaveOneWorkItem) {
   const auto kernel = build_kernel(R"(
       kernel void k(global int* out, uint d) {
