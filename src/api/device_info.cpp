@@ -206,6 +206,8 @@ Answered query_feature(const Device& device, cl_device_info name, InfoWriter out
       return out.value<cl_bool>(has.non_uniform_groups);
     case CL_DEVICE_WORK_GROUP_COLLECTIVE_FUNCTIONS_SUPPORT:
       return out.value<cl_bool>(has.group_collectives);
+    case CL_DEVICE_SUB_GROUP_INDEPENDENT_FORWARD_PROGRESS:
+      return out.value<cl_bool>(has.sub_groups);
     case CL_DEVICE_GENERIC_ADDRESS_SPACE_SUPPORT: return out.value<cl_bool>(has.generic_addresses);
     case CL_DEVICE_ATOMIC_MEMORY_CAPABILITIES:
       return out.value<cl_device_atomic_capabilities>(basic_atomics |
@@ -228,7 +230,6 @@ Answered query_feature(const Device& device, cl_device_info name, InfoWriter out
     case CL_DEVICE_ENDIAN_LITTLE:
     case CL_DEVICE_PREFERRED_INTEROP_USER_SYNC: return out.value<cl_bool>(CL_TRUE);
     case CL_DEVICE_ERROR_CORRECTION_SUPPORT:
-    case CL_DEVICE_SUB_GROUP_INDEPENDENT_FORWARD_PROGRESS:
     case CL_DEVICE_PIPE_SUPPORT: return out.value<cl_bool>(CL_FALSE);
     case CL_DEVICE_QUEUE_ON_DEVICE_PROPERTIES:
     case CL_DEVICE_DEVICE_ENQUEUE_CAPABILITIES: return out.value<cl_bitfield>(0);

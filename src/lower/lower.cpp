@@ -36,6 +36,7 @@ LoweredKernel lower_kernel(const spirv::Module& module, const compiler::KernelIn
   lower_long_copies(shader);
   optimise(shader);
   lower_conversions(shader);
+  if (!setting.target.interleaves_sub_groups) ensure_forward_progress(shader);
   kernel.inline_samplers = lower_images(shader, layout, setting.target);
   kernel.constant_data = lower_memory(shader);
   lower_arguments(shader, layout);

@@ -25,7 +25,8 @@ struct Target {
   bool has_wide_ids = true;  // Work-item ids of 64 bits.
   // The driver takes every sub-group operation, and an access of any alignment, as it is.
   bool lowers_all_operations = true;
-  uint32_t most_sub_groups = 256;  // In one work-group.
+  bool interleaves_sub_groups = true;  // One that spins does not keep the others from running.
+  uint32_t most_sub_groups = 256;      // In one work-group.
 };
 
 }  // namespace trefoil::lower

@@ -161,6 +161,32 @@ TEST_F(SubGroups, QueriesAgreeWithEachOther) {
   EXPECT_THAT(run<int>(kernel, {1, {local}, {local}}), ElementsAre(3));
 }
 
+// A baton goes from the last sub-group to the first, twice, and the other lanes must not run ahead.
+TEST_F(SubGroups, MayWaitForEachOther) {
+  REQUIRE_FEATURE("cl_khr_subgroups");
+  EXPECT_TRUE(device_info<cl_bool>(CL_DEVICE_SUB_GROUP_INDEPENDENT_FORWARD_PROGRESS));
+  const auto kernel = build_kernel(R"(
+      kernel void k(global int* out) {
+        local atomic_int baton;
+        const int count = get_num_sub_groups(), turn = count - 1 - get_sub_group_id();
+        if (get_local_id(0) == 0) atomic_init(&baton, 0);
+        int sum = 0;
+        for (int lap = 0; lap < 2; ++lap) {
+          barrier(CLK_LOCAL_MEM_FENCE);
+          int seen = -1;
+          if (get_sub_group_local_id() == 0) {
+            do seen = atomic_load(&baton); while (seen != lap * count + turn);
+            atomic_store(&baton, seen + 1);
+          }
+          sum += sub_group_broadcast(seen, 0) - turn;
+        }
+        barrier(CLK_LOCAL_MEM_FENCE);
+        out[get_global_id(0)] = (sum + atomic_load(&baton)) / count;
+      })",
+                                   version_3);
+  EXPECT_THAT(run<int>(kernel, {400, {400}, {200}}), Each(3));
+}
+
 TEST_F(SubGroups, Extensions) {
   REQUIRE_FEATURE("cl_khr_subgroup_ballot");
   expect("sub_group_ballot_bit_count(sub_group_ballot(lane % 2))",

@@ -179,6 +179,45 @@ TEST(DropPrivateAlignment, OnlyWhereTheVariableIsInSight) {
   EXPECT_EQ(of_unknown->cast.align_mul, 1U);
 }
 
+// Of a loop that ends when `done(builder, pointer)` is true.
+template <typename Done>
+bool waits(Done done) {
+  nir_loop* loop = nullptr;
+  const Shader shader = make([&](nir_builder* b) {
+    loop = nir_push_loop(b);
+    nir_break_if(b, done(b, pointer(b, input(b, 0), nir_var_mem_global)));
+    nir_pop_loop(b, loop);
+  });
+  return is_waiting_loop(loop);
+}
+
+nir_def* observe(nir_builder* b, nir_deref_instr* place) {
+  return nir_load_deref_with_access(b, place, ACCESS_VOLATILE);
+}
+
+nir_def* exchanges(nir_builder* b, nir_deref_instr* place, nir_def* expected) {
+  return nir_ieq(b, expected,
+                 _nir_build_deref_atomic_swap(b, 32, &place->def, expected, input(b, 1, 32),
+                                              {.atomic_op = nir_atomic_op_cmpxchg}));
+}
+
+TEST(WaitingLoops, AreThoseThatWatchAFlagOrTakeALock) {
+  EXPECT_TRUE(waits([](auto* b, auto* flag) { return nir_i2b(b, observe(b, flag)); }));
+  EXPECT_TRUE(waits([](auto* b, auto* lock) { return exchanges(b, lock, nir_imm_int(b, 0)); }));
+  EXPECT_TRUE(waits([](auto* b, auto* readers) {
+    nir_def* count = observe(b, readers);
+    return nir_iand(b, nir_ige_imm(b, count, 0), exchanges(b, readers, count));
+  }));
+}
+
+TEST(WaitingLoops, AreNotThoseThatRetryAnUpdateOrEndOnTheirOwn) {
+  EXPECT_FALSE(waits([](auto* b, auto* sum) { return exchanges(b, sum, observe(b, sum)); }));
+  EXPECT_FALSE(waits([](auto* b, auto* value) {
+    result(b, observe(b, value));
+    return nir_i2b(b, nir_load_deref(b, value));
+  }));
+}
+
 TEST(LowerLongCopies, MakesALoopOnlyOfALongOne) {
   for (const int size : {64, 1 << 20}) {
     const Shader shader = make([&](nir_builder* b) {

@@ -36,6 +36,11 @@ bool narrow_integers(nir_shader* shader);
 // Expands the conversions that saturate or have a rounding mode, and that of double to half.
 void lower_conversions(nir_shader* shader);
 
+// Whether the loop may go on until another work-item has done something.
+bool is_waiting_loop(nir_loop* loop);
+// Lets a sub-group wait for another one of its work-group, on a driver that runs them one by one.
+bool ensure_forward_progress(nir_shader* shader);
+
 // Makes a loop of each copy that would be too long as straight code.
 bool lower_long_copies(nir_shader* shader);
 
