@@ -93,7 +93,13 @@ const std::string* Program::il() const { return origin_ == Origin::il ? &text_ :
 
 Build Program::last_build(const Device& device) const {
   const std::lock_guard lock(mutex_);
-  return has(device) ? builds_[index_of(device)] : Build{};
+  // A sub-device that has had no build of its own has its parent's.
+  for (const Device* owner = &device; owner; owner = owner->parent()) {
+    if (!has(*owner)) continue;
+    const Build& build = builds_[index_of(*owner)];
+    if (build.status != CL_BUILD_NONE || build.module) return build;
+  }
+  return {};
 }
 
 std::shared_ptr<DeviceCode> Program::code(const Device& device) const {

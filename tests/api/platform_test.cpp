@@ -184,6 +184,16 @@ TEST_F(SubDevices, CountsAreChecked) {
             CL_INVALID_VALUE);
 }
 
+TEST_F(SubDevices, ShareTheBuildOfTheirParent) {
+  ASSERT_OK(partition({CL_DEVICE_PARTITION_BY_COUNTS, 1, 0, 0}));
+  const std::vector<cl_device_id> both{device, part};
+  context = create(clCreateContext, nullptr, 2, both.data(), nullptr, nullptr);
+  const Owned program = make_program("kernel void k() {}");
+  ASSERT_OK(clBuildProgram(program, 1, &device, "", nullptr, nullptr));
+  EXPECT_EQ(info<cl_build_status>(clGetProgramBuildInfo, program, part, CL_PROGRAM_BUILD_STATUS),
+            CL_BUILD_SUCCESS);
+}
+
 TEST_F(SubDevices, OneComputeUnitRunsOneGroupAtATime) {
   const std::vector<cl_device_partition_property> list{CL_DEVICE_PARTITION_BY_COUNTS, 1, 0, 0};
   ASSERT_OK(partition(list));
