@@ -233,9 +233,12 @@ TEST_F(Features, IntegerDotProducts) {
         out[0] = dot(as_char4(packed), (char4)(1, 2, 3, 4));
         out[1] = dot_4x8packed_uu_uint(packed, packed);
         out[2] = dot_acc_sat(as_uchar4(packed), (char4)(1), INT_MAX - 3);
+        out[3] = dot_acc_sat_4x8packed_su_int(packed, packed, 1000);
+        out[4] = dot_4x8packed_us_int(packed, 0xFF000000);
+        out[5] = dot_4x8packed_ss_int(packed, packed);
       })",
                                    version_3);
-  EXPECT_THAT(run<int>(kernel, {3}, 0xFF010203), ElementsAre(6, 65039, INT_MAX));
+  EXPECT_THAT(run<int>(kernel, {6}, 0xFF010203), ElementsAre(6, 65039, INT_MAX, 759, -255, 15));
 }
 
 TEST_F(Features, ExpectationsAndAssumptionsChangeNoResult) {

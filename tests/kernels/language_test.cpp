@@ -37,6 +37,16 @@ TEST_F(Language, SumsThatAnOptimiserWouldWidenToOddSizes) {
             generate<cl_ulong>(24, [](int i) { return i % 8 == 1 ? 5 : i * (i - 1) / 2; }));
 }
 
+TEST_F(Language, ConstantsReinterpretedAsVectors) {
+  const auto kernel = build_kernel(R"(
+      kernel void k(global int* out, int last) {
+        *(global int2*)out = as_int2(0x700000005L);
+        out[2] = as_uchar4(0x01020304u)[last];
+        out[3] = (as_short2(1.0f) + (short2)(1)).y;
+      })");
+  EXPECT_THAT(run<int>(kernel, {4}, 3), ElementsAre(5, 7, 1, 0x3f81));
+}
+
 TEST_F(Language, CallTreeOfExponentialSize) {
   // A device without calls has to inline it all.
   const int depth = device_info<cl_device_type>(CL_DEVICE_TYPE) == CL_DEVICE_TYPE_CPU ? 16 : 6;

@@ -1,9 +1,11 @@
 #include "compiler/helper/mend.h"
 
 #include <llvm/ADT/PostOrderIterator.h>
+#include <llvm/Analysis/ConstantFolding.h>
 #include <llvm/IR/CFG.h>
 #include <llvm/IR/Dominators.h>
 #include <llvm/IR/IRBuilder.h>
+#include <llvm/IR/InstIterator.h>
 #include <llvm/IR/Module.h>
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
 #include <llvm/Transforms/Utils/PromoteMemToReg.h>
@@ -69,6 +71,37 @@ void wait_through_private_pointers(llvm::Module& module) {
   if (generic->use_empty()) generic->eraseFromParent();
 }
 
+// The translator knows the integer dot products of vectors, but not those of packed words.
+void unpack_dot_products(llvm::Module& module) {
+  constexpr auto forms = std::to_array<std::array<const char*, 2>>({
+      {"_Z21dot_4x8packed_uu_uintjj", "_Z3dotDv4_hS_"},
+      {"_Z20dot_4x8packed_ss_intjj", "_Z3dotDv4_cS_"},
+      {"_Z20dot_4x8packed_us_intjj", "_Z3dotDv4_hDv4_c"},
+      {"_Z20dot_4x8packed_su_intjj", "_Z3dotDv4_cDv4_h"},
+      {"_Z29dot_acc_sat_4x8packed_uu_uintjjj", "_Z11dot_acc_satDv4_hS_j"},
+      {"_Z28dot_acc_sat_4x8packed_ss_intjji", "_Z11dot_acc_satDv4_cS_i"},
+      {"_Z28dot_acc_sat_4x8packed_us_intjji", "_Z11dot_acc_satDv4_hDv4_ci"},
+      {"_Z28dot_acc_sat_4x8packed_su_intjji", "_Z11dot_acc_satDv4_cDv4_hi"},
+  });
+  for (const auto& [packed_name, vector_name] : forms) {
+    llvm::Function* packed = module.getFunction(packed_name);
+    if (!packed) continue;
+    std::vector<llvm::Type*> types = packed->getFunctionType()->params();
+    types[0] = types[1] = llvm::FixedVectorType::get(llvm::Type::getInt8Ty(module.getContext()), 4);
+    const llvm::FunctionCallee unpacked = module.getOrInsertFunction(
+        vector_name, llvm::FunctionType::get(packed->getReturnType(), types, false));
+    for (llvm::User* user : llvm::make_early_inc_range(packed->users())) {
+      auto* call = llvm::cast<llvm::CallInst>(user);
+      llvm::IRBuilder<> builder(call);
+      for (const unsigned index : {0, 1}) {
+        call->setArgOperand(index, builder.CreateBitCast(call->getArgOperand(index), types[index]));
+      }
+      call->setCalledFunction(unpacked);
+    }
+    packed->eraseFromParent();
+  }
+}
+
 // This more than halves what the translator and Mesa must read. Unlike the optimiser's other
 // passes, it makes no type or operation that the source did not have.
 void promote_variables(llvm::Function& function) {
@@ -79,6 +112,17 @@ void promote_variables(llvm::Function& function) {
   }
   llvm::DominatorTree dominators(function);
   llvm::PromoteMemToReg(variables, dominators);
+}
+
+// Clang writes as_uchar4(5u) as a cast of a vector of one element, which SPIR-V cannot have.
+void fold_constant_casts(llvm::Function& function) {
+  for (llvm::Instruction& instruction : llvm::instructions(function)) {
+    for (llvm::Use& operand : instruction.operands()) {
+      const auto* constant = llvm::dyn_cast<llvm::Constant>(operand);
+      if (!constant || constant->getType()->isPointerTy() || constant->needsRelocation()) continue;
+      operand = llvm::ConstantFoldConstant(constant, function.getParent()->getDataLayout());
+    }
+  }
 }
 
 // SPIR-V wants each block after those that dominate it, which `goto` can upset. Loop hints go
@@ -110,6 +154,7 @@ void split_shared_case_edges(llvm::Function& function) {
 
 void mend_for_translator(llvm::Module& module) {
   remove_empty_arrays(module);
+  unpack_dot_products(module);
   for (llvm::Function& function : module) {
     if (function.isDeclaration()) continue;
     keep_inline_definition(function);
@@ -118,6 +163,7 @@ void mend_for_translator(llvm::Module& module) {
     }
     llvm::EliminateUnreachableBlocks(function);
     promote_variables(function);
+    fold_constant_casts(function);
     split_shared_case_edges(function);
     order_blocks(function);
   }

@@ -24,6 +24,20 @@ SPIRV::TranslatorOpts translator_options() {
   return options;
 }
 
+// The functions that the translator adds, such as one for a memory order that is chosen at run
+// time, have a type of linkage that SPIR-V lacks.
+std::vector<uint32_t> without_internal_linkage(std::span<const uint32_t> words) {
+  std::vector<uint32_t> kept(words.begin(), words.begin() + spirv_header_words);
+  for (const InstructionView instruction : instructions_of(words)) {
+    const std::span<const uint32_t> own = instruction.from(0);
+    if (instruction.opcode() != SpvOpDecorate || instruction[2] != SpvDecorationLinkageAttributes ||
+        own.back() <= SpvLinkageTypeLinkOnceODR) {
+      kept.insert(kept.end(), own.begin(), own.end());
+    }
+  }
+  return kept;
+}
+
 void restore_names(SpirvModule& module) {
   const auto restore = [](Instruction& instruction, size_t index) {
     const std::string name = instruction.view().text(index);
@@ -72,7 +86,7 @@ SpirvModule translate(llvm::Module& module) {
   const std::string_view bytes = stream.view();
   std::vector<uint32_t> words(bytes.size() / sizeof(uint32_t));
   bytes.copy(reinterpret_cast<char*>(words.data()), bytes_of(words).size());
-  SpirvModule result = SpirvModule::parse(words);
+  SpirvModule result = SpirvModule::parse(without_internal_linkage(words));
   restore_names(result);
   declare_half_arithmetic(result);
   return result;
