@@ -48,10 +48,6 @@ compiler::SpirvSupport spirv_support(const Device& device, cl_device_info name) 
   return compiler::spirv_support(device.compiler_features());
 }
 
-cl_uint native_width(const Device& device, cl_uint bits) {
-  return device.is_cpu() ? std::min(util_get_cpu_caps()->max_vector_bits / bits, 16U) : 1;
-}
-
 // Gallium tells nothing of a GPU's caches.
 cl_ulong cache_size(const Device& device) {
   if (!device.is_cpu()) return 0;
@@ -137,22 +133,21 @@ Answered query_arithmetic(const Device& device, cl_device_info name, InfoWriter 
   const Features& has = device.features();
   switch (name) {
     // Every driver vectorises across work-items, so scalar code is best.
+    // On every device a work-item is one lane, so wider types would only use more registers.
     case CL_DEVICE_PREFERRED_VECTOR_WIDTH_CHAR:
     case CL_DEVICE_PREFERRED_VECTOR_WIDTH_SHORT:
     case CL_DEVICE_PREFERRED_VECTOR_WIDTH_INT:
     case CL_DEVICE_PREFERRED_VECTOR_WIDTH_LONG:
-    case CL_DEVICE_PREFERRED_VECTOR_WIDTH_FLOAT: return out.value<cl_uint>(1);
-    case CL_DEVICE_PREFERRED_VECTOR_WIDTH_DOUBLE: return out.value<cl_uint>(has.fp64);
-    case CL_DEVICE_PREFERRED_VECTOR_WIDTH_HALF: return out.value<cl_uint>(has.fp16);
-    case CL_DEVICE_NATIVE_VECTOR_WIDTH_CHAR: return out.value<cl_uint>(native_width(device, 8));
-    case CL_DEVICE_NATIVE_VECTOR_WIDTH_SHORT: return out.value<cl_uint>(native_width(device, 16));
+    case CL_DEVICE_PREFERRED_VECTOR_WIDTH_FLOAT:
+    case CL_DEVICE_NATIVE_VECTOR_WIDTH_CHAR:
+    case CL_DEVICE_NATIVE_VECTOR_WIDTH_SHORT:
     case CL_DEVICE_NATIVE_VECTOR_WIDTH_INT:
-    case CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT: return out.value<cl_uint>(native_width(device, 32));
-    case CL_DEVICE_NATIVE_VECTOR_WIDTH_LONG: return out.value<cl_uint>(native_width(device, 64));
-    case CL_DEVICE_NATIVE_VECTOR_WIDTH_DOUBLE:
-      return out.value<cl_uint>(has.fp64 ? native_width(device, 64) : 0);
-    case CL_DEVICE_NATIVE_VECTOR_WIDTH_HALF:
-      return out.value<cl_uint>(has.fp16 ? native_width(device, 32) : 0);
+    case CL_DEVICE_NATIVE_VECTOR_WIDTH_LONG:
+    case CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT: return out.value<cl_uint>(1);
+    case CL_DEVICE_PREFERRED_VECTOR_WIDTH_DOUBLE:
+    case CL_DEVICE_NATIVE_VECTOR_WIDTH_DOUBLE: return out.value<cl_uint>(has.fp64);
+    case CL_DEVICE_PREFERRED_VECTOR_WIDTH_HALF:
+    case CL_DEVICE_NATIVE_VECTOR_WIDTH_HALF: return out.value<cl_uint>(has.fp16);
     case CL_DEVICE_HALF_FP_CONFIG:
       return out.value<cl_device_fp_config>(
           bits_if(has.fp16, basic_fp | bits_if(has.fp32_denormals, CL_FP_DENORM)));

@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <list>
 #include <vector>
 
@@ -29,7 +30,12 @@ class CpuExecution final : public Execution {
     if (command_.profiled()) command_.profile().started = host_time();
     command_.run(*this);
     for (const auto& step : steps_) command_.attempt(step);
-    if (command_.profiled()) command_.profile().ended = host_time();
+    const uint64_t compiling = lanepipe::take_compile_time().count();
+    if (command_.profiled()) {
+      auto& profile = command_.profile();
+      profile.ended = host_time();
+      profile.started = std::min<uint64_t>(profile.started + compiling, profile.ended);
+    }
     lanepipe::limit_threads(0);
     steps_.clear();
     command_.drop_action();

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
 #include <numeric>
 
 #include "kernels/kernel_test.h"
@@ -77,6 +78,40 @@ TEST_F(Guesses, AQuotientChangesInsideAGang) {
     EXPECT_EQ(run<int>(kernel, {20000, {20000}}, in, width),
               generate<int>(20000, [=](int i) { return i * (i / width) + i % width; }));
   }
+}
+
+TEST_F(Guesses, ACommonDivisorGivesExactQuotients) {
+  const auto kernel = build_kernel(R"(
+      kernel void k(global uint* out, global uint* in, uint divisor) {
+        int i = get_global_id(0);
+        out[i] = i % 2 ? in[i] / divisor : (int)in[i] / (int)divisor;
+      })");
+  for (const uint32_t divisor : {1U, 3U, 49U, 65537U, 0x7fffffffU, 0xfffffffdU}) {
+    // The largest multiples, and their neighbours.
+    const auto in = generate<uint32_t>(
+        600, [=](int i) { return (UINT32_MAX / divisor - i / 6) * divisor + i / 2 % 3 - 1; });
+    EXPECT_EQ(run<uint32_t>(kernel, {600, {600}}, upload(in), divisor),
+              generate<uint32_t>(600, [&](int i) {
+                return i % 2 ? in[i] / divisor : uint32_t(int32_t(in[i]) / int32_t(divisor));
+              }));
+  }
+}
+
+TEST_F(Guesses, ComponentsKeepTheirPlacesUnlessAllAreTreatedAlike) {
+  const auto kernel = build_kernel(R"(
+      kernel void k(global int4* out, global int4* in, int n) {
+        int i = get_global_id(0);
+        if (i >= n) return;
+        out[i] = in[i] * 3 + n;
+        out[n + i] = in[n + i] + (int4)(0, 1, 2, 3);
+        out[2 * n + i] = in[2 * n + i] + i;
+        out[3 * n + i] = in[3 * n + i].yxwz;
+      })");
+  constexpr int n = 203;
+  EXPECT_EQ(run<int>(kernel, {size_t{16} * n, {256}}, upload(counting(16 * n)), n),
+            generate<int>(16 * n, [](int j) {
+              return std::array{3 * j + n, j + j % 4, j + j / 4 % n, j ^ 1}.at(j / (4 * n));
+            }));
 }
 
 TEST_F(Guesses, AGangThatIsGivenUpRepeatsNoEffect) {

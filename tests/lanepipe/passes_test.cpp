@@ -43,6 +43,24 @@ TEST_F(Passes, ArithmeticThatNeedsTheHighHalfStaysWide) {
   EXPECT_THAT(results(), ElementsAre("u2u32(ushr(a0, 5))"));
 }
 
+TEST_F(Passes, AComparisonOfAMinimumComesApart) {
+  nir_def* x = argument(0, 32);
+  nir_def* y = argument(1, 32);
+  nir_def* z = argument(2, 32);
+  result(nir_b2i32(b, nir_ilt(b, z, nir_imin(b, x, y))));
+  result(nir_b2i32(b, nir_uge(b, nir_umax(b, x, y), z)));
+  result(nir_b2i32(b, nir_ieq_imm(b, nir_umin(b, x, y), 0)));
+  EXPECT_TRUE(split_comparisons(b->shader));
+  EXPECT_THAT(results(), ElementsAre("b2i32(iand(ilt(a2, a0), ilt(a2, a1)))",
+                                     "b2i32(ior(uge(a0, a2), uge(a1, a2)))",
+                                     "b2i32(ior(ieq(a0, 0), ieq(a1, 0)))"));
+}
+
+TEST_F(Passes, AMinimumOfTheOtherSignednessStays) {
+  result(nir_b2i32(b, nir_ult(b, argument(2, 32), nir_imin(b, argument(0, 32), id()))));
+  EXPECT_FALSE(split_comparisons(b->shader));
+}
+
 TEST_F(Passes, AConstantLeavesAnIndexThatCannotWrap) {
   nir_def* index = nir_iadd_imm(b, argument(1, 32), 3);
   nir_instr_as_alu(index->parent_instr)->no_signed_wrap = true;

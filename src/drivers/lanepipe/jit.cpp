@@ -7,9 +7,14 @@
 #include "drivers/lanepipe/llvm_version.h"
 #include "drivers/lanepipe/target.h"
 #include "llvm-c/Transforms/PassBuilder.h"
+#include "llvm/CodeGen/MachineModuleInfo.h"
+#include "llvm/CodeGen/Passes.h"
+#include "llvm/CodeGen/TargetPassConfig.h"
 #include "llvm/ExecutionEngine/Orc/ExecutionUtils.h"
 #include "llvm/ExecutionEngine/Orc/RTDyldObjectLinkingLayer.h"
 #include "llvm/ExecutionEngine/RTDyldMemoryManager.h"
+#include "llvm/IR/Constants.h"
+#include "llvm/IR/Instructions.h"
 #include "llvm/IR/LegacyPassManager.h"
 #include "llvm/IR/Verifier.h"
 #include "llvm/MC/TargetRegistry.h"
@@ -28,6 +33,11 @@ constexpr const char* vector_passes =
 constexpr const char* scalar_passes =
     "function(mem2reg,early-cse<memssa>,adce,simplifycfg,instcombine,loop-mssa(loop-rotate,licm),"
     "simplifycfg,loop(indvars),loop-vectorize,slp-vectorizer,instcombine,simplifycfg)";
+
+// In LLVM instructions. Past these, the time of the vectorisers and of the code generator grows
+// much faster than the code.
+constexpr unsigned most_vectorised = 3000;
+constexpr unsigned longest_block = 1000;
 
 void check(llvm::Error error) {
   if (error) throw std::runtime_error(llvm::toString(std::move(error)));
@@ -86,7 +96,22 @@ std::string generate(llvm::TargetMachine& machine, llvm::Module& module,
   llvm::SmallString<0> bytes;
   llvm::raw_svector_ostream stream(bytes);
   llvm::legacy::PassManager generator;
-  if (machine.addPassesToEmitFile(generator, stream, nullptr, type)) {
+  auto& target = static_cast<llvm::LLVMTargetMachine&>(machine);
+  auto* functions = new llvm::MachineModuleInfoWrapperPass(&target);
+  llvm::TargetPassConfig* steps = target.createPassConfig(generator);
+  generator.add(steps);
+  generator.add(functions);
+  steps->setDisableVerify(true);
+  // This one moves a long sum's additions to its end, so that every term has to be kept. The
+  // others take long, and a processor that runs out of order gains nothing from them.
+  steps->disablePass(&llvm::MachineCombinerID);
+  steps->disablePass(&llvm::PostRASchedulerID);
+  steps->disablePass(&llvm::PostMachineSchedulerID);
+  const bool cannot_select = steps->addISelPasses();
+  steps->addMachinePasses();
+  steps->setInitialized();
+  if (cannot_select ||
+      target.addAsmPrinter(generator, stream, nullptr, type, functions->getMMI().getContext())) {
     throw std::runtime_error("LLVM cannot make code for this processor");
   }
   generator.run(module);
@@ -99,6 +124,21 @@ void optimize(llvm::TargetMachine& machine, llvm::Module& module, const char* pa
   check(
       llvm::unwrap(LLVMRunPasses(llvm::wrap(&module), passes,
                                  reinterpret_cast<LLVMTargetMachineRef>(&machine), options.get())));
+}
+
+void split_long_blocks(llvm::Module& module) {
+  for (llvm::Function& function : module) {
+    for (llvm::BasicBlock& block : function) {
+      unsigned length = 0;
+      for (llvm::Instruction& instruction : block) {
+        if (llvm::isa<llvm::PHINode, llvm::AllocaInst>(instruction)) length = 0;
+        if (++length <= longest_block) continue;
+        // The code generator would join the two again if nothing could jump between them.
+        llvm::BlockAddress::get(block.splitBasicBlock(&instruction));
+        break;
+      }
+    }
+  }
 }
 
 // Each object's sections come from one mapping, so that they are within reach of 32-bit offsets.
@@ -186,7 +226,9 @@ std::string compile_object(bool scalar, llvm::function_ref<void(llvm::Module&)> 
   if (llvm::raw_string_ostream stream(faults); llvm::verifyModule(module, &stream)) {
     throw std::runtime_error("internal error, bad LLVM code: " + faults);
   }
-  optimize(*machine, module, scalar ? scalar_passes : vector_passes);
+  const bool seek_vectors = scalar && module.getInstructionCount() <= most_vectorised;
+  optimize(*machine, module, seek_vectors ? scalar_passes : vector_passes);
+  split_long_blocks(module);
   if (debug.llvm) module.print(llvm::errs(), nullptr);
   if (debug.assembly) llvm::errs() << generate(*machine, *llvm::CloneModule(module), assembly_file);
   return generate(*machine, module, object_file);

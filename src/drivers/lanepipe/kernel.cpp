@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstdio>
 #include <cstring>
+#include <utility>
 
 #include "compiler/nir/nir_serialize.h"
 #include "drivers/lanepipe/dispatch.h"
@@ -12,10 +13,13 @@
 #include "nir.h"
 #include "util/cache.h"
 #include "util/concat.h"
+#include "util/os_time.h"
 #include "util/settings.h"
 
 namespace trefoil::lanepipe {
 namespace {
+
+thread_local std::chrono::nanoseconds compile_time{};
 
 // A cache entry is this, and then the object file.
 struct Header {
@@ -70,6 +74,7 @@ const Code& Specialization::code(Style style) {
   auto& code = codes_.at(size_t(style));
   if (code) return *code;
 
+  const int64_t start = os_time_get_nano();
   const DebugTopics& debug = settings().debug;
   const bool watched = debug.nir || debug.llvm || debug.assembly || debug.perf;
   const Digest key = digest_of({bytes_of(digest_), variant.text(), concat(int(style))});
@@ -82,6 +87,7 @@ const Code& Specialization::code(Style style) {
   std::memcpy(static_cast<void*>(&header), entry->data(), sizeof header);
   code = Code{header.plan, header.footprint,
               LoadedObject(std::string_view(*entry).substr(sizeof header))};
+  nanoseconds_compiling += os_time_get_nano() - start;
   made_.at(size_t(style)) = &*code;
   return *code;
 }
@@ -102,8 +108,13 @@ Specialization& Kernel::specialization(Variant variant) {
 
 void Kernel::run(const Launch& launch) {
   if (launch.items(0) == 0 || launch.items(1) == 0 || launch.items(2) == 0) return;
-  dispatch(specialization(variant_for(traits_, launch)), traits_, launch,
+  Specialization& chosen = specialization(variant_for(traits_, launch));
+  const int64_t before = chosen.nanoseconds_compiling;
+  dispatch(chosen, traits_, launch,
            uint64_t{shader_->info.shared_size} + launch.variable_shared_bytes);
+  compile_time += std::chrono::nanoseconds(chosen.nanoseconds_compiling - before);
 }
+
+std::chrono::nanoseconds take_compile_time() { return std::exchange(compile_time, {}); }
 
 }  // namespace trefoil::lanepipe

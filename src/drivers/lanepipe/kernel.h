@@ -36,6 +36,7 @@ class Specialization {
 
   // Negative until a launch has been timed.
   std::atomic<double> nanoseconds_per_item = -1;
+  std::atomic<int64_t> nanoseconds_compiling = 0;
   // Optimistic code gives up so often that careful code is worth making.
   std::atomic<bool> guesses_fail = false;
 

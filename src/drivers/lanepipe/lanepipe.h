@@ -15,6 +15,7 @@
 // index. Functions may remain as calls unless they hold a control barrier. finalize_nir() does the
 // remaining lowering, sub-group operations included.
 
+#include <chrono>
 #include <cstdint>
 #include <functional>
 
@@ -40,6 +41,10 @@ void set_memory_facts(pipe_context* context, const MemoryFacts& facts);
 // Caps the threads, itself included, that the calling thread's launches and run_parallel() use from
 // now on. Zero lifts the cap.
 void limit_threads(unsigned count);
+
+// How long the calling thread's launches have waited for machine code since it last asked.
+// Applications tune themselves by a launch's profiled time, which must not include that.
+std::chrono::nanoseconds take_compile_time();
 
 // Calls `work(begin, end)` over [0, count) on the driver's threads, and on the caller's.
 void run_parallel(uint64_t count, const std::function<void(uint64_t, uint64_t)>& work);

@@ -6,6 +6,7 @@ lanepipe = declare_dependency(
     files(
       'analysis/axes.cpp',
       'analysis/census.cpp',
+      'analysis/elementwise.cpp',
       'analysis/objects.cpp',
       'analysis/plan.cpp',
       'analysis/regions.cpp',
@@ -39,6 +40,7 @@ lanepipe = declare_dependency(
       'passes/lower_quick_math.cpp',
       'passes/narrow_arithmetic.cpp',
       'passes/pipeline.cpp',
+      'passes/split_comparisons.cpp',
       'passes/split_offsets.cpp',
       'passes/widen_streams.cpp',
       'pool.cpp',

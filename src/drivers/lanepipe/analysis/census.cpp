@@ -92,7 +92,9 @@ class Counter {
       if (alive_.size() < most_tracked)
         alive_.emplace_back(last_use_[shapes_.index()({defined, component})], bits);
     }
-    ++census_.instructions;
+    // A gather takes a few instructions for each lane.
+    const auto access = access_of(instruction);
+    census_.instructions += access && !shapes_[access->address].regular ? 16 : 1;
     census_.loops |= turns > 1;
     work_[bits] += turns;
     total_weight_ += turns;

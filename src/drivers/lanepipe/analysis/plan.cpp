@@ -33,14 +33,16 @@ Gang single_vector(const Census& census, const Variant& variant) {
 unsigned count_parts(const Census& census, const Variant& variant, uint32_t lanes,
                      unsigned scratch_bytes) {
   const double live = std::max(census.live_bits * lanes / host_target().vector_bits, 1.0);
+  // With more lanes than usual, a word takes several registers.
+  const unsigned instructions = census.instructions * std::max(lanes / host_target().lanes(), 1U);
   const bool repeats = census.loops || variant.walk != Walk::flat;
   // More streams than the cache has ways evict each other.
   unsigned parts = census.own_streams ? 2 : repeats ? 8 : census.instructions < 8 ? 2 : 4;
-  while (parts > 1 &&
-         (parts * live >
-              (parts > (census.loops ? 2 : 4) ? 1.0 : 2.0) * host_target().vector_registers ||
-          parts * lanes > most_items || parts * census.instructions > most_instructions ||
-          parts * lanes * scratch_bytes > most_scratch_bytes)) {
+  while (parts > 1 && (parts * live > (parts > (census.loops ? 2 : 4) ? 1.0 : 2.0) *
+                                          host_target().vector_registers ||
+                       parts * lanes > most_items ||
+                       parts * instructions * (parts > 2 ? 2 : 1) > most_instructions ||
+                       parts * lanes * scratch_bytes > most_scratch_bytes)) {
     parts /= 2;
   }
   return parts;

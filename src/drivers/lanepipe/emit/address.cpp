@@ -23,11 +23,13 @@ Address::Address(Emitter& emitter, const Access& access)
     : emitter_(emitter), b(emitter.b), space_(access.space), displacement_(access.base) {
   nir_scalar address = access.address;
   // Offsets into the small spaces are far from wrapping, so a constant can move to the instruction.
-  if (space_ != Space::global && operation_of(address) == nir_op_iadd &&
-      emitter.sees_operands(address) && nir_scalar_is_const(operand(address, 1)) &&
-      std::abs(nir_scalar_as_int(operand(address, 1))) < 1 << 24) {
-    displacement_ += nir_scalar_as_int(operand(address, 1));
-    address = operand(address, 0);
+  while (space_ != Space::global && operation_of(address) == nir_op_iadd &&
+         emitter.sees_operands(address)) {
+    const unsigned side = nir_scalar_is_const(operand(address, 0)) ? 0 : 1;
+    const nir_scalar term = operand(address, side);
+    if (!nir_scalar_is_const(term) || std::abs(nir_scalar_as_int(term)) >= 1 << 24) break;
+    displacement_ += nir_scalar_as_int(term);
+    address = operand(address, 1 - side);
   }
   lanes_ = emitter.get(address);
   indexed_ = space_ == Space::global ? split(address) : Indexed{.index = lanes_};

@@ -2,6 +2,7 @@
 
 #include <stdexcept>
 
+#include "drivers/lanepipe/analysis/elementwise.h"
 #include "drivers/lanepipe/analysis/objects.h"
 #include "drivers/lanepipe/emit/program.h"
 #include "llvm/IR/MDBuilder.h"
@@ -210,6 +211,9 @@ void Emitter::emit_block(nir_block* block, bool uniform_only) {
   const auto left_out = [&](nir_def* value) {
     return value && (is_ambient({value, 0}) || (uniform_only && shapes[{value, 0}].varies != 0));
   };
+  // Only there does an access need no fallback, which would put the elements in other lanes.
+  const bool unguarded = mask.empty() && variant.small_objects && b.gang.lanes > 1;
+  elementwise_ = unguarded ? find_elementwise(block, shapes) : std::set<const nir_instr*>{};
   nir_foreach_instr(instruction, block) {
     if (!left_out(nir_instr_def(instruction))) emit(instruction);
   }
@@ -244,6 +248,7 @@ void Emitter::emit(nir_instr* instruction) {
     access->object = object_of(*access, variant);
     if (access->kind == Access::Kind::atomic) return emit_atomic(*this, intrinsic, *access);
     if (access->space == Space::scratch) return emit_scratch(*this, intrinsic, *access);
+    if (elementwise_.contains(instruction)) return emit_elementwise(*this, intrinsic, *access);
     return emit_memory(*this, intrinsic, *access);
   }
   if (intrinsic->intrinsic == nir_intrinsic_barrier) return emit_fence(b, intrinsic);

@@ -2,6 +2,7 @@
 
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 
 #include "drivers/lanepipe/analysis/regions.h"
@@ -78,6 +79,7 @@ class Emitter {
   std::map<size_t, Lanes> fetched_;
   std::map<const nir_def*, Variable> phis_;
   std::map<size_t, Variable> carriers_;
+  std::set<const nir_instr*> elementwise_;  // In the current block.
   unsigned region_ = 0;
   BasicBlock* region_entry_ = nullptr;
 };
@@ -85,6 +87,7 @@ class Emitter {
 // One file each.
 Lanes emit_alu(Emitter& emitter, const nir_alu_instr* alu);
 void emit_memory(Emitter& emitter, nir_intrinsic_instr* intrinsic, const Access& access);
+void emit_elementwise(Emitter& emitter, nir_intrinsic_instr* intrinsic, const Access& access);
 void emit_scratch(Emitter& emitter, nir_intrinsic_instr* intrinsic, const Access& access);
 void emit_atomic(Emitter& emitter, nir_intrinsic_instr* intrinsic, const Access& access);
 void emit_subgroup(Emitter& emitter, nir_intrinsic_instr* intrinsic);

@@ -1,5 +1,7 @@
 #include "drivers/lanepipe/emit/operation.h"
 
+#include "llvm/Analysis/VectorUtils.h"
+
 namespace trefoil::lanepipe {
 namespace {
 
@@ -30,8 +32,15 @@ Value* divide(Builder& b, Value* x, Value* y, bool is_signed, bool remainder) {
     Type* floats = retyped(x, width(x) == 32 ? b.getDoubleTy() : b.getFloatTy());
     const auto to_float = is_signed ? llvm::Instruction::SIToFP : llvm::Instruction::UIToFP;
     const auto to_whole = is_signed ? llvm::Instruction::FPToSI : llvm::Instruction::FPToUI;
-    Value* exact =
-        b.CreateFDiv(b.CreateCast(to_float, x, floats), b.CreateCast(to_float, y, floats));
+    Value* dividend = b.CreateCast(to_float, x, floats);
+    Value* exact = nullptr;
+    if (Value* common = width(x) == 32 ? llvm::getSplatValue(y) : nullptr) {
+      // A reciprocal that is a little too large keeps whole quotients from falling short.
+      Value* divisor = b.CreateCast(to_float, common, b.getDoubleTy());
+      exact = b.CreateFMul(dividend, b.splat(b.CreateFDiv(real(divisor, 1 + 0x1p-50), divisor)));
+    } else {
+      exact = b.CreateFDiv(dividend, b.CreateCast(to_float, y, floats));
+    }
     Value* quotient = b.CreateFreeze(b.CreateCast(to_whole, exact, x->getType()));
     return remainder ? b.CreateSub(x, b.CreateMul(quotient, y)) : quotient;
   }

@@ -141,7 +141,7 @@ const nir_shader_compiler_options& nir_options() {
     chosen.has_cs_global_id = chosen.lower_cs_local_index_to_id = true;
     chosen.support_8bit_alu = chosen.support_16bit_alu = true;
     chosen.lower_uniforms_to_ubo = chosen.driver_functions = true;
-    chosen.max_unroll_iterations = 32;
+    chosen.max_unroll_iterations = 16;
     return chosen;
   }();
   return options;
@@ -171,6 +171,7 @@ void specialize(nir_shader* shader, Variant& variant) {
   optimize(shader);
   variant.scalar = variant.scalar || vectors_lose(shader, variant);
   if (widen_streams(shader, variant)) simplify_arithmetic(shader);
+  split_comparisons(shader);
   if (split_offsets(shader)) nir_opt_cse(shader);
   merge_neighbouring_access(shader);
   nir_lower_wrmasks(shader, nullptr, nullptr);

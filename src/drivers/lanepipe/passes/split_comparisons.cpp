@@ -1,0 +1,58 @@
+#include "drivers/lanepipe/instructions.h"
+#include "drivers/lanepipe/passes/passes.h"
+#include "drivers/lanepipe/passes/rewrite.h"
+
+namespace trefoil::lanepipe {
+namespace {
+
+// Whether the comparison must hold for both operands of `joined`, or for either, to hold for it.
+// `joined` is on the comparison's left if `side` is zero.
+std::optional<bool> needs_both(const nir_alu_instr* test, unsigned side) {
+  const nir_op joined = operation_of(operand(test, side));
+  const bool greatest = joined == nir_op_imax || joined == nir_op_umax;
+  const bool is_signed = joined == nir_op_imin || joined == nir_op_imax;
+  if (!greatest && !is_signed && joined != nir_op_umin) return std::nullopt;
+  const bool less = test->op == (is_signed ? nir_op_ilt : nir_op_ult);
+  if (less || test->op == (is_signed ? nir_op_ige : nir_op_uge)) {
+    return greatest == (less == (side == 0));
+  }
+  const nir_scalar other = operand(test, 1 - side);
+  if (is_signed || !nir_scalar_is_const(other) || nir_scalar_as_uint(other) != 0 ||
+      (test->op != nir_op_ieq && test->op != nir_op_ine)) {
+    return std::nullopt;
+  }
+  return greatest == (test->op == nir_op_ieq);
+}
+
+nir_def* split(nir_builder* b, nir_instr* instruction) {
+  if (instruction->type != nir_instr_type_alu) return nullptr;
+  const auto* test = nir_instr_as_alu(instruction);
+  if (test->def.bit_size != 1 || nir_op_infos[test->op].num_inputs != 2) return nullptr;
+  for (unsigned side = 0; side < 2; ++side) {
+    const nir_scalar joined = operand(test, side);
+    const auto both = needs_both(test, side);
+    if (!both || !list_is_singular(&joined.def->uses)) continue;
+    const auto compare = [&](unsigned index) {
+      nir_def* own = value_of(b, operand(joined, index));
+      nir_def* other = value_of(b, operand(test, 1 - side));
+      return nir_build_alu2(b, test->op, side == 0 ? own : other, side == 0 ? other : own);
+    };
+    nir_def* first = compare(0);
+    return nir_build_alu2(b, *both ? nir_op_iand : nir_op_ior, first, compare(1));
+  }
+  return nullptr;
+}
+
+}  // namespace
+
+bool split_comparisons(nir_shader* shader) {
+  bool progress = false;
+  // Three or more operands come apart one a round.
+  while (replace_values(shader, split)) {
+    nir_opt_dce(shader);
+    progress = true;
+  }
+  return progress;
+}
+
+}  // namespace trefoil::lanepipe
