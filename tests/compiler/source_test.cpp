@@ -175,5 +175,19 @@ TEST(Contraction, IsForbiddenOnlyByThePragmaEvenAcrossALink) {
   EXPECT_THAT(linked_with("#pragma OPENCL FP_CONTRACT OFF\n" + body), HasSubstr("ContractionOff"));
 }
 
+TEST(ShortCircuits, BecomeOneBranchUnlessTheyGuardAnAccess) {
+  const auto branches = [](const std::string& condition) {
+    const std::string text =
+        disassemble(*succeeded(build_source("kernel void k(global int* p, int a, int b) { if (" +
+                                            condition + ") p[0] = 1; else p[1] = 2; }")));
+    int count = 0;
+    for (size_t at = 0; (at = text.find("OpBranchConditional", at)) != text.npos; ++at) ++count;
+    return count;
+  };
+  EXPECT_EQ(branches("a < 0 || (b > 0 && a + b < 9) || a == b"), 1);
+  EXPECT_EQ(branches("a < b && p[a] > 0"), 2);
+  EXPECT_EQ(branches("a != 0 && b / a > 1"), 2);
+}
+
 }  // namespace
 }  // namespace trefoil::compiler::test

@@ -8,9 +8,11 @@
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/Module.h>
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
+#include <llvm/Transforms/Utils/Local.h>
 #include <llvm/Transforms/Utils/PromoteMemToReg.h>
 
 #include <array>
+#include <utility>
 
 #include "compiler/helper/empty_arrays.h"
 
@@ -125,6 +127,24 @@ void fold_constant_casts(llvm::Function& function) {
   }
 }
 
+// `if (a && b) ... else ...` is two branches to one block, which do not nest. Mesa makes them nest
+// by flags that stay alive through enclosing loops. Where `b` is short and has no effect, one
+// branch on both conditions does the same.
+void fold_short_circuits(llvm::Function& function) {
+  constexpr unsigned most_speculated_instructions = 6;
+  for (bool folded = true; std::exchange(folded, false);) {
+    for (llvm::BasicBlock& block : llvm::make_early_inc_range(function)) {
+      auto* branch = llvm::dyn_cast<llvm::BranchInst>(block.getTerminator());
+      if (branch && block.getSinglePredecessor() &&
+          llvm::FoldBranchToCommonDest(branch, nullptr, nullptr, nullptr,
+                                       most_speculated_instructions)) {
+        llvm::DeleteDeadBlock(&block);
+        folded = true;
+      }
+    }
+  }
+}
+
 // SPIR-V wants each block after those that dominate it, which `goto` can upset. Loop hints go
 // because the translator makes invalid merge instructions of them, and Mesa ignores them.
 void order_blocks(llvm::Function& function) {
@@ -164,6 +184,7 @@ void mend_for_translator(llvm::Module& module) {
     llvm::EliminateUnreachableBlocks(function);
     promote_variables(function);
     fold_constant_casts(function);
+    fold_short_circuits(function);
     split_shared_case_edges(function);
     order_blocks(function);
   }
