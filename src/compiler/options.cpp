@@ -85,6 +85,8 @@ class Parser {
     }
     if (word.starts_with("-cl-std=")) {
       options_.language = word.substr(word.find('=') + 1);
+      // Clang takes both spellings.
+      if (options_.language.starts_with("cl")) options_.language.replace(0, 2, "CL");
     } else if (word == "-cl-kernel-arg-info") {
       options_.argument_info = true;
     } else if (word == "-cl-uniform-work-group-size") {

@@ -1,9 +1,12 @@
 #include "core/command.h"
 
 #include <chrono>
+#include <optional>
 
 #include "core/engine.h"
 #include "core/error.h"
+#include "gallium/screen.h"
+#include "util/library_use.h"
 
 namespace trefoil {
 namespace {
@@ -122,7 +125,19 @@ void Command::make_ready() noexcept {
 }
 
 void Command::run(Execution& execution) noexcept {
-  if (action_) attempt([&] { action_->run(execution); });
+  if (!action_) return;
+  attempt([&] {
+    // Mesa's drivers may compile at any launch, and those of GPUs submit through threads.
+    static LibraryUse::Kind launching;
+    static LibraryUse::Kind submitting;
+    const gallium::Caps& caps = queue_->device().screen().caps();
+    const bool launches = type_ == CL_COMMAND_NDRANGE_KERNEL || type_ == CL_COMMAND_TASK;
+    std::optional<LibraryUse> use;
+    if (caps.driver != gallium::Driver::lanepipe && (launches || !caps.cpu)) {
+      use.emplace(launches ? launching : submitting);
+    }
+    action_->run(execution);
+  });
 }
 
 cl_int Command::report_failure() const noexcept {

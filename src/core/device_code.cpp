@@ -6,6 +6,7 @@
 #include "core/error.h"
 #include "gallium/context.h"
 #include "gallium/screen.h"
+#include "util/library_use.h"
 
 namespace trefoil {
 namespace {
@@ -40,6 +41,8 @@ const gallium::ComputeState* KernelCode::find(const lower::Variant& variant) con
 
 const gallium::ComputeState& KernelCode::compile(const lower::Variant& variant) {
   if (const gallium::ComputeState* state = find(variant)) return *state;
+  static LibraryUse::Kind compiling;
+  const LibraryUse use(compiling);
   lower::Shader shader = lower::specialise(*lowered_, variant, program_.target_);
   program_.screen_.finalize(shader.get());
   return compiled_.emplace_back(variant, program_.screen_, std::move(shader)).state;

@@ -1,6 +1,7 @@
 #include "core/program.h"
 
 #include <cstring>
+#include <optional>
 
 #include "core/device_code.h"
 #include "core/error.h"
@@ -254,7 +255,7 @@ void Program::run(const Job& job) {
 
 void Program::perform(const Job& job) {
   const Working working;
-  const Build* failed = nullptr;
+  std::optional<size_t> failed;
   for (const auto& target : job.targets) {
     Device& device = *devices_[target.device];
     compiler::Result result;
@@ -279,12 +280,12 @@ void Program::perform(const Job& job) {
     if (result.module) {
       build.module = std::move(result.module);
     } else if (!failed) {
-      failed = &build;
+      failed = target.device;
     }
   }
   if (!failed) return;
   const std::lock_guard lock(mutex_);
-  fail(failure_code(job.step), first_error(failed->log));
+  fail(failure_code(job.step), first_error(builds_[*failed].log));
 }
 
 Program::Attachment::Attachment(Program& program) : program_(program) {

@@ -1,6 +1,7 @@
 #include "core/threads.h"
 
 #include <pthread.h>
+#include <unistd.h>
 
 #include <atomic>
 #include <chrono>
@@ -82,8 +83,10 @@ void Crew::pause_all() {
   for (;; std::this_thread::sleep_for(1ms)) {
     const Lock lock = lock_scheduler();
     paused = true;
-    if (working == 0 || std::chrono::steady_clock::now() > deadline) return;
+    if (working == 0 || std::chrono::steady_clock::now() > deadline) break;
   }
+  // An exit handler may join a thread that waits for a command. That thread now asks again.
+  event_finished().notify_all();
 }
 
 void Crew::resume_all() {
@@ -93,8 +96,15 @@ void Crew::resume_all() {
 
 void Crew::prepare() {
   resume_all();
+  // The main thread's objects are destroyed before any exit handler runs, even before those that a
+  // library registers in the middle of the work.
+  thread_local const struct Leaving {
+    ~Leaving() {
+      if (gettid() == getpid()) pause_all();
+    }
+  } leaving;
   if (threads_ > 0) return;
-  // Registered this late so that it runs before the exit handlers of Mesa and LLVM.
+  // For exit() on another thread. Registered this late to run before most of Mesa's and LLVM's.
   std::atexit(pause_all);
   start_thread();
 }

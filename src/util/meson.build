@@ -5,6 +5,7 @@ util = declare_dependency(
     files(
       'cache.cpp',
       'digest.cpp',
+      'library_use.cpp',
       'machine.cpp',
       'settings.cpp',
     ),

@@ -1,12 +1,15 @@
 // The driver in someone else's process.
 
 #include <malloc.h>
+#include <sched.h>
+#include <sys/mount.h>
 #include <sys/wait.h>
 
 #include <cfenv>
 #include <csignal>
 #include <filesystem>
 #include <fstream>
+#include <iostream>
 #include <random>
 #include <thread>
 
@@ -38,6 +41,10 @@ class Guest : public ProgramTest {
  public:
   Guest() { GTEST_FLAG_SET(death_test_style, "threadsafe"); }
   void TestBody() override {}
+  using ProgramTest::build_kernel;
+  using ProgramTest::errors;
+  using ProgramTest::make_queue;
+  using ProgramTest::stored_by;
 
   // Builds, launches and is called back, so that every kind of thread has run.
   int use_everything() const {
@@ -54,6 +61,10 @@ class Guest : public ProgramTest {
     set_arguments(wide, count);
     launch(wide, {1 << 18});
     return download<int>(count).at(0) == 1 << 18 ? result(program) : -1;
+  }
+
+  bool is_lanepipe() const {
+    return device_info<std::string>(CL_DEVICE_NAME).find("lanepipe") != std::string::npos;
   }
 
   // With sources that no cache holds, so that the compilers are at work too.
@@ -132,7 +143,7 @@ TEST_F(Guest, ItsThreadsSleepWhenIdle) {
 
 TEST_F(Guest, AForkedChildWorksOrGetsAnError) {
   ASSERT_EQ(use_everything(), 7);
-  const bool must_work = device_info<std::string>(CL_DEVICE_NAME).find("lanepipe") != size_t(-1);
+  const bool must_work = is_lanepipe();
   for (const bool busy : {false, true}) {
     if (busy) leave_work_in_flight();
     const pid_t child = fork();
@@ -160,43 +171,149 @@ TEST(GuestDeathTest, ExitWithWorkInFlightIsClean) {
   EXPECT_EXIT(leave(), testing::ExitedWithCode(0), "");
 }
 
-TEST(GuestDeathTest, AnExitHandlerFromBeforeTheFirstCallMayUseTheDriver) {
+TEST(GuestDeathTest, AnExitHandlerFromAfterTheFirstLaunchMayDoAnything) {
   GTEST_FLAG_SET(death_test_style, "threadsafe");
   const auto leave = [] {
-    static const Guest* guest = nullptr;
+    static const Guest* const guest = new Guest;
+    guest->use_everything();
     std::atexit([] {
       guest->leave_work_in_flight();
       _exit(guest->use_everything());
     });
-    guest = new Guest;
-    guest->use_everything();
     std::exit(0);
   };
   EXPECT_EXIT(leave(), testing::ExitedWithCode(7), "");
 }
 
-TEST_F(Guest, MemoryIsFlatOverLaunchesAndBuilds) {
-  const Owned kernel = build_kernel(store_seven);
-  const Owned out = make_buffer(4);
-  set_arguments(kernel, out);
-  const auto in_use_after_a_round = [&] {
-    for (int count = 0; count < 5000; ++count) {
-      Owned<cl_event> event;
-      check(clEnqueueTask(queue, kernel, 0, nullptr, event.out()));
-      if (count % 50 == 0) check(clFinish(queue));
-      if (count % 250 == 0) check(result(build(store_seven)) - 7);
+// By then exit() has destroyed LLVM's static objects.
+TEST(GuestDeathTest, AnExitHandlerFromBeforeTheFirstCallGetsResultsOrErrors) {
+  GTEST_FLAG_SET(death_test_style, "threadsafe");
+  const auto leave = [] {
+    static const Guest* guest = nullptr;
+    static auto* const kernel = new Owned<cl_kernel>;
+    std::atexit([] {
+      alarm(patience.count());
+      if (guest->is_lanepipe() && guest->stored_by(*kernel) != 7) _exit(1);
+      EXPECT_THROW(guest->use_everything(), std::runtime_error);
+      EXPECT_THAT(guest->errors(), Contains(HasSubstr("the process is exiting")));
+      delete kernel;
+      delete guest;
+      _exit(testing::Test::HasFailure() ? 2 : 0);
+    });
+    guest = new Guest;
+    *kernel = guest->build_kernel(store_seven);
+    std::exit(guest->stored_by(*kernel));
+  };
+  EXPECT_EXIT(leave(), testing::ExitedWithCode(0), "");
+}
+
+TEST(GuestDeathTest, AnExitHandlerMayJoinAThreadThatWaitsForCommands) {
+  GTEST_FLAG_SET(death_test_style, "threadsafe");
+  const auto leave = [] {
+    alarm(patience.count());
+    static std::jthread waiter;
+    const Guest& guest = *new Guest;
+    const Owned gate = create(clCreateUserEvent, guest.context);
+    Owned last(gate.get());
+    check(clRetainEvent(last));
+    // A waiting thread runs only its own queue's commands, so these need the driver's threads.
+    for (int count = 0; count < 20'000; ++count) {
+      const Owned before = std::exchange(last, Owned<cl_event>());
+      check(clEnqueueMarkerWithWaitList(guest.make_queue(), 1, before.address(), last.out()));
     }
+    waiter = std::jthread([&] { check(clWaitForEvents(1, last.address())); });
+    check(clSetUserEventStatus(gate, CL_COMPLETE));
+    std::exit(0);
+  };
+  EXPECT_EXIT(leave(), testing::ExitedWithCode(0), "");
+}
+
+bool enter_private_mounts() {
+  return unshare(CLONE_NEWNS) == 0 &&
+         mount("none", "/", nullptr, MS_REC | MS_PRIVATE, nullptr) == 0;
+}
+
+// In a new process, whose home and temporary folder are a file system with these mount options.
+void expect_to_work_with_home(unsigned long flags, const char* options) {
+  GTEST_FLAG_SET(death_test_style, "threadsafe");
+  const auto use = [=] {
+    const auto home = std::filesystem::temp_directory_path() / "trefoil-empty-home";
+    std::filesystem::create_directory(home);
+    if (!enter_private_mounts() || mount("none", home.c_str(), "tmpfs", flags, options) != 0) {
+      std::exit(1);
+    }
+    for (const char* name : {"TREFOIL_CACHE_DIR", "XDG_CACHE_HOME"}) unsetenv(name);
+    for (const char* name : {"HOME", "TMPDIR"}) setenv(name, home.c_str(), 1);
+    if (!(flags & MS_RDONLY)) {
+      // The first use makes the cache, and the disk fills up under it.
+      Guest().leave_work_in_flight();
+      for (std::ofstream filler(home / "filler"); filler << std::string(4096, 'x');) continue;
+    }
+    std::exit(Guest().use_everything());
+  };
+  EXPECT_EXIT(use(), testing::ExitedWithCode(7), "");
+}
+
+TEST(GuestDeathTest, WorksWithAFullDiskAndOnAReadOnlyOne) {
+  const pid_t probe = fork();
+  if (probe == 0) _exit(enter_private_mounts() ? 0 : 1);
+  int status = -1;
+  waitpid(probe, &status, 0);
+  if (status != 0) GTEST_SKIP() << "this user may not mount a file system";
+  expect_to_work_with_home(0, "size=8m");
+  expect_to_work_with_home(0, "size=4k");
+  expect_to_work_with_home(MS_RDONLY, "");
+}
+
+TEST(GuestDeathTest, WorksWithNoHome) {
+  GTEST_FLAG_SET(death_test_style, "threadsafe");
+  const auto use = [] {
+    for (const char* name : {"TREFOIL_CACHE_DIR", "XDG_CACHE_HOME", "HOME"}) unsetenv(name);
+    // Without it, a layer of the Vulkan loader complains.
+    setenv("XDG_RUNTIME_DIR", "/nonexistent", 1);
+    std::exit(Guest().use_everything());
+  };
+  EXPECT_EXIT(use(), testing::ExitedWithCode(7), "^$");
+}
+
+class Endurance : public Guest {
+ protected:
+  // The heap's size afterwards. Each build is of a new program, which is launched and released.
+  size_t in_use_after(int launches, int builds) const {
+    for (int count = 0; count < launches; ++count) {
+      Owned<cl_event> event;
+      check(clEnqueueTask(queue, kernel_, 0, nullptr, event.out()));
+      if (count % 50 == 0) check(clFinish(queue));
+    }
+    for (int count = 0; count < builds; ++count) check(result(build(store_seven)) - 7);
     check(clFinish(queue));
     return mallinfo2().uordblks;
-  };
+  }
+
+  void SetUp() override { set_arguments(kernel_, out_); }
+
+ private:
+  const Owned<cl_kernel> kernel_ = build_kernel(store_seven);
+  const Owned<cl_mem> out_ = make_buffer(4);
+};
+
+TEST_F(Endurance, MemoryIsFlatOverLaunchesAndBuilds) {
   // A leak grows in every round, and a pool that is still filling does not.
-  size_t before = in_use_after_a_round();
+  size_t before = in_use_after(5000, 20);
   for (int round = 0; round < 10; ++round) {
-    const size_t after = in_use_after_a_round();
+    const size_t after = in_use_after(5000, 20);
     if (after < before + 16 * 1024UL) return;
     before = after;
   }
   FAIL() << "the heap grew in every round";
+}
+
+// Too long for every run; --gtest_also_run_disabled_tests adds it.
+TEST_F(Endurance, DISABLED_MemoryIsFlatOverAMillionLaunchesAndTenThousandBuilds) {
+  const size_t before = in_use_after(10'000, 100);
+  const size_t after = in_use_after(1'000'000, 10'000);
+  std::cout << "the heap went from " << before << " to " << after << " bytes\n";
+  EXPECT_LT(after, before + 256 * 1024UL);
 }
 
 TEST_F(Guest, SixteenThreadsBuildEnqueueAndReleaseAtRandom) {

@@ -15,15 +15,18 @@ offline_executable = custom_target(
 )
 
 # The driver reads its settings once, so tests that need other settings have their own executable.
+# So do those that replace operator new.
 api_tests = {
   'api-tests': [
     'build_test.cpp',
+    'client_test.cpp',
     'event_test.cpp',
     'guest_test.cpp',
     'link_test.cpp',
     'platform_test.cpp',
     'query_test.cpp',
   ],
+  'allocation-tests': ['allocation_test.cpp'],
   'two-devices-tests': ['two_devices_test.cpp'],
   'no-compiler-tests': ['no_compiler_test.cpp', offline_executable],
 }

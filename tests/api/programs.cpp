@@ -121,7 +121,10 @@ std::vector<unsigned char> ProgramTest::binary(cl_program program) {
 }
 
 int ProgramTest::result(cl_program program) const {
-  const Owned kernel = create(clCreateKernel, program, "k");
+  return stored_by(create(clCreateKernel, program, "k"));
+}
+
+int ProgramTest::stored_by(cl_kernel kernel) const {
   const Owned out = upload(std::vector{-1});
   set_arguments(kernel, out);
   launch(kernel, {1});

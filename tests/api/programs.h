@@ -84,6 +84,7 @@ class ProgramTest : public DeviceTest {
   static std::vector<unsigned char> binary(cl_program program);
   // What one work-item of kernel "k" stores through its only argument.
   int result(cl_program program) const;
+  int stored_by(cl_kernel kernel) const;
 
   // Runs `body` while every background thread is held in a callback, so that a build started in
   // it stays in progress.

@@ -21,6 +21,7 @@
 #include "llvm/Support/TargetSelect.h"
 #include "llvm/Target/TargetMachine.h"
 #include "llvm/Transforms/Utils/Cloning.h"
+#include "util/library_use.h"
 #include "util/settings.h"
 
 namespace trefoil::lanepipe {
@@ -211,6 +212,8 @@ struct Linker {
 }  // namespace
 
 std::string compile_object(bool scalar, llvm::function_ref<void(llvm::Module&)> fill) {
+  static LibraryUse::Kind compiling;
+  const LibraryUse use(compiling);
   const Machines::Lease machine = Machines::borrow();
   const DebugTopics& debug = settings().debug;
   llvm::LLVMContext context;

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <atomic>
+
+namespace trefoil {
+
+// exit() destroys the static objects of LLVM and stops Mesa's threads, and only then runs the exit
+// handlers that an application registered before it first used them. This marks a scope that needs
+// those libraries whole. Making one throws std::runtime_error once exit() has come to them, and
+// exit() waits a while for those that exist.
+class LibraryUse {
+ public:
+  // One for each kind of use. The first use of a kind makes static objects of its own, which exit()
+  // will come to sooner.
+  struct Kind {
+    std::atomic_flag seen;
+  };
+
+  explicit LibraryUse(Kind& kind);
+  LibraryUse(const LibraryUse&) = delete;
+  LibraryUse& operator=(const LibraryUse&) = delete;
+  ~LibraryUse();
+
+ private:
+  Kind& kind_;
+};
+
+}  // namespace trefoil
