@@ -1,8 +1,7 @@
-// The binary format, and damaged input to each of our parsers.
+// The binary format.
 
-#include <random>
+#include <array>
 
-#include "compiler/protocol.h"
 #include "support.h"
 
 namespace trefoil::compiler::test {
@@ -17,14 +16,6 @@ std::string sealed(const std::string& body) {
   const std::array<uint32_t, 2> numbers{1, static_cast<uint32_t>(body.size())};
   return std::string(binary_magic).append(bytes_of(numbers)).append(bytes_of(digest_of({body}))) +
          body;
-}
-
-std::string mutated(std::string bytes, std::mt19937& random) {
-  for (unsigned count = 1 + random() % 3; count != 0; --count) {
-    bytes[random() % bytes.size()] = static_cast<char>(random() >> (24 + random() % 8));
-  }
-  if (random() % 16 == 0) bytes.resize(random() % bytes.size());
-  return bytes;
 }
 
 TEST(Binary, Version1SamplesKeepTheirMeaning) {
@@ -76,49 +67,6 @@ TEST(Binary, AFieldFromALaterReleaseIsSkipped) {
   body[0] = static_cast<char>(length | 0x80);
   body[1] = static_cast<char>(length >> 7);
   EXPECT_EQ(save_binary(*load_binary(sealed(body + '\x2a'))), sample("object-v1.bin"));
-}
-
-// Each parser must either take its input or throw its own error.
-template <typename Error, typename Parser>
-void fuzz(const std::string& good, Parser parse) {
-  std::mt19937 random(1);
-  int taken = 0;
-  int refused = 0;
-  for (int round = 0; round < 4000; ++round) {
-    try {
-      parse(mutated(good, random));
-      ++taken;
-    } catch (const Error&) {
-      ++refused;
-    }
-  }
-  EXPECT_GT(taken, 0);
-  EXPECT_GT(refused, 0);
-}
-
-TEST(Fuzz, BinariesWithARightChecksum) {
-  FeatureSet small = device();
-  small.local_memory_size = small.max_parameter_size = 0;
-  fuzz<BadInput>(sample("executable-v1.bin").substr(header_size), [&](const std::string& body) {
-    const Result result = adopt(load_binary(sealed(body)), small);
-    EXPECT_TRUE(result.module || !result.log.empty());
-  });
-}
-
-TEST(Fuzz, Options) {
-  fuzz<BadOption>(R"(-I "a b" -DX=\"y\" -D Z -cl-std=CL3.0 -Werror -I'c d' -cl-mad-enable)",
-                  [](const std::string& text) { parse_options(text, Step::build); });
-}
-
-TEST(Fuzz, Messages) {
-  const Module module = *load_binary(sample("object-v1.bin"));
-  fuzz<BadInput>(encode_request({.features = device(),
-                                 .source = {"text", {{"name", "header"}}, "main.cl"},
-                                 .constants = {{1, 2}},
-                                 .link_inputs = {module}}),
-                 decode_request);
-  fuzz<BadInput>(encode_response({.log = "log", .module = module, .dependencies = {{"path"}}}),
-                 decode_response);
 }
 
 }  // namespace

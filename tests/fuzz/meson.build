@@ -1,0 +1,14 @@
+# bin/fuzz compiles these sources again for libFuzzer, whose main() then replaces GoogleTest's.
+test(
+  'fuzz-tests',
+  executable(
+    'fuzz-tests',
+    'entry.cpp',
+    'parsers.cpp',
+    'seeded_test.cpp',
+    dependencies: [compiler_helper, gtest, dependency('gtest_main')],
+    link_args: '-Wl,--gc-sections',
+    override_options: {'optimization': '0'},
+  ),
+  timeout: 600,
+)
