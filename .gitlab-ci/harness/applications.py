@@ -51,6 +51,12 @@ def interpret_clpeak(outcome: Outcome) -> list[Result]:
     return [outcome.result(Status.PASS if whole else Status.FAIL)]
 
 
+def interpret_opencv(outcome: Outcome) -> list[Result]:
+    """When a build or a launch fails, OpenCV says so and computes the result without OpenCL."""
+    fell_back = re.search("OpenCL (program build log|error)", outcome.output)
+    return [outcome.result(Status.FAIL if fell_back else Status.PASS)]
+
+
 def script(name: str, *arguments: str) -> list[str]:
     return [sys.executable, str(ROOT / f"tests/applications/use_{name}.py"), *arguments]
 
@@ -65,12 +71,15 @@ def make_jobs(device: str, quick: bool) -> list[Job]:
         **{f"opencv@{name}": script("opencv", name) for name in OPENCV},
         "darktable@export": script("darktable"),
         "clpeak@all": ["clpeak"],
+        **{f"neighbours@{first}": script("neighbours", first) for first in ("trefoil", "others")},
     }
-    interpreters = {"clblast": interpret_clblast, "clpeak": interpret_clpeak}
+    interpreters = {
+        "clblast": interpret_clblast, "clpeak": interpret_clpeak, "opencv": interpret_opencv,
+    }
     environment = {
         **ENVIRONMENTS[device],
         "PYOPENCL_NO_CACHE": "1",
-        "OPENCV_OPENCL_CACHE_ENABLE": "0",
+        "OPENCV_OPENCL_CACHE_DIR": ".",
         "OPENCV_OPENCL_DEVICE": ":ALL:0",  # By default OpenCV takes only a GPU.
         "OPENCV_OPENCL_RAISE_ERROR": "1",
     }

@@ -22,7 +22,10 @@ build_packages=(
   "llvm-$llvm_version-dev" "llvm-spirv-$llvm_version"
 )
 test_packages=(clblast-tests mesa-vulkan-drivers piglit)
-application_packages=(clpeak darktable ffmpeg hashcat python3-gpyfft python3-opencv)
+application_packages=(
+  clpeak darktable ffmpeg hashcat libegl-mesa0 libegl1 libgl1-mesa-dri libopengl0 mesa-opencl-icd
+  pocl-opencl-icd python3-gpyfft python3-opencv
+)
 lint_packages=("clang-format-$llvm_version" "clang-tidy-$llvm_version" flake8 git mypy shellcheck)
 
 has_apt() { command -v apt-get >/dev/null; }

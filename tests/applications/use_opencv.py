@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 import cv2
@@ -35,6 +36,8 @@ def main(name: str) -> None:
     grey = cv2.cvtColor(colour, cv2.COLOR_BGR2GRAY)
     operation, tolerance = OPERATIONS[name]
     result = operation(cv2.UMat(colour), cv2.UMat(grey)).get()
+    if not list(Path().rglob("*.bin")):  # The current folder is its cache of programs.
+        sys.exit("OpenCV built no program")
     difference = np.abs(result.astype(float) - operation(colour, grey)).mean()
     if not difference <= tolerance:
         sys.exit(f"the mean difference is {difference}")
