@@ -196,6 +196,23 @@ TEST_F(Guesses, TheFirstIdMayBeTheRow) {
             }));
 }
 
+TEST_F(Guesses, RowsThatTouchMoveAsRecords) {
+  const auto kernel = build_kernel(R"(
+      kernel void k(global int* out, global int* in, int width, int height) {
+        int x = get_global_id(0), y = get_global_id(1);
+        if (x >= width || y >= height) return;
+        out[x * height + y] = in[y * width + x];
+        out[(height + y) * width + x] = in[x * height + y];
+      })");
+  constexpr int width = 301, height = 75, count = width * height;
+  const auto out =
+      run<int>(kernel, {size_t{2} * count, {320, 80}}, upload(counting(count)), width, height);
+  EXPECT_EQ(out, generate<int>(2 * count, [](int i) {
+              if (i < count) return i % height * width + i / height;
+              return i % width * height + (i - count) / width;
+            }));
+}
+
 TEST_F(Guesses, RaggedRowsRunAlone) {
   const auto kernel = build_kernel(R"(
       kernel void k(global int* out, global int* starts, global int* values) {

@@ -6,6 +6,7 @@ lanepipe = declare_dependency(
     files(
       'analysis/axes.cpp',
       'analysis/census.cpp',
+      'analysis/crosswise.cpp',
       'analysis/elementwise.cpp',
       'analysis/objects.cpp',
       'analysis/plan.cpp',
@@ -30,6 +31,7 @@ lanepipe = declare_dependency(
       'emit/records.cpp',
       'emit/scratch.cpp',
       'emit/subgroup.cpp',
+      'emit/whole_records.cpp',
       'instructions.cpp',
       'jit.cpp',
       'kernel.cpp',

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "drivers/lanepipe/analysis/census.h"
+#include "drivers/lanepipe/analysis/crosswise.h"
 #include "drivers/lanepipe/instructions.h"
 #include "drivers/lanepipe/target.h"
 
@@ -31,11 +32,11 @@ Gang single_vector(const Census& census, const Variant& variant) {
 
 // As many parts as the registers hold. They hide latency, and they share the scalar work.
 unsigned count_parts(const Census& census, const Variant& variant, uint32_t lanes,
-                     unsigned scratch_bytes) {
+                     unsigned scratch_bytes, bool crosswise) {
   const double live = std::max(census.live_bits * lanes / host_target().vector_bits, 1.0);
   // With more lanes than usual, a word takes several registers.
   const unsigned instructions = census.instructions * std::max(lanes / host_target().lanes(), 1U);
-  const bool repeats = census.loops || variant.walk != Walk::flat;
+  const bool repeats = census.loops || variant.walk != Walk::flat || crosswise;
   // More streams than the cache has ways evict each other.
   unsigned parts = census.own_streams ? 2 : repeats ? 8 : census.instructions < 8 ? 2 : 4;
   while (parts > 1 && (parts * live > (parts > (census.loops ? 2 : 4) ? 1.0 : 2.0) *
@@ -63,13 +64,16 @@ double access_cost(const Access& access, const Shape& address, const Gang& gang)
 }
 
 // A rough count of instructions for each work-item.
-double cost(nir_function_impl* function, const Shapes& shapes, const Gang& gang) {
+double cost(nir_function_impl* function, const Variant& variant, const Gang& gang) {
+  const Shapes shapes(function, variant, gang);
   double total = 0;
   nir_foreach_block(block, function) {
     double own = 2;
     nir_foreach_instr(instruction, block) {
       if (const auto access = access_of(instruction)) {
-        own += access_cost(*access, shapes[access->address], gang);
+        // Four words of a lane move as one.
+        own += access_cost(*access, shapes[access->address], gang) /
+               (is_crosswise(*access, shapes, variant) ? std::min(gang.rows, 4U) : 1);
       } else if (nir_def* defined = nir_instr_def(instruction)) {
         own += copies(shapes[{defined, 0}], gang);
       }
@@ -88,6 +92,16 @@ bool fits(const Gang& gang, const Variant& variant) {
   if (variant.walk == Walk::flat) return gang.rows == 1 || variant.several_rows;
   const auto extent = variant.extent();
   return (gang.columns == 1 || extent[0] % gang.width() == 0) && extent[1] % gang.rows == 0;
+}
+
+bool has_crosswise_access(nir_function_impl* function, const Variant& variant) {
+  const Gang pair{.lanes = host_target().lanes(), .rows = 2};
+  if (!fits(pair, variant)) return false;
+  const Shapes shapes(function, variant, pair);
+  return any_instruction(&function->cf_node, [&](nir_instr* instruction) {
+    const auto access = access_of(instruction);
+    return access && is_crosswise(*access, shapes, variant);
+  });
 }
 
 // Whole rows suit streams. A tile keeps in cache what its rows share, or what they write side by
@@ -116,7 +130,8 @@ Plan plan_for(nir_shader* shader, const Variant& variant) {
   plan.gang = single_vector(census, variant);
 
   const uint32_t lanes = plan.gang.lanes;
-  const unsigned parts = count_parts(census, variant, lanes, shader->scratch_size);
+  const bool crosswise = has_crosswise_access(function, variant);
+  const unsigned parts = count_parts(census, variant, lanes, shader->scratch_size, crosswise);
   double least = INFINITY;
   for (uint32_t rows = 1; rows <= parts; rows *= 2) {
     for (uint32_t columns = parts / rows; columns >= 1; columns /= 2) {
@@ -124,7 +139,7 @@ Plan plan_for(nir_shader* shader, const Variant& variant) {
       if (!fits(gang, variant) || (variant.walk == Walk::flat && gang.parts() * 2 < parts))
         continue;
       // Fewer parts, or more rows, have to be clearly better.
-      const double estimate = cost(function, Shapes(function, variant, gang), gang) *
+      const double estimate = cost(function, variant, gang) *
                               std::pow(1.0 * parts / gang.parts(), 0.25) * (rows > 1 ? 1.1 : 1);
       if (estimate < least) {
         least = estimate;
@@ -135,8 +150,9 @@ Plan plan_for(nir_shader* shader, const Variant& variant) {
 
   plan.tile_height = plan.gang.rows;
   if (variant.several_rows && wants_tiles(function, Shapes(function, variant, {lanes, 1, 2}))) {
-    plan.tile_width = std::max(plan.gang.width(), 32U);
-    plan.tile_height = 32;
+    // Lines whose distance is a large power of two share a set of the cache, so few stay there.
+    plan.tile_width = std::max(plan.gang.width(), crosswise ? 16U : 32U);
+    plan.tile_height = crosswise ? 64 : 32;
   }
   return plan;
 }

@@ -132,6 +132,14 @@ Value* Address::pointers(unsigned part) const {
 
 ValueList Address::lane_pointers(unsigned part) const {
   const bool masked = !emitter_.mask.empty();
+  ValueList result;
+  if (!masked && shape().exact()) {
+    for (uint64_t lane = 0; lane < b.gang.lanes; ++lane) {
+      const uint64_t place = uint64_t{part % b.gang.columns} * b.gang.lanes + lane;
+      result.push_back(b.offset(first(part / b.gang.columns), int64_t(place * shape().stride)));
+    }
+    return result;
+  }
   const bool whole = !indexed_ || (masked && space_ != Space::shared);
   Value* numbers = whole ? b.CreatePtrToInt(pointers(part), b.vector_type(b.getInt64Ty()))
                          : b.as_integer(indexed_->index.part(b, part));
@@ -143,7 +151,6 @@ ValueList Address::lane_pointers(unsigned part) const {
     numbers = b.CreateSelect(b.predicate(emitter_.mask[part]), numbers, b.splat(harmless));
   }
   Value* start = whole ? nullptr : base(part / b.gang.columns);
-  ValueList result;
   for (unsigned lane = 0; lane < b.gang.lanes; ++lane) {
     Value* number = b.CreateExtractElement(numbers, lane);
     result.push_back(

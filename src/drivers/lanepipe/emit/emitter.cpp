@@ -2,6 +2,7 @@
 
 #include <stdexcept>
 
+#include "drivers/lanepipe/analysis/crosswise.h"
 #include "drivers/lanepipe/analysis/elementwise.h"
 #include "drivers/lanepipe/analysis/objects.h"
 #include "drivers/lanepipe/emit/program.h"
@@ -249,6 +250,9 @@ void Emitter::emit(nir_instr* instruction) {
     if (access->kind == Access::Kind::atomic) return emit_atomic(*this, intrinsic, *access);
     if (access->space == Space::scratch) return emit_scratch(*this, intrinsic, *access);
     if (elementwise_.contains(instruction)) return emit_elementwise(*this, intrinsic, *access);
+    if (mask.empty() && is_crosswise(*access, shapes, variant)) {
+      return emit_crosswise(*this, intrinsic, *access);
+    }
     return emit_memory(*this, intrinsic, *access);
   }
   if (intrinsic->intrinsic == nir_intrinsic_barrier) return emit_fence(b, intrinsic);

@@ -84,10 +84,10 @@ class Emitter {
   BasicBlock* region_entry_ = nullptr;
 };
 
-// One file each.
 Lanes emit_alu(Emitter& emitter, const nir_alu_instr* alu);
 void emit_memory(Emitter& emitter, nir_intrinsic_instr* intrinsic, const Access& access);
 void emit_elementwise(Emitter& emitter, nir_intrinsic_instr* intrinsic, const Access& access);
+void emit_crosswise(Emitter& emitter, nir_intrinsic_instr* intrinsic, const Access& access);
 void emit_scratch(Emitter& emitter, nir_intrinsic_instr* intrinsic, const Access& access);
 void emit_atomic(Emitter& emitter, nir_intrinsic_instr* intrinsic, const Access& access);
 void emit_subgroup(Emitter& emitter, nir_intrinsic_instr* intrinsic);

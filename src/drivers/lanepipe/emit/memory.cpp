@@ -364,35 +364,6 @@ ValueList Transfer::scatter(const ValueList& words, bool rare) {
 
 }  // namespace
 
-// Component n of a part is simply the nth vector of its records.
-void emit_elementwise(Emitter& emitter, nir_intrinsic_instr* intrinsic, const Access& access) {
-  Builder& b = emitter.b;
-  const Address address(emitter, access);
-  const Records records(b, access, b.getIntNTy(access.bit_size), 1);
-  const auto place = [&](unsigned part, unsigned component) {
-    const int64_t vector = part % b.gang.columns * access.components + component;
-    return b.offset(address.first(part / b.gang.columns),
-                    vector * b.gang.lanes * records.word_bytes());
-  };
-  if (access.kind == Access::Kind::store) {
-    for (unsigned part = 0; part < b.gang.parts(); ++part) {
-      for (unsigned component = 0; component < access.components; ++component) {
-        records.store(emitter.get(intrinsic->src[0], component).part(b, part),
-                      place(part, component));
-      }
-    }
-    return;
-  }
-  for (unsigned component = 0; component < access.components; ++component) {
-    const nir_scalar value{&intrinsic->def, component};
-    ValueList parts;
-    for (unsigned part = 0; part < rows_of(address.shape(), b.gang) * b.gang.columns; ++part) {
-      parts.push_back(records.load(b.vector_type(emitter.type_of(value)), place(part, component)));
-    }
-    emitter.define(value, Lanes::from_parts(b, emitter.shapes[value], parts));
-  }
-}
-
 void emit_memory(Emitter& emitter, nir_intrinsic_instr* intrinsic, const Access& access) {
   if (access.bit_size < 8) refuse(&intrinsic->instr);
   // Records that overlap, as a stencil's do, are contiguous when taken a component at a time.
