@@ -15,6 +15,9 @@ namespace {
 constexpr cl_bitfield bits_if(bool condition, cl_bitfield bits) { return condition ? bits : 0; }
 
 constexpr cl_device_fp_config basic_fp = CL_FP_INF_NAN | CL_FP_ROUND_TO_NEAREST;
+// What cl_khr_fp64 requires. The directed rounding modes are those of conversions.
+constexpr cl_device_fp_config double_fp =
+    basic_fp | CL_FP_DENORM | CL_FP_FMA | CL_FP_ROUND_TO_ZERO | CL_FP_ROUND_TO_INF;
 constexpr cl_device_atomic_capabilities all_atomics =
     CL_DEVICE_ATOMIC_ORDER_ACQ_REL | CL_DEVICE_ATOMIC_ORDER_SEQ_CST |
     CL_DEVICE_ATOMIC_SCOPE_DEVICE | CL_DEVICE_ATOMIC_SCOPE_ALL_DEVICES;
@@ -157,7 +160,7 @@ Answered query_arithmetic(const Device& device, cl_device_info name, InfoWriter 
           bits_if(has.fused_multiply_add, CL_FP_FMA) |
           bits_if(has.exact_divide_and_sqrt, CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT));
     case CL_DEVICE_DOUBLE_FP_CONFIG:
-      return out.value<cl_device_fp_config>(bits_if(has.fp64, basic_fp | CL_FP_DENORM | CL_FP_FMA));
+      return out.value<cl_device_fp_config>(bits_if(has.fp64, double_fp));
     case CL_DEVICE_INTEGER_DOT_PRODUCT_CAPABILITIES_KHR:
       if (!has.integer_dot_product) unknown_query(name);
       return out.value<cl_device_integer_dot_product_capabilities_khr>(

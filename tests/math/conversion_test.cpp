@@ -60,6 +60,8 @@ TEST_F(Edges, IntegersSaturate) {
 
 TEST_F(Edges, NarrowingFollowsItsRoundingMode) {
   if (!supports("cl_khr_fp64")) GTEST_SKIP() << "the device has no double";
+  constexpr cl_device_fp_config directed = CL_FP_ROUND_TO_ZERO | CL_FP_ROUND_TO_INF;
+  EXPECT_EQ(device_info<cl_device_fp_config>(CL_DEVICE_DOUBLE_FP_CONFIG) & directed, directed);
   expect_all(
       {
           {"double", "1e300",
