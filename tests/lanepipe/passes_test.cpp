@@ -50,15 +50,33 @@ TEST_F(Passes, AComparisonOfAMinimumComesApart) {
   result(nir_b2i32(b, nir_ilt(b, z, nir_imin(b, x, y))));
   result(nir_b2i32(b, nir_uge(b, nir_umax(b, x, y), z)));
   result(nir_b2i32(b, nir_ieq_imm(b, nir_umin(b, x, y), 0)));
-  EXPECT_TRUE(split_comparisons(b->shader));
+  EXPECT_TRUE(restore_comparisons(b->shader));
   EXPECT_THAT(results(), ElementsAre("b2i32(iand(ilt(a2, a0), ilt(a2, a1)))",
                                      "b2i32(ior(uge(a0, a2), uge(a1, a2)))",
                                      "b2i32(ior(ieq(a0, 0), ieq(a1, 0)))"));
 }
 
+TEST_F(Passes, ABitOfALongIsTestedInPlace) {
+  nir_def* low = nir_unpack_64_2x32_split_x(b, argument(0));
+  result(nir_b2i32(b, nir_ine_imm(b, nir_iand_imm(b, low, 0x80000000), 0)));
+  EXPECT_TRUE(restore_comparisons(b->shader));
+  EXPECT_THAT(results(), ElementsAre("b2i32(ine(iand(a0, 2147483648), 0))"));
+}
+
 TEST_F(Passes, AMinimumOfTheOtherSignednessStays) {
   result(nir_b2i32(b, nir_ult(b, argument(2, 32), nir_imin(b, argument(0, 32), id()))));
-  EXPECT_FALSE(split_comparisons(b->shader));
+  EXPECT_FALSE(restore_comparisons(b->shader));
+}
+
+TEST_F(Passes, TheLatestTermIsAddedLast) {
+  nir_def* late = argument(0, 32);
+  for (int step = 0; step < 12; ++step) late = nir_bitfield_reverse(b, late);
+  const std::string term = expression({late, 0});
+  nir_def* sum = nir_iadd(b, late, argument(1, 32));
+  result(nir_iadd(b, sum, argument(2, 32)));
+  EXPECT_TRUE(balance_sums(b->shader));
+  EXPECT_THAT(results(), ElementsAre("iadd(iadd(a2, a1), " + term + ")"));
+  EXPECT_FALSE(balance_sums(b->shader));
 }
 
 TEST_F(Passes, AConstantLeavesAnIndexThatCannotWrap) {

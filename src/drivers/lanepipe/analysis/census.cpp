@@ -22,7 +22,7 @@ class Counter {
 
   Census result() {
     const double narrow = work_[8] + work_[16];
-    if (work_[64] > work_[32] + narrow) {
+    if (work_[64] > 2 * (work_[32] + narrow)) {
       census_.element_bits = 64;
     } else if (narrow > 2 * (work_[32] + work_[64])) {
       census_.element_bits = work_[8] > work_[16] ? 8 : 16;

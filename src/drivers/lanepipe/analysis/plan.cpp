@@ -11,8 +11,9 @@
 namespace trefoil::lanepipe {
 namespace {
 
-// Bounds on what the parts of a gang may multiply: compile time and the cache's footprint.
-constexpr unsigned most_instructions = 3000;
+// Bounds on what the parts of a gang may multiply: compile time, and the footprint in the caches of
+// data and of decoded instructions.
+constexpr unsigned most_instructions = 1800;
 constexpr unsigned most_scratch_bytes = 32 << 10;
 constexpr unsigned most_lanes = 32;
 // A larger gang too often holds the edge of an image.
@@ -37,12 +38,11 @@ unsigned count_parts(const Census& census, const Variant& variant, uint32_t lane
   // With more lanes than usual, a word takes several registers.
   const unsigned instructions = census.instructions * std::max(lanes / host_target().lanes(), 1U);
   const bool repeats = census.loops || variant.walk != Walk::flat || crosswise;
-  // More streams than the cache has ways evict each other.
-  unsigned parts = census.own_streams ? 2 : repeats ? 8 : census.instructions < 8 ? 2 : 4;
+  unsigned parts = repeats ? 8 : census.instructions < 8 ? 2 : 4;
   while (parts > 1 && (parts * live > (parts > (census.loops ? 2 : 4) ? 1.0 : 2.0) *
                                           host_target().vector_registers ||
                        parts * lanes > most_items ||
-                       parts * instructions * (parts > 2 ? 2 : 1) > most_instructions ||
+                       parts * instructions * (parts > 2 ? 1.5 : 1) > most_instructions ||
                        parts * lanes * scratch_bytes > most_scratch_bytes)) {
     parts /= 2;
   }
@@ -60,7 +60,10 @@ double access_cost(const Access& access, const Shape& address, const Gang& gang)
   const bool dense = address.regular && std::abs(address.stride) <= 2 * access.bytes();
   // Global memory is seldom in the nearest cache.
   const double distance = access.space == Space::global ? 3 : 1;
-  return rows * gang.columns * (dense ? distance * access.components : 2.0 * gang.lanes);
+  if (dense) return rows * gang.columns * distance * access.components;
+  // More streams than the cache has ways evict each other.
+  const double eviction = access.components > 4 && rows * gang.columns > 2 ? 4 : 1;
+  return rows * gang.columns * eviction * 2 * gang.lanes * std::ceil(access.components / 4.0);
 }
 
 // A rough count of instructions for each work-item.
@@ -136,7 +139,8 @@ Plan plan_for(nir_shader* shader, const Variant& variant) {
   for (uint32_t rows = 1; rows <= parts; rows *= 2) {
     for (uint32_t columns = parts / rows; columns >= 1; columns /= 2) {
       const Gang gang{lanes, columns, rows, plan.gang.element_bits};
-      if (!fits(gang, variant) || (variant.walk == Walk::flat && gang.parts() * 2 < parts))
+      if (!fits(gang, variant) ||
+          (variant.walk == Walk::flat && !census.own_streams && gang.parts() * 2 < parts))
         continue;
       // Fewer parts, or more rows, have to be clearly better.
       const double estimate = cost(function, variant, gang) *

@@ -1,6 +1,9 @@
 #include "drivers/lanepipe/emit/lanes.h"
 
+#include <utility>
+
 #include "drivers/lanepipe/emit/operation.h"
+#include "llvm/Analysis/VectorUtils.h"
 
 namespace trefoil::lanepipe {
 
@@ -48,6 +51,10 @@ Variable::Variable(Builder& b, const Shape& shape, Type* element,
     for (unsigned index = 0; index < count; ++index) fields_.push_back({type, allocate(type)});
   };
   const unsigned rows = rows_of(shape, b.gang);
+  if (shape.blended && element->isIntegerTy(32) &&
+      b.vector_type(b.getInt1Ty())->isIntOrIntVectorTy(64)) {
+    narrow_ = std::exchange(element, b.getInt64Ty());
+  }
   if (!shape.exact()) add(b.vector_type(element), rows * b.gang.columns);
   for (unsigned row = 0; shape.regular && row < rows; ++row) {
     add(element, 1);
@@ -58,6 +65,9 @@ Variable::Variable(Builder& b, const Shape& shape, Type* element,
 Lanes Variable::load(Builder& b) const {
   ValueList values;
   for (const Field& field : fields_) values.push_back(b.CreateLoad(field.type, field.address()));
+  for (size_t index = 0; narrow_ && index < values.size(); ++index) {
+    values[index] = b.CreateTrunc(values[index], b.vector_type(narrow_));
+  }
   if (shape_.exact()) return Lanes::from_firsts(b, shape_, values);
   Value** next = values.begin() + size_t{rows_of(shape_, b.gang)} * b.gang.columns;
   Lanes result{.shape = shape_, .parts{values.begin(), next}};
@@ -72,6 +82,11 @@ void Variable::store(Builder& b, const Lanes& value, const Mask& mask) const {
   auto field = fields_.begin();
   const auto put = [&](Value* item, Value* active = nullptr) {
     Value* address = field->address();
+    if (narrow_) {
+      Value* common = llvm::getSplatValue(item);
+      item = common ? b.splat(b.CreateZExt(b.as_integer(common), b.getInt64Ty()))
+                    : b.CreateZExt(b.as_integer(item), field->type);
+    }
     item = b.CreateBitCast(item, field->type);
     if (active)
       item = b.CreateSelect(b.predicate(active), item, b.CreateLoad(field->type, address));

@@ -72,6 +72,7 @@ class Variable {
   };
 
   Shape shape_;
+  Type* narrow_ = nullptr;  // The element, if it is kept as wide as the masks that blend it.
   std::vector<Field> fields_;
 };
 

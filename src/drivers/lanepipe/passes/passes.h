@@ -28,8 +28,11 @@ bool lower_quick_math(nir_shader* shader);
 // Does 64-bit arithmetic in 32 bits where only those are used, since vectors then hold twice as
 // much.
 bool narrow_arithmetic(nir_shader* shader);
-// Undoes NIR's merging of `x > 0 && y > 0` into `min(x, y) > 0`, which has no likely stride.
-bool split_comparisons(nir_shader* shader);
+// Undoes NIR's rewrites of comparisons that harm vectors. One turns `x > 0 && y > 0` into
+// `min(x, y) > 0`, which has no likely stride.
+bool restore_comparisons(nir_shader* shader);
+// Adds last the term that is ready last.
+bool balance_sums(nir_shader* shader);
 // Moves constants to the outside of address sums, where neighbouring accesses can share the rest.
 bool split_offsets(nir_shader* shader);
 // Lets several turns of a loop share one wide load where each work-item reads along its own row.

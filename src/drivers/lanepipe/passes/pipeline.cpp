@@ -171,7 +171,8 @@ void specialize(nir_shader* shader, Variant& variant) {
   optimize(shader);
   variant.scalar = variant.scalar || vectors_lose(shader, variant);
   if (widen_streams(shader, variant)) simplify_arithmetic(shader);
-  split_comparisons(shader);
+  restore_comparisons(shader);
+  balance_sums(shader);
   if (split_offsets(shader)) nir_opt_cse(shader);
   merge_neighbouring_access(shader);
   nir_lower_wrmasks(shader, nullptr, nullptr);

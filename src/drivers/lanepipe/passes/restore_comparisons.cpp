@@ -24,6 +24,20 @@ std::optional<bool> needs_both(const nir_alu_instr* test, unsigned side) {
   return greatest == (test->op == nir_op_ieq);
 }
 
+// NIR tests the low bits of a long in its low half, which in a vector takes shuffles to get at.
+nir_def* test_whole(nir_builder* b, const nir_alu_instr* test) {
+  const nir_scalar bits = operand(test, 0);
+  if ((test->op != nir_op_ieq && test->op != nir_op_ine) || operation_of(bits) != nir_op_iand ||
+      operation_of(operand(bits, 0)) != nir_op_unpack_64_2x32_split_x ||
+      !nir_scalar_is_const(operand(bits, 1)) || !nir_scalar_is_const(operand(test, 1))) {
+    return nullptr;
+  }
+  nir_def* whole = nir_iand_imm(b, value_of(b, operand(operand(bits, 0), 0)),
+                                nir_scalar_as_uint(operand(bits, 1)));
+  return nir_build_alu2(b, test->op, whole,
+                        nir_imm_int64(b, int64_t(nir_scalar_as_uint(operand(test, 1)))));
+}
+
 nir_def* split(nir_builder* b, nir_instr* instruction) {
   if (instruction->type != nir_instr_type_alu) return nullptr;
   const auto* test = nir_instr_as_alu(instruction);
@@ -40,12 +54,12 @@ nir_def* split(nir_builder* b, nir_instr* instruction) {
     nir_def* first = compare(0);
     return nir_build_alu2(b, *both ? nir_op_iand : nir_op_ior, first, compare(1));
   }
-  return nullptr;
+  return test_whole(b, test);
 }
 
 }  // namespace
 
-bool split_comparisons(nir_shader* shader) {
+bool restore_comparisons(nir_shader* shader) {
   bool progress = false;
   // Three or more operands come apart one a round.
   while (replace_values(shader, split)) {
