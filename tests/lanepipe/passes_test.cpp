@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "drivers/lanepipe/target.h"
 #include "shader_test.h"
 
 namespace trefoil::lanepipe {
@@ -77,6 +78,37 @@ TEST_F(Passes, TheLatestTermIsAddedLast) {
   EXPECT_TRUE(balance_sums(b->shader));
   EXPECT_THAT(results(), ElementsAre("iadd(iadd(a2, a1), " + term + ")"));
   EXPECT_FALSE(balance_sums(b->shader));
+}
+
+class OrderForRegisters : public ShaderTest {
+ protected:
+  // How many steps of all chains come before the first chain's last.
+  unsigned steps_before_first_ends(unsigned chains) {
+    std::vector<nir_def*> values;
+    for (unsigned chain = 0; chain < chains; ++chain) values.push_back(argument(chain, 32));
+    for (unsigned step = 0; step < steps; ++step) {
+      for (nir_def*& value : values) value = nir_bitfield_reverse(b, value);
+    }
+    for (nir_def* value : values) result(value);
+    const auto before = results();
+    order_for_registers(b->shader);
+    EXPECT_EQ(results(), before);
+    unsigned count = 0;
+    for (nir_instr* each = values[0]->parent_instr; (each = nir_instr_prev(each));) {
+      count += each->type == nir_instr_type_alu;
+    }
+    return count;
+  }
+
+  static constexpr unsigned steps = 20;
+};
+
+TEST_F(OrderForRegisters, ManyChainsRunSomeAtATime) {
+  EXPECT_EQ(steps_before_first_ends(60), (steps - 1) * host_target().vector_registers);
+}
+
+TEST_F(OrderForRegisters, AFewStayInterleaved) {
+  EXPECT_EQ(steps_before_first_ends(8), (steps - 1) * 8);
 }
 
 TEST_F(Passes, AConstantLeavesAnIndexThatCannotWrap) {

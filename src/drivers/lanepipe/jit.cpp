@@ -92,8 +92,8 @@ class Machines {
   std::vector<llvm::TargetMachine*> idle_;
 };
 
-std::string generate(llvm::TargetMachine& machine, llvm::Module& module,
-                     llvm::CodeGenFileType type) {
+std::string generate(llvm::TargetMachine& machine, llvm::Module& module, llvm::CodeGenFileType type,
+                     Treatment treatment) {
   llvm::SmallString<0> bytes;
   llvm::raw_svector_ostream stream(bytes);
   llvm::legacy::PassManager generator;
@@ -108,6 +108,7 @@ std::string generate(llvm::TargetMachine& machine, llvm::Module& module,
   steps->disablePass(&llvm::MachineCombinerID);
   steps->disablePass(&llvm::PostRASchedulerID);
   steps->disablePass(&llvm::PostMachineSchedulerID);
+  if (treatment.ordered) steps->disablePass(&llvm::MachineSchedulerID);
   const bool cannot_select = steps->addISelPasses();
   steps->addMachinePasses();
   steps->setInitialized();
@@ -211,7 +212,7 @@ struct Linker {
 
 }  // namespace
 
-std::string compile_object(bool scalar, llvm::function_ref<void(llvm::Module&)> fill) {
+std::string compile_object(Treatment treatment, llvm::function_ref<void(llvm::Module&)> fill) {
   static LibraryUse::Kind compiling;
   const LibraryUse use(compiling);
   const Machines::Lease machine = Machines::borrow();
@@ -229,12 +230,13 @@ std::string compile_object(bool scalar, llvm::function_ref<void(llvm::Module&)> 
   if (llvm::raw_string_ostream stream(faults); llvm::verifyModule(module, &stream)) {
     throw std::runtime_error("internal error, bad LLVM code: " + faults);
   }
-  const bool seek_vectors = scalar && module.getInstructionCount() <= most_vectorised;
+  const bool seek_vectors = treatment.scalar && module.getInstructionCount() <= most_vectorised;
   optimize(*machine, module, seek_vectors ? scalar_passes : vector_passes);
   split_long_blocks(module);
   if (debug.llvm) module.print(llvm::errs(), nullptr);
-  if (debug.assembly) llvm::errs() << generate(*machine, *llvm::CloneModule(module), assembly_file);
-  return generate(*machine, module, object_file);
+  if (debug.assembly)
+    llvm::errs() << generate(*machine, *llvm::CloneModule(module), assembly_file, treatment);
+  return generate(*machine, module, object_file, treatment);
 }
 
 LoadedObject::LoadedObject(std::string_view object)

@@ -16,9 +16,14 @@ class JITDylib;
 
 namespace trefoil::lanepipe {
 
+struct Treatment {
+  bool scalar = false;   // LLVM may look for vectors itself.
+  bool ordered = false;  // LLVM must not schedule the instructions anew.
+};
+
 // Optimises what `fill` puts into a module, and returns it as an object file for the host target.
-// In `scalar` code LLVM looks for vectors itself. Thread-safe. Throws std::runtime_error.
-std::string compile_object(bool scalar, llvm::function_ref<void(llvm::Module&)> fill);
+// Thread-safe. Throws std::runtime_error.
+std::string compile_object(Treatment treatment, llvm::function_ref<void(llvm::Module&)> fill);
 
 // An object file, linked into this process.
 class LoadedObject {

@@ -57,10 +57,10 @@ Specialization::Specialization(const nir_shader& shader, const Digest& digest, V
 std::string Specialization::compile(Style style) const {
   const Shader shader(nir_shader_clone(nullptr, &shader_), ralloc_free);
   Variant chosen = variant;
-  specialize(shader.get(), chosen);
+  const bool ordered = specialize(shader.get(), chosen);
   if (settings().debug.nir) nir_print_shader(shader.get(), stderr);
   Header header{plan_for(shader.get(), chosen)};
-  const std::string object = compile_object(chosen.scalar, [&](llvm::Module& module) {
+  const std::string object = compile_object({chosen.scalar, ordered}, [&](llvm::Module& module) {
     const Emitted emitted = emit_kernel(module, shader.get(), chosen, header.plan.gang, style);
     header.footprint = emitted.footprint;
     if (settings().debug.perf) report(*shader, header.plan, style, emitted);

@@ -42,6 +42,7 @@ lanepipe = declare_dependency(
       'passes/lower_images.cpp',
       'passes/lower_quick_math.cpp',
       'passes/narrow_arithmetic.cpp',
+      'passes/order_for_registers.cpp',
       'passes/pipeline.cpp',
       'passes/restore_comparisons.cpp',
       'passes/split_offsets.cpp',

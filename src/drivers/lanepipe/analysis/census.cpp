@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "drivers/lanepipe/instructions.h"
+#include "llvm/ADT/MapVector.h"
 
 namespace trefoil::lanepipe {
 namespace {
@@ -28,6 +29,9 @@ class Counter {
       census_.element_bits = work_[8] > work_[16] ? 8 : 16;
     }
     census_.live_bits /= std::max(total_weight_, 1.0);
+    double path = 0;
+    for (const auto& [block, depth] : deepest_) path += weight(block) * depth;
+    census_.parallelism = total_weight_ / std::max(path, 1.0);
     return census_;
   }
 
@@ -73,6 +77,21 @@ class Counter {
     return bits;
   }
 
+  void note_depth(nir_def* value) {
+    nir_instr* instruction = value->parent_instr;
+    // Loads from regular addresses run ahead.
+    if (const auto access = access_of(instruction); access && shapes_[access->address].regular) {
+      return;
+    }
+    unsigned depth = 0;
+    for_each_operand(instruction, [&](nir_scalar used) {
+      if (used.def->parent_instr->block != instruction->block) return;
+      depth = std::max(depth, depths_.lookup(used.def));
+    });
+    depths_[value] = depth + 1;
+    deepest_[instruction->block] = std::max(deepest_[instruction->block], depth + 1);
+  }
+
   void count(nir_instr* instruction) {
     std::erase_if(alive_, [&](auto& value) { return value.first <= instruction->index; });
     nir_def* defined = nir_instr_def(instruction);
@@ -92,9 +111,11 @@ class Counter {
       if (alive_.size() < most_tracked)
         alive_.emplace_back(last_use_[shapes_.index()({defined, component})], bits);
     }
+    if (instruction->type == nir_instr_type_phi) return;
     // A gather takes a few instructions for each lane.
     const auto access = access_of(instruction);
     census_.instructions += access && !shapes_[access->address].regular ? 16 : 1;
+    note_depth(defined);
     census_.loops |= turns > 1;
     work_[bits] += turns;
     total_weight_ += turns;
@@ -107,6 +128,8 @@ class Counter {
   std::vector<bool> folded_;
   std::vector<std::pair<uint32_t, unsigned>> alive_;  // Each value's last use, and its bits.
   std::map<unsigned, double> work_;
+  llvm::DenseMap<const nir_def*, unsigned> depths_;  // The longest chain to each, within its block.
+  llvm::MapVector<const nir_block*, unsigned> deepest_;
   double total_weight_ = 0;
   Census census_;
 };

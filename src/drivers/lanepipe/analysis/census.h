@@ -12,6 +12,7 @@ struct Census {
   unsigned instructions = 0;
   uint32_t element_bits = 32;  // The width that most of the work has.
   double live_bits = 0;        // That each lane keeps in registers, on average.
+  double parallelism = 1;      // The instructions that could run side by side, on average.
   bool loops = false;
   bool own_streams = false;  // In a loop, each lane reads from a place of its own.
 };

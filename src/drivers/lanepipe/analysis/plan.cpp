@@ -16,6 +16,8 @@ namespace {
 constexpr unsigned most_instructions = 1800;
 constexpr unsigned most_scratch_bytes = 32 << 10;
 constexpr unsigned most_lanes = 32;
+// Two units, with four cycles of latency each.
+constexpr double ample_parallelism = 7;
 // A larger gang too often holds the edge of an image.
 constexpr unsigned most_items = 64;
 
@@ -39,11 +41,15 @@ unsigned count_parts(const Census& census, const Variant& variant, uint32_t lane
   const unsigned instructions = census.instructions * std::max(lanes / host_target().lanes(), 1U);
   const bool repeats = census.loops || variant.walk != Walk::flat || crosswise;
   unsigned parts = repeats ? 8 : census.instructions < 8 ? 2 : 4;
-  while (parts > 1 && (parts * live > (parts > (census.loops ? 2 : 4) ? 1.0 : 2.0) *
-                                          host_target().vector_registers ||
-                       parts * lanes > most_items ||
-                       parts * instructions * (parts > 2 ? 1.5 : 1) > most_instructions ||
-                       parts * lanes * scratch_bytes > most_scratch_bytes)) {
+  // Some spilling is worth it where too little else would hide the latency.
+  const unsigned spilling_parts = census.parallelism >= ample_parallelism ? 1
+                                  : census.loops                          ? 2
+                                                                          : 4;
+  while (parts > 1 &&
+         (parts * live > (parts > spilling_parts ? 1.0 : 2.0) * host_target().vector_registers ||
+          parts * lanes > most_items ||
+          parts * instructions * (parts > 2 ? 1.5 : 1) > most_instructions ||
+          parts * lanes * scratch_bytes > most_scratch_bytes)) {
     parts /= 2;
   }
   return parts;

@@ -14,8 +14,8 @@ void finalize(nir_shader* shader);
 
 // Makes finalized NIR into what the analyses and the emitter take: scalar arithmetic in loop-closed
 // form, with one id, no images, and each barrier alone in an `if`. The variant becomes scalar
-// where vectors would lose.
-void specialize(nir_shader* shader, Variant& variant);
+// where vectors would lose. Returns whether instructions were put in an order that must be kept.
+bool specialize(nir_shader* shader, Variant& variant);
 
 // Each of these returns whether it changed anything.
 
@@ -37,6 +37,8 @@ bool balance_sums(nir_shader* shader);
 bool split_offsets(nir_shader* shader);
 // Lets several turns of a loop share one wide load where each work-item reads along its own row.
 bool widen_streams(nir_shader* shader, const Variant& variant);
+// Reorders long runs of arithmetic that would otherwise keep too many values alive.
+bool order_for_registers(nir_shader* shader);
 // Wraps each work-group barrier in an `if` of its own, so that no block spans one.
 bool isolate_barriers(nir_shader* shader);
 

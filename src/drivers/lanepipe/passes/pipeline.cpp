@@ -162,7 +162,7 @@ void finalize(nir_shader* shader) {
   nir_opt_dce(shader);
 }
 
-void specialize(nir_shader* shader, Variant& variant) {
+bool specialize(nir_shader* shader, Variant& variant) {
   lower_ids(shader, variant);
   lower_images(shader, variant);
   nir_lower_pack(shader);
@@ -182,11 +182,13 @@ void specialize(nir_shader* shader, Variant& variant) {
   scalarize(shader);
   forward_constants(shader);
   nir_opt_dce(shader);
+  const bool ordered = !variant.scalar && order_for_registers(shader);
   nir_foreach_function_impl(function, shader) {
     nir_index_ssa_defs(function);
     nir_metadata_require(function, nir_metadata_control_flow);
     nir_index_instrs(function);
   }
+  return ordered;
 }
 
 }  // namespace trefoil::lanepipe
