@@ -88,6 +88,14 @@ TEST_F(Edges, HalfConverts) {
       "#pragma OPENCL EXTENSION cl_khr_fp16 : enable\n");
 }
 
+TEST_F(Edges, QuickFormsReachTheEndsOfTheRange) {
+  expect_all({
+      {"float", "127.75f", "fabs(half_exp2(x) / 0x1.ae89fap127f - 1) < 1e-3f"},
+      {"float", "-125.75f", "fabs(half_exp2(x) / 0x1.306fe0p-126f - 1) < 1e-3f"},
+      {"float", "0x1p-136f", "native_log2(x) < -135.9f"},
+  });
+}
+
 TEST_F(Edges, WholePowersAreWhole) {
   expect_all({
       {"float", "10",

@@ -33,11 +33,12 @@ nir_def* exp2(nir_builder* b, nir_def* x) {
   // At these two ends the power of two below is zero and infinity. Selects let not-a-number pass.
   x = nir_bcsel(b, nir_flt_imm(b, x, -127), nir_imm_float(b, -127), x);
   x = nir_bcsel(b, nir_fgt_imm(b, x, 128), nir_imm_float(b, 128), x);
-  nir_def* rounded = nir_fadd_imm(b, x, rounder + 127);
-  nir_def* fraction = nir_fsub(b, x, nir_fadd_imm(b, rounded, -rounder - 127));
-  nir_def* power = polynomial(
-      b, fraction, {0.00132186725F, 0.00967169794F, 0.0555089295F, 0.24022238F, 0.693146856F, 1});
-  return nir_fmul(b, power, nir_ishl_imm(b, rounded, 23));
+  // Rounding to nearest would overflow from 127.5 on.
+  nir_def* whole = nir_ffloor(b, x);
+  nir_def* power =
+      polynomial(b, nir_fsub(b, x, whole),
+                 {0.0018671829F, 0.00901668798F, 0.0558004454F, 0.240164161F, 0.693151355F, 1});
+  return nir_fmul(b, power, nir_ishl_imm(b, nir_fadd_imm(b, whole, rounder + 127), 23));
 }
 
 nir_def* log2(nir_builder* b, nir_def* x) {
@@ -49,8 +50,9 @@ nir_def* log2(nir_builder* b, nir_def* x) {
                                -0.360241986F, 0.480924039F, -0.721352759F, 1.44269496F});
   nir_def* result = multiply_add(b, slope, fraction, nir_i2f32(b, exponent));
   result = nir_bcsel(b, nir_flt_imm(b, x, INFINITY), result, x);
-  result = nir_bcsel(b, nir_flt_imm(b, x, 0), nir_imm_float(b, NAN), result);
-  return nir_bcsel(b, nir_feq_imm(b, x, 0), nir_imm_float(b, -INFINITY), result);
+  // A denormal counts as zero.
+  result = nir_bcsel(b, nir_flt_imm(b, x, 0x1p-126), nir_imm_float(b, -INFINITY), result);
+  return nir_bcsel(b, nir_flt_imm(b, x, 0), nir_imm_float(b, NAN), result);
 }
 
 // The sine of x plus `shift` half turns.
