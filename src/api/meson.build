@@ -52,10 +52,13 @@ driver = shared_library(
   install: true,
 )
 
-icd_file = configure_file(
-  input: 'trefoil.icd',
+# Under /usr the bare name lets one file serve every architecture. Elsewhere the dynamic linker
+# may not be looking.
+library_folder = get_option('prefix') == '/usr' ? '' : get_option('prefix') / get_option('libdir')
+configure_file(
+  input: 'trefoil.icd.in',
   output: 'trefoil.icd',
-  copy: true,
+  configuration: {'library': library_folder / 'libTrefoilOpenCL.so.1'},
   install_dir: get_option('sysconfdir') / 'OpenCL/vendors',
 )
 
