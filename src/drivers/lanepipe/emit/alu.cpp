@@ -43,6 +43,7 @@ class Checker {
   // What the result is when the check holds. A clamp that does nothing need not be waited for.
   Value* first_result(Check check) {
     if (check == Check::within_bound) return integer(firsts_[line_]);
+    if (check == Check::never_equal) return b.getInt1(alu_->op == nir_op_ine);
     if (check == Check::first_chosen || check == Check::second_chosen) {
       return firsts_[check == Check::first_chosen ? 1 : 2];
     }
