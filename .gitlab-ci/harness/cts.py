@@ -23,6 +23,7 @@ class Suite:
     after: list[str] = field(default_factory=list)
     full: list[str] = field(default_factory=lambda: ["*"])
     quick: list[str] = field(default_factory=list)
+    whole: bool = False
     timeout: int = 900
 
 
@@ -58,22 +59,24 @@ def make_jobs(suite: Suite, folder: Path, device: str, tier: str) -> list[Job]:
     patterns = suite.quick if tier == "quick" else suite.full
     if not patterns:
         return []
-    listing = subprocess.run([program, "--list"], capture_output=True, text=True).stdout
-    tests = re.findall(r"^\t(\S+)$", listing, re.MULTILINE)
-    if not tests:
-        raise UsageError(f"{program} --list names no test")
-    return [
-        Job(
-            f"{suite.name}@{test}",
-            [str(program), *suite.before, test, *suite.after],
+
+    def job(name: str, tests: list[str]) -> Job:
+        return Job(
+            f"{suite.name}@{name}",
+            [str(program), *suite.before, *tests, *suite.after],
             suite.timeout,
             interpret,
             ENVIRONMENTS[device],
             program.parent,  # Some suites read files that lie beside them.
         )
-        for test in tests
-        if matches(test, patterns)
-    ]
+
+    if suite.whole and tier == "full":
+        return [job("all", [])]
+    listing = subprocess.run([program, "--list"], capture_output=True, text=True).stdout
+    tests = re.findall(r"^\t(\S+)$", listing, re.MULTILINE)
+    if not tests:
+        raise UsageError(f"{program} --list names no test")
+    return [job(test, [test]) for test in tests if matches(test, patterns)]
 
 
 def main(arguments: list[str]) -> int:

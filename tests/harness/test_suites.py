@@ -66,6 +66,11 @@ class CtsTest(unittest.TestCase):
         [job] = cts.make_jobs(suite, folder, "llvmpipe", "quick")
         self.assertEqual((job.name, job.command), ("s@two", [str(program), "-w", "two", "1"]))
 
+    def test_a_whole_suite_is_one_job(self) -> None:
+        suite = cts.Suite("s", "test_s", before=["-w"], whole=True)
+        [job] = cts.make_jobs(suite, Path("/cts"), "llvmpipe", "full")
+        self.assertEqual((job.name, job.command), ("s@all", ["/cts/test_s", "-w"]))
+
 
 class GoogleTestTest(unittest.TestCase):
     GOOD = "[ RUN      ] A.b\n[       OK ] A.b (1 ms)\n"
@@ -97,10 +102,10 @@ class SettingsTest(unittest.TestCase):
             patterns = [expectation.pattern for expectation in read_expectations(path)]
             self.assertCountEqual(patterns, set(patterns), path)
 
-    def test_every_cts_suite_has_its_own_program(self) -> None:
-        programs = [suite.program for suite in cts.read_suites()]
-        self.assertIn("basic/test_basic", programs)
-        self.assertCountEqual(programs, set(programs))
+    def test_every_cts_suite_has_its_own_command(self) -> None:
+        commands = [(suite.program, *suite.after) for suite in cts.read_suites()]
+        self.assertIn(("basic/test_basic",), commands)
+        self.assertCountEqual(commands, set(commands))
 
 
 class IncludesTest(unittest.TestCase):
