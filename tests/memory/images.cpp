@@ -1,3 +1,5 @@
+#include <cstring>
+
 #include "memory/image_test.h"
 
 namespace trefoil::test {
@@ -75,6 +77,24 @@ TEST_F(Images, FillConvertsTheColour) {
   EXPECT_EQ(filled({CL_R, CL_HALF_FLOAT}, {1.5}), (Bytes{0x00, 0x3e}));
 }
 
+TEST_F(Images, OfOneValueAreWrittenFromTheFirstChannel) {
+  const auto kernel = build_kernel(R"(
+      kernel void k(write_only image2d_t image) {
+        write_imagef(image, (int2)(0), (float4)(1, 2, 3, 4));
+      })");
+  for (const cl_image_format& format : formats(CL_MEM_WRITE_ONLY, CL_MEM_OBJECT_IMAGE2D)) {
+    const cl_channel_order order = format.image_channel_order;
+    if (format.image_channel_data_type != CL_FLOAT) continue;
+    if (order != CL_R && order != CL_LUMINANCE && order != CL_INTENSITY) continue;
+    const auto image = make_image(plane(1, 1), format, CL_MEM_WRITE_ONLY);
+    set_arguments(kernel, image);
+    launch(kernel, {1});
+    float value = 0;
+    std::memcpy(&value, pixels(image, {1, 1, 1}).data(), sizeof value);
+    EXPECT_EQ(value, 1) << "order " << order;
+  }
+}
+
 TEST_F(Images, UseHostMemoryWithGapsBetweenRows) {
   Bytes host = noise(size_t{24} * 3);
   const auto image = make_image(plane(4, 3, 24), rgba8, CL_MEM_USE_HOST_PTR, host.data());
@@ -87,8 +107,9 @@ TEST_F(Images, UseHostMemoryWithGapsBetweenRows) {
   const Triple origin{};
   const Triple region{4, 3, 1};
   size_t row_pitch = 0;
-  void* pointer = clEnqueueMapImage(queue, image, CL_TRUE, CL_MAP_READ, origin.data(),
-                                    region.data(), &row_pitch, nullptr, 0, nullptr, nullptr, nullptr);
+  void* pointer =
+      clEnqueueMapImage(queue, image, CL_TRUE, CL_MAP_READ, origin.data(), region.data(),
+                        &row_pitch, nullptr, 0, nullptr, nullptr, nullptr);
   EXPECT_EQ(pointer, host.data());
   EXPECT_EQ(row_pitch, 24U);
   Bytes expected = noise(host.size());

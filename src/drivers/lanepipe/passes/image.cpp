@@ -105,6 +105,10 @@ nir_def* Image::load(const Pixel& pixel, bool border) const {
 
 void Image::store(const Pixel& pixel, nir_def* colour) const {
   if (colour->bit_size == 16) colour = nir_f2f32(b, colour);
+  // Mesa would take the last of the channels that share the one value.
+  if (util_format_is_luminance(format_) || util_format_is_intensity(format_)) {
+    colour = nir_replicate(b, nir_channel(b, colour, 0), 4);
+  }
   // Not-a-number must become zero in a normalised channel.
   if (util_format_is_snorm(format_)) {
     colour = nir_bcsel(b, nir_fisnan(b, colour), nir_imm_float(b, 0), colour);
