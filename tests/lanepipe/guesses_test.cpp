@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <numeric>
 
 #include "kernels/kernel_test.h"
@@ -168,6 +169,54 @@ TEST_F(Guesses, AMaximumThatIsNotWrittenStillAnswers) {
       })");
   EXPECT_EQ(run<int>(kernel, {64, {64}}),
             generate<int>(64, [](int i) { return std::max(i, 10) + 1000; }));
+}
+
+TEST_F(Guesses, ARetriedExchangeGivesEachItsOwnNumber) {
+  const auto kernel = build_kernel(R"(
+      kernel void k(global int* out, volatile global int* counter) {
+        int i = get_global_id(0), seen = 0, expected;
+        if (i % 5 == 0) return;
+        do {
+          expected = seen;
+          seen = atomic_cmpxchg(counter, expected, expected + 1);
+        } while (seen != expected);
+        out[seen] += 1;
+      })");
+  EXPECT_THAT(run<int>(kernel, {4000, {5000}}, upload(std::vector{0})), Each(1));
+}
+
+TEST_F(Guesses, ALockIsReleasedWhileOthersWait) {
+  const auto kernel = build_kernel(R"(
+      kernel void k(volatile global int* out) {
+        while (atomic_cmpxchg(out, 0, 1) != 0) {}
+        out[1] += 2;
+        atomic_xchg(out, 0);
+      })");
+  EXPECT_THAT(run<int>(kernel, {2, {3000}}), ElementsAre(0, 6000));
+}
+
+TEST_F(Guesses, TheQuickInverseRootKeepsItsEnds) {
+  const auto kernel = build_kernel(R"(
+      kernel void k(global float* out, global float* in) {
+        out[get_global_id(0)] = native_rsqrt(in[get_global_id(0)]);
+      })");
+  auto in = generate<float>(256, [](int i) { return std::pow(1.9, i - 128); });
+  in[1] = 0;
+  in[2] = INFINITY;
+  EXPECT_THAT(run<float>(kernel, {256, {256}}, upload(in)),
+              testing::Pointwise(testing::FloatEq(), generate<float>(256, [&](int i) {
+                                   return 1 / std::sqrt(double{in[i]});
+                                 })));
+}
+
+TEST_F(Guesses, AWrittenInverseRootIsNotTheQuickOne) {
+  const auto kernel = build_kernel(R"(
+      kernel void k(global float* out, global float* in) {
+        out[get_global_id(0)] = 1.0f / sqrt(in[get_global_id(0)]);
+      })");
+  const auto in = generate<float>(256, [](int i) { return std::pow(1.7, i - 190); });
+  EXPECT_EQ(run<float>(kernel, {256, {256}}, upload(in)),
+            generate<float>(256, [&](int i) { return 1 / std::sqrt(in[i]); }));
 }
 
 TEST_F(Guesses, StoresPastTheCacheNeedNoAlignment) {

@@ -6,6 +6,7 @@ lanepipe = declare_dependency(
     files(
       'analysis/axes.cpp',
       'analysis/census.cpp',
+      'analysis/contention.cpp',
       'analysis/crosswise.cpp',
       'analysis/elementwise.cpp',
       'analysis/objects.cpp',

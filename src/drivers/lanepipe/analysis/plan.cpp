@@ -56,8 +56,12 @@ unsigned count_parts(const Census& census, const Variant& variant, uint32_t lane
 }
 
 // The instructions that a gang spends on a value of this shape.
-double copies(const Shape& shape, const Gang& gang) {
-  return (shape.has(by_row) ? gang.rows : 1) * (shape.regular ? 0.5 : gang.columns);
+double copies(nir_scalar value, const Shape& shape, const Gang& gang) {
+  // Scalar floats take the vector units too, and are broadcast in the end.
+  const bool floating =
+      nir_alu_type_get_base_type(nir_op_infos[operation_of(value)].output_type) == nir_type_float;
+  const double scalar = floating ? 1.5 : 0.5;
+  return (shape.has(by_row) ? gang.rows : 1) * (shape.regular ? scalar : gang.columns);
 }
 
 double access_cost(const Access& access, const Shape& address, const Gang& gang) {
@@ -84,7 +88,7 @@ double cost(nir_function_impl* function, const Variant& variant, const Gang& gan
         own += access_cost(*access, shapes[access->address], gang) /
                (is_crosswise(*access, shapes, variant) ? std::min(gang.rows, 4U) : 1);
       } else if (nir_def* defined = nir_instr_def(instruction)) {
-        own += copies(shapes[{defined, 0}], gang);
+        own += copies({defined, 0}, shapes[{defined, 0}], gang);
       }
     }
     if (const nir_if* branch = nir_block_get_following_if(block)) {

@@ -1,6 +1,7 @@
 #include "drivers/lanepipe/analysis/streams.h"
 
 #include "drivers/lanepipe/analysis/census.h"
+#include "drivers/lanepipe/analysis/contention.h"
 #include "drivers/lanepipe/target.h"
 
 namespace trefoil::lanepipe {
@@ -91,16 +92,20 @@ class Contest {
     alone_ += alone * weight(block) * (loop && is_plain(loop) ? 0.25 : 1);
   }
 
-  bool alone_wins() const { return has_streams_ && alone_ < together_; }
+  bool alone_wins() const { return may_win_ && alone_ < together_; }
 
  private:
   static constexpr double mispredicted_exit = 2;
   static constexpr double mispredicted_branch = 8;
 
   double access_cost(const nir_instr* instruction, const Access& access, bool ragged) {
+    if (is_retried(instruction, variant_)) {
+      may_win_ = true;
+      return shapes_[access.address].has(by_lane) ? 20 : 50;
+    }
     if (!is_scattered(access, shapes_)) return 2.0 * access.components / host_target().lanes();
     const bool stream = is_stream(instruction, shapes_, variant_);
-    has_streams_ |= stream;
+    may_win_ |= stream;
     if (stream && access.kind == Access::Kind::store) return 8;
     // widen_streams() takes these.
     if (stream && !ragged) return 0.8 * access.components;
@@ -128,7 +133,7 @@ class Contest {
   const Variant& variant_;
   double together_ = 0;
   double alone_ = 0;
-  bool has_streams_ = false;
+  bool may_win_ = false;
 };
 
 }  // namespace

@@ -18,7 +18,8 @@ std::optional<uint64_t> step_of(nir_scalar value, nir_loop* loop, const Variant&
 
 bool is_stream(const nir_instr* instruction, const Shapes& shapes, const Variant& variant);
 
-// Whether the kernel's streams outweigh all that it would gain from lanes.
+// Whether the kernel's streams, or its retried exchanges, outweigh all that it would gain from
+// lanes.
 bool runs_better_alone(nir_function_impl* function, const Shapes& shapes, const Variant& variant);
 
 }  // namespace trefoil::lanepipe

@@ -1,5 +1,6 @@
 #include "drivers/lanepipe/emit/operation.h"
 
+#include "drivers/lanepipe/target.h"
 #include "llvm/Analysis/VectorUtils.h"
 
 namespace trefoil::lanepipe {
@@ -24,6 +25,15 @@ Value* round_to_half(Builder& b, Value* value) {
   return b.as_integer(b.CreateFPTrunc(value, retyped(value, b.getHalfTy())));
 }
 
+Value* truncate(Builder& b, Value* x, Type* type, bool is_signed) {
+  if (is_signed || width(x) == 32) {
+    return b.CreateTrunc(b.CreateFreeze(b.CreateFPToSI(x, retyped(x, b.getInt32Ty()))), type);
+  }
+  // AVX2 converts only to signed numbers. This sum has the number in its low bits.
+  Value* sum = b.CreateFAdd(b.CreateUnaryIntrinsic(Intrinsic::floor, x), real(x, 0x1p52));
+  return b.CreateTrunc(b.as_integer(sum), type);
+}
+
 // Inactive lanes hold anything, and OpenCL lets no division trap.
 Value* divide(Builder& b, Value* x, Value* y, bool is_signed, bool remainder) {
   const auto* constant = llvm::dyn_cast<llvm::Constant>(y);
@@ -31,7 +41,6 @@ Value* divide(Builder& b, Value* x, Value* y, bool is_signed, bool remainder) {
     // No processor divides vectors of integers, but a float with room for them does it exactly.
     Type* floats = retyped(x, width(x) == 32 ? b.getDoubleTy() : b.getFloatTy());
     const auto to_float = is_signed ? llvm::Instruction::SIToFP : llvm::Instruction::UIToFP;
-    const auto to_whole = is_signed ? llvm::Instruction::FPToSI : llvm::Instruction::FPToUI;
     Value* dividend = b.CreateCast(to_float, x, floats);
     Value* exact = nullptr;
     if (Value* common = width(x) == 32 ? llvm::getSplatValue(y) : nullptr) {
@@ -41,7 +50,7 @@ Value* divide(Builder& b, Value* x, Value* y, bool is_signed, bool remainder) {
     } else {
       exact = b.CreateFDiv(dividend, b.CreateCast(to_float, y, floats));
     }
-    Value* quotient = b.CreateFreeze(b.CreateCast(to_whole, exact, x->getType()));
+    Value* quotient = truncate(b, exact, x->getType(), is_signed);
     return remainder ? b.CreateSub(x, b.CreateMul(quotient, y)) : quotient;
   }
   y = constant ? y : b.CreateFreeze(y);
@@ -167,6 +176,25 @@ Value* sign(Builder& b, Value* x) {
   return b.CreateSelect(b.CreateFCmpUNO(x, x), real(x, 0), signed_size);
 }
 
+// Only the native and relaxed functions come here. The result is within a few units in the last
+// place, and a denormal counts as zero.
+Value* quick_inverse_root(Builder& b, Value* x) {
+  Value* root = b.CreateUnaryIntrinsic(Intrinsic::sqrt, x);
+  if (width(x) != 32 || !x->getType()->isVectorTy() || !host_target().x86 ||
+      !host_target().fused_multiply_add || llvm::isa<llvm::Constant>(x)) {
+    return b.CreateFDiv(real(x, 1), root);
+  }
+  // With this flag and the attribute, LLVM gives the processor's estimate as it is.
+  b.GetInsertBlock()->getParent()->addFnAttr("reciprocal-estimates", "vec-sqrtf:0");
+  auto* estimate = llvm::cast<llvm::Instruction>(b.CreateFDiv(real(x, 1), root));
+  estimate->setHasAllowReciprocal(true);
+  Value* factor = b.CreateIntrinsic(
+      Intrinsic::fma, {x->getType()},
+      {b.CreateFMul(x, estimate), b.CreateFMul(estimate, real(x, -0.5)), real(x, 1.5)});
+  // At zero and infinity the estimate is right and Newton's factor is no number.
+  return b.CreateFMul(estimate, extremum(b, factor, real(x, 0.5), true));
+}
+
 Value* float_operation(Builder& b, nir_op op, const ValueList& operands) {
   Value* x = operands[0];
   Value* y = operands.back();
@@ -181,7 +209,7 @@ Value* float_operation(Builder& b, nir_op op, const ValueList& operands) {
     case nir_op_fabs: return unary(Intrinsic::fabs);
     case nir_op_fsqrt: return unary(Intrinsic::sqrt);
     case nir_op_frcp: return b.CreateFDiv(real(x, 1), x);
-    case nir_op_frsq: return b.CreateFDiv(real(x, 1), unary(Intrinsic::sqrt));
+    case nir_op_frsq: return quick_inverse_root(b, x);
     case nir_op_ffloor: return unary(Intrinsic::floor);
     case nir_op_fceil: return unary(Intrinsic::ceil);
     case nir_op_ftrunc: return unary(Intrinsic::trunc);

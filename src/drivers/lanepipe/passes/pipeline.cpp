@@ -1,4 +1,5 @@
 #include "compiler/nir/nir_builder.h"
+#include "drivers/lanepipe/analysis/contention.h"
 #include "drivers/lanepipe/analysis/streams.h"
 #include "drivers/lanepipe/passes/passes.h"
 #include "drivers/lanepipe/target.h"
@@ -113,6 +114,7 @@ void forward_constants(nir_shader* shader) {
 }
 
 bool vectors_lose(nir_shader* shader, const Variant& variant) {
+  if (!variant.subgroups && has_spin_lock(shader, variant)) return true;
   if (variant.walk != Walk::flat) return false;
   nir_function_impl* function = nir_shader_get_entrypoint(shader);
   nir_index_ssa_defs(function);
