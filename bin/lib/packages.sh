@@ -14,8 +14,8 @@ declare -A backported=([meson]=1.3 [libdrm-dev]=2.4.121)
 
 build_packages=(
   bison ca-certificates ccache clinfo flex g++ glslang-tools libdrm-dev libelf-dev libexpat1-dev
-  libgmock-dev libgtest-dev libvulkan-dev libzstd-dev meson ninja-build ocl-icd-opencl-dev pkgconf
-  python3-mako python3-packaging python3-ply python3-pyopencl python3-yaml spirv-headers
+  libgmock-dev libgtest-dev libvulkan-dev libzstd-dev meson ninja-build ocl-icd-opencl-dev patch
+  pkgconf python3-mako python3-packaging python3-ply python3-pyopencl python3-yaml spirv-headers
   spirv-tools xz-utils zlib1g-dev zstd
   "clang-$llvm_version" "libclang-$llvm_version-dev" "libclang-cpp$llvm_version-dev"
   "libclc-$llvm_version" "libclc-$llvm_version-dev" "libllvmspirvlib-$llvm_version-dev"

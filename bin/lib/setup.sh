@@ -50,6 +50,18 @@ fetch_mesa() {
   fi
 }
 
+# Meson patches Mesa only while it unpacks it, so a copy from before a change of the patch must go.
+refresh_mesa() {
+  local folder=$root/subprojects/$mesa_folder
+  [[ -d $folder ]] || return 0
+  patch --reverse --dry-run --force --silent --fuzz=0 -p1 -d "$folder" \
+    -i "$root/subprojects/packagefiles/$(wrap_value diff_files)" >/dev/null && return
+  say "unpacking Mesa again, since its patch has changed"
+  fetch_mesa
+  rm -rf -- "$folder"
+  meson subprojects download --sourcedir "$root" mesa
+}
+
 configure() {
   local options=(-Dwerror=true -Dtests=enabled)
   fetch_mesa
@@ -79,6 +91,7 @@ build_targets() (
   mkdir -p -- "$build" "$cache"
   exec 9>"$build/.lock"
   flock 9
+  refresh_mesa
   [[ -f $build/build.ninja ]] || configure
   cd -- "$build"
   [[ $(ninja -n "$@" 2>&1) == 'ninja: no work to do.' ]] && exit
