@@ -3,8 +3,9 @@
 namespace trefoil {
 
 Engine::Engine(unsigned max_threads)
-    : crew_("trefoil-queue", max_threads,
-            [this](Lock& lock) { return work(lock, nullptr, nullptr); }) {}
+    : crew_(
+          "trefoil-queue", max_threads, [this](Lock& lock) { return work(lock, nullptr, nullptr); },
+          [this] { return device_is_busy(); }) {}
 
 void Engine::wake_now() noexcept {
   if (has_work()) crew_.wake_now();

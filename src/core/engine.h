@@ -31,6 +31,8 @@ class Engine {
   explicit Engine(unsigned max_threads);
 
   virtual bool has_work() const = 0;
+  // Asked only while no thread is Working.
+  virtual bool device_is_busy() const { return false; }
   // Does one job, if it can. `queue` is null on the engine's own threads.
   virtual bool work(Lock& lock, const Queue* queue, const Command* only) noexcept = 0;
 

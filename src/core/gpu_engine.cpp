@@ -97,13 +97,17 @@ class GpuEngine final : public Engine {
   bool can_record() const { return !recording_ && !ready_.empty() && !spare_.empty(); }
   bool can_retire() const { return !retiring_ && !submitted_.empty(); }
   bool has_work() const override { return can_record() || can_retire(); }
+  bool device_is_busy() const override {
+    return std::ranges::any_of(
+        submitted_, [](const Batch& batch) { return batch.fence && !batch.fence->reached(); });
+  }
 
   // All queues share one stream, so a waiting thread has to see to the others' work too.
-  bool work(Lock& lock, const Queue*, const Command*) noexcept override {
+  bool work(Lock& lock, const Queue* awaited, const Command*) noexcept override {
     if (can_record()) {
       record(lock);
     } else if (can_retire()) {
-      retire(lock);
+      retire(lock, awaited != nullptr);
     } else {
       return false;
     }
@@ -145,13 +149,14 @@ class GpuEngine final : public Engine {
     }
   }
 
-  void retire(Lock& lock) noexcept {
+  void retire(Lock& lock, bool eagerly) noexcept {
     retiring_ = true;
     Batch& batch = submitted_.front();
     {
       const Working working;
       const Unlocked unlocked(lock);
-      const bool done = batch.fence && batch.fence->wait();
+      const bool done =
+          batch.fence && (eagerly ? batch.fence->wait_eagerly() : batch.fence->wait());
       batch.fence.reset();
       for (auto& recording : batch.recordings) recording.retire(done, timeline_);
     }

@@ -57,8 +57,12 @@ std::condition_variable& event_finished() {
   return *condition;
 }
 
-Crew::Crew(const char* name, unsigned max_threads, std::function<bool(Lock&)> work)
-    : name_(name), max_threads_(max_threads), work_(std::move(work)) {
+Crew::Crew(const char* name, unsigned max_threads, std::function<bool(Lock&)> work,
+           std::function<bool()> device_is_busy)
+    : name_(name),
+      max_threads_(max_threads),
+      work_(std::move(work)),
+      device_is_busy_(std::move(device_is_busy)) {
   [[maybe_unused]] static const int registered = pthread_atfork(
       [] { scheduler_mutex.lock(); }, [] { scheduler_mutex.unlock(); }, forget_threads);
   const Lock lock = lock_scheduler();
@@ -78,12 +82,21 @@ void Crew::forget_threads() {
   scheduler_mutex.unlock();
 }
 
+bool Crew::all_are_still() {
+  if (working != 0) return false;
+  // A forked child has no part in its parent's GPU work.
+  for (const Crew* crew = first_crew; crew && !forked; crew = crew->next_) {
+    if (crew->device_is_busy_ && crew->device_is_busy_()) return false;
+  }
+  return true;
+}
+
 void Crew::pause_all() {
   const auto deadline = std::chrono::steady_clock::now() + longest_wait_at_exit;
   for (;; std::this_thread::sleep_for(1ms)) {
     const Lock lock = lock_scheduler();
     paused = true;
-    if (working == 0 || std::chrono::steady_clock::now() > deadline) break;
+    if (all_are_still() || std::chrono::steady_clock::now() > deadline) break;
   }
   // An exit handler may join a thread that waits for a command. That thread now asks again.
   event_finished().notify_all();

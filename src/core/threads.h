@@ -62,7 +62,9 @@ std::condition_variable& event_finished();
 class Crew {
  public:
   // `work` does one job if there is any, and tells whether it did.
-  Crew(const char* name, unsigned max_threads, std::function<bool(Lock&)> work);
+  // `device_is_busy` tells whether a job goes on with no thread, so that exit() must wait for it.
+  Crew(const char* name, unsigned max_threads, std::function<bool(Lock&)> work,
+       std::function<bool()> device_is_busy = {});
 
   // Called before work is added on the application's behalf. Throws if there can be no thread.
   void prepare();
@@ -77,6 +79,7 @@ class Crew {
 
  private:
   static void pause_all();
+  static bool all_are_still();
   static void forget_threads();
   void start_thread();
   void serve();
@@ -84,6 +87,7 @@ class Crew {
   const char* name_;
   unsigned max_threads_;
   std::function<bool(Lock&)> work_;
+  std::function<bool()> device_is_busy_;
   std::condition_variable wake_;
   unsigned threads_ = 0;
   unsigned idle_ = 0;

@@ -20,6 +20,14 @@ bool Fence::wait() const {
   return !handle_ || screen_->fence_finish(screen_, nullptr, handle_.get(), OS_TIMEOUT_INFINITE);
 }
 
+bool Fence::wait_eagerly() const {
+  constexpr int64_t polling_nanoseconds = 1'000'000;
+  for (const int64_t end = os_time_get_nano() + polling_nanoseconds; os_time_get_nano() < end;) {
+    if (reached()) return true;
+  }
+  return wait();
+}
+
 Timestamp::Timestamp(Pipe& pipe)
     : pipe_(&pipe), query_(pipe.take_query(), [&pipe](pipe_query* q) { pipe.give_back(q); }) {
   const auto context = pipe.lock();

@@ -20,6 +20,8 @@ class Fence {
   bool reached() const;
   // False if the device was lost.
   [[nodiscard]] bool wait() const;
+  // The same, but it polls for a while first, since a wake-up takes longer than a short kernel.
+  [[nodiscard]] bool wait_eagerly() const;
 
  private:
   pipe_screen* screen_ = nullptr;

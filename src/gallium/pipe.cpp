@@ -106,7 +106,7 @@ Fence Pipe::flush() {
 }
 
 void Pipe::wait(const Fence& fence) {
-  if (!fence.wait()) throw Failure("the device was lost");
+  if (!fence.wait_eagerly()) throw Failure("the device was lost");
   lock().check();
 }
 
