@@ -68,13 +68,16 @@ class Bindings {
   Bindings& operator=(const Bindings&) = delete;
 
   void bind() {
-    context_->bind_compute_state(context_.get(), launch_.state->pipe());
+    context_->bind_compute_state(
+        context_.get(), launch_.state->for_launch(context_.get(), launch_.variable_local_bytes));
     bind_samplers();
     bind_textures();
     bind_images();
     // This completes the argument block, so it comes before the upload.
     bind_globals();
-    if (!launch_.arguments.empty()) {
+    const PushedArguments& pushed = launch_.state->pushed_arguments();
+    pushed.push(context_.get(), launch_.arguments);
+    if (pushed.needs_block() && !launch_.arguments.empty()) {
       const pipe_constant_buffer block{.buffer_size = unsigned(launch_.arguments.size()),
                                        .user_buffer = launch_.arguments.data()};
       context_->set_constant_buffer(context_.get(), PIPE_SHADER_COMPUTE, 0, false, &block);

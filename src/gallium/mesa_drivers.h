@@ -4,11 +4,13 @@
 // lacks.
 
 #include <stdbool.h>
+#include <stdint.h>
 
 #ifdef __cplusplus
 extern "C" {
 #endif
 
+struct pipe_context;
 struct pipe_screen;
 
 bool trefoil_has_gpu_driver(const char* name);
@@ -22,6 +24,11 @@ struct pipe_screen* trefoil_create_zink(void);
 bool trefoil_adapt_zink(struct pipe_screen* screen);
 // Zero if Vulkan does not say.
 unsigned trefoil_zink_compute_units(struct pipe_screen* screen);
+
+// Every Vulkan device has room for this many push constants.
+enum { trefoil_pushed_words = 32 };
+// Sets the push constants of the next launch. Its compute state is bound.
+void trefoil_zink_push(struct pipe_context* context, const uint32_t* words, unsigned count);
 
 #ifdef __cplusplus
 }

@@ -3,27 +3,33 @@ gallium_sources = files(
   'caps.cpp',
   'compute_state.cpp',
   'context.cpp',
+  'copy_kernel.cpp',
   'discovery.cpp',
   'fence.cpp',
   'hazards.cpp',
   'host_transfer.cpp',
   'launch.cpp',
   'mapped_buffer.cpp',
-  'mesa_drivers.c',
+  'passes/lower_for_zink.cpp',
+  'passes/share_addresses.cpp',
+  'passes/unroll_counted_loops.cpp',
   'pipe.cpp',
+  'pushed_arguments.cpp',
   'resource.cpp',
   'screen.cpp',
   'staging.cpp',
   'transfer.cpp',
 )
 
-mesa_drivers = [dependency('libdrm', include_type: 'system')]
+libdrm = dependency('libdrm', include_type: 'system')
+glue_sources = files('mesa_drivers.c')
+mesa_drivers = [libdrm]
 foreach name : drivers
   mesa_drivers += mesa.get_variable('driver_' + name).as_system()
 endforeach
 
 if drivers.contains('zink')
-  gallium_sources += files('zink.c')
+  glue_sources += files('zink.c')
   mesa_drivers += [
     mesa.get_variable('idep_vulkan_util_headers').as_system(),
     mesa.get_variable('idep_vulkan_wsi_defines').as_system(),
@@ -32,7 +38,7 @@ if drivers.contains('zink')
     ),
   ]
 else
-  gallium_sources += files('zink_absent.c')
+  glue_sources += files('zink_absent.c')
 endif
 
 mesa_loader = []
@@ -40,12 +46,21 @@ foreach name : ['pipe_loader_static', 'galliumvl_stub', 'swdri', 'swkmsdri', 'ws
   mesa_loader += mesa.get_variable('lib' + name)
 endforeach
 
+# Apart from the rest, since the drivers bring their own compiler flags.
+glue = static_library(
+  'trefoil-gallium-glue',
+  glue_sources,
+  dependencies: [util, mesa_gallium, mesa_drivers],
+  link_with: mesa_loader,
+  gnu_symbol_visibility: 'hidden',
+)
+
 gallium = declare_dependency(
   link_with: static_library(
     'trefoil-gallium',
     gallium_sources,
-    dependencies: [util, lanepipe, mesa_gallium, mesa_drivers, threads],
-    link_with: mesa_loader,
+    dependencies: [util, lanepipe, mesa_gallium, libdrm, threads],
+    link_with: glue,
     gnu_symbol_visibility: 'inlineshidden',
   ),
   dependencies: [util, lanepipe, mesa_gallium],

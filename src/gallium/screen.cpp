@@ -2,10 +2,11 @@
 
 #include <cstdlib>
 
+#include "gallium/copy_kernel.h"
 #include "gallium/failure.h"
+#include "gallium/passes/passes.h"
 #include "gallium/pipe.h"
 #include "gallium/targets.h"
-#include "nir.h"
 #include "pipe/p_screen.h"
 #include "util/os_time.h"
 #include "util/u_cpu_detect.h"
@@ -23,6 +24,8 @@ Screen::Screen(Driver driver, Handle handle, std::optional<PciAddress> pci)
   if (driver == Driver::llvmpipe && (DETECT_ARCH_AARCH64 || util_get_cpu_caps()->has_fma)) {
     nir_options_->lower_ffma32 = nir_options_->lower_ffma64 = false;
   }
+  // zink leaves unrolling to Vulkan, but by then a private array has become memory.
+  if (driver == Driver::zink) nir_options_->max_unroll_iterations = 32;
 }
 
 Screen::~Screen() = default;
@@ -32,7 +35,13 @@ Pipe& Screen::shared_pipe() {
   return *pipe_;
 }
 
+const CopyKernel& Screen::copy_kernel() {
+  std::call_once(copy_kernel_made_, [&] { copy_kernel_ = std::make_unique<CopyKernel>(*this); });
+  return *copy_kernel_;
+}
+
 void Screen::finalize(nir_shader* shader) const {
+  if (caps_.driver == Driver::zink) lower_for_zink(shader, caps_);
   if (!pipe()->finalize_nir) return;
   const std::unique_ptr<char, void (*)(void*)> error(pipe()->finalize_nir(pipe(), shader),
                                                      std::free);

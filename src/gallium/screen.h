@@ -16,6 +16,7 @@ struct pipe_screen;
 
 namespace trefoil::gallium {
 
+class CopyKernel;
 class Pipe;
 
 // One device. Every call is thread-safe.
@@ -46,12 +47,15 @@ class Screen {
 
   // Made on first use, since listing devices needs none.
   Pipe& shared_pipe();
+  const CopyKernel& copy_kernel();
 
   Handle handle_;
   Caps caps_;
   std::unique_ptr<nir_shader_compiler_options> nir_options_;
   std::once_flag pipe_made_;
   std::unique_ptr<Pipe> pipe_;
+  std::once_flag copy_kernel_made_;
+  std::unique_ptr<CopyKernel> copy_kernel_;
 };
 
 // The devices that TREFOIL_DEVICES names, or else each GPU once and then one CPU device.

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "gallium/context.h"
+#include "gallium/copy_kernel.h"
 #include "gallium/failure.h"
 #include "gallium/host_transfer.h"
 #include "gallium/pipe.h"
@@ -107,6 +108,15 @@ void fill_on_gpu(Pipe& pipe, Address to, uint64_t size, std::span<const std::byt
   }
 }
 
+// Whether a kernel is the quickest way to the rows that start at `place`.
+bool suits_kernel(const Caps& caps, const Place& place, const Rows& rows) {
+  constexpr uint64_t shortest_row = 256 << 10;
+  return caps.driver == Driver::zink && rows.length() >= shortest_row && place.address.resource &&
+         resource_of(place)->usage != PIPE_USAGE_STAGING &&
+         (place.address.offset | rows.length()) % CopyKernel::unit == 0 &&
+         (rows.count() == 1 || (place.row_pitch | place.slice_pitch) % CopyKernel::unit == 0);
+}
+
 }  // namespace
 
 // NOLINTNEXTLINE(misc-no-recursion): once for each side that is a texture.
@@ -123,6 +133,11 @@ void Context::copy(const Place& to, const Place& from, const Extent& size) {
     copy(TextureMap(pipe(), to, size, true).place(), from, size);
   } else if (cpu) {
     copy_host(Rows(to, from, size));
+  } else if (const Rows rows(to, from, size);
+             suits_kernel(screen_.caps(), to, rows) && suits_kernel(screen_.caps(), from, rows)) {
+    for (uint64_t row = 0; row < rows.count(); ++row) {
+      screen_.copy_kernel().run(*this, rows.to(row), rows.from(row), rows.length());
+    }
   } else {
     copy_on_gpu(pipe(), to, from, size);
   }

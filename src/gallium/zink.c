@@ -9,11 +9,13 @@
 #include "zink/zink_types.h"
 
 static bool vulkan_starts;
+static PFN_vkCreatePipelineLayout create_layout;
 
 static void start_vulkan(void) {
   void* loader = dlopen("libvulkan.so.1", RTLD_NOW | RTLD_LOCAL);
   if (!loader) return;
   const PFN_vkCreateInstance create = (PFN_vkCreateInstance)dlsym(loader, "vkCreateInstance");
+  create_layout = (PFN_vkCreatePipelineLayout)dlsym(loader, "vkCreatePipelineLayout");
   const VkInstanceCreateInfo info = {.sType = VK_STRUCTURE_TYPE_INSTANCE_CREATE_INFO};
   // Keeping the instance keeps the drivers loaded for the one that zink makes next.
   static VkInstance instance;
@@ -44,15 +46,40 @@ struct pipe_screen* trefoil_create_zink(void) {
   return screen;
 }
 
+// zink gives push constants only to graphics pipelines.
+static VkResult create_layout_with_pushed_words(VkDevice device,
+                                                const VkPipelineLayoutCreateInfo* info,
+                                                const VkAllocationCallbacks* allocator,
+                                                VkPipelineLayout* layout) {
+  static const VkPushConstantRange range = {.stageFlags = VK_SHADER_STAGE_COMPUTE_BIT,
+                                            .size = trefoil_pushed_words * sizeof(uint32_t)};
+  VkPipelineLayoutCreateInfo changed = *info;
+  if (changed.pushConstantRangeCount == 0) {
+    changed.pushConstantRangeCount = 1;
+    changed.pPushConstantRanges = &range;
+  }
+  return create_layout(device, &changed, allocator, layout);
+}
+
+void trefoil_zink_push(struct pipe_context* context, const uint32_t* words, unsigned count) {
+  struct zink_context* zink = zink_context(context);
+  struct zink_program* program = &zink->curr_compute->base;
+  // The layout is made on the thread that compiles.
+  util_queue_fence_wait(&program->cache_fence);
+  zink_screen(context->screen)
+      ->vk.CmdPushConstants(zink->bs->cmdbuf, program->layout, VK_SHADER_STAGE_COMPUTE_BIT, 0,
+                            count * sizeof *words, words);
+}
+
 bool trefoil_adapt_zink(struct pipe_screen* screen) {
   struct zink_screen* zink = zink_screen(screen);
   // A flush waits for the submitting thread anyway, so that thread only adds two wake-ups.
   zink->threaded_submit = false;
-  // Vulkan does not promise that Fma is fused, but GPUs do fuse it. Lavapipe does not.
-  if (!zink->is_cpu) {
-    zink->nir_options.lower_ffma16 = zink->nir_options.lower_ffma32 = false;
-    zink->nir_options.lower_ffma64 = !zink->info.feats.features.shaderFloat64;
-  }
+  // Over lavapipe zink would compile a kernel again for each value of its arguments.
+  zink->driconf.inline_uniforms = false;
+  // Otherwise a 64-bit zero that is both an index and a double gives invalid SPIR-V.
+  zink->driver_compiler_workarounds.broken_const = true;
+  zink->vk.CreatePipelineLayout = create_layout_with_pushed_words;
   const VkPhysicalDeviceFeatures* features = &zink->info.feats.features;
   return zink->info.have_KHR_buffer_device_address && features->shaderInt64 &&
          features->shaderInt16;

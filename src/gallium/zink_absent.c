@@ -17,3 +17,9 @@ unsigned trefoil_zink_compute_units(struct pipe_screen* screen) {
   (void)screen;
   return 0;
 }
+
+void trefoil_zink_push(struct pipe_context* context, const uint32_t* words, unsigned count) {
+  (void)context;
+  (void)words;
+  (void)count;
+}

@@ -28,6 +28,9 @@ LoweredKernel lower_kernel(const spirv::Module& module, const compiler::KernelIn
   nir_shader* shader = kernel.shader.get();
   shader->info.name = ralloc_strdup(shader, info.name.c_str());
   shader->info.workgroup_size_variable = true;
+  shader->info.cs.has_variable_shared_mem =
+      std::ranges::count(info.arguments, compiler::ArgumentKind::local_pointer,
+                         &compiler::ArgumentInfo::kind) != 0;
   if (info.required_sub_group_size != 0) {
     shader->info.subgroup_size = static_cast<gl_subgroup_size>(info.required_sub_group_size);
   }

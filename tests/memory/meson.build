@@ -6,6 +6,7 @@ test(
       'buffers.cpp',
       'image_types.cpp',
       'images.cpp',
+      'kernel_accesses.cpp',
       'several_devices.cpp',
       'svm.cpp',
       'transfers.cpp',

@@ -14,13 +14,24 @@ TEST_F(Transfers, MoveMoreThanAllTheStagingMemory) {
   EXPECT_TRUE(contents(second) == bytes);
 }
 
+TEST_F(Transfers, ALargeAlignedCopyStaysWithinItsRange) {
+  constexpr size_t size = (256 << 10) + 48;
+  Bytes bytes = noise(2 * size + 64);
+  const auto buffer = upload(bytes);
+  ASSERT_OK(clEnqueueCopyBuffer(queue, buffer, buffer, 16, size + 32, size, 0, nullptr, nullptr));
+  std::copy_n(&bytes[16], size, &bytes[size + 32]);
+  EXPECT_TRUE(contents(buffer) == bytes);
+}
+
 TEST_F(Transfers, AWriteSeesTheReadBeforeIt) {
   const auto from = upload(noise(4096));
   const auto to = make_buffer(4096);
   Bytes between(4096);
   increment(from);
-  ASSERT_OK(clEnqueueReadBuffer(queue, from, CL_FALSE, 0, 4096, between.data(), 0, nullptr, nullptr));
-  ASSERT_OK(clEnqueueWriteBuffer(queue, to, CL_FALSE, 0, 4096, between.data(), 0, nullptr, nullptr));
+  ASSERT_OK(
+      clEnqueueReadBuffer(queue, from, CL_FALSE, 0, 4096, between.data(), 0, nullptr, nullptr));
+  ASSERT_OK(
+      clEnqueueWriteBuffer(queue, to, CL_FALSE, 0, 4096, between.data(), 0, nullptr, nullptr));
   EXPECT_EQ(contents(to), incremented(noise(4096)));
 }
 
@@ -49,7 +60,8 @@ TEST_F(Transfers, CopiesMayTouchButNotOverlap) {
   const auto buffer = upload(noise(512));
   const auto child = sub_buffer(buffer, 128, 128);
   const auto copy = [&](cl_mem from, size_t from_offset, size_t to_offset) {
-    return clEnqueueCopyBuffer(queue, from, buffer, from_offset, to_offset, 64, 0, nullptr, nullptr);
+    return clEnqueueCopyBuffer(queue, from, buffer, from_offset, to_offset, 64, 0, nullptr,
+                               nullptr);
   };
   EXPECT_EQ(copy(buffer, 0, 63), CL_MEM_COPY_OVERLAP);
   EXPECT_EQ(copy(child, 0, 191), CL_MEM_COPY_OVERLAP);
@@ -108,9 +120,11 @@ TEST_F(Transfers, RectanglesMoveOnlyTheirOwnBytes) {
   const Bytes host = noise(100, 2);
 
   Bytes expected = noise(160);
-  const auto buffer = make_buffer(160, CL_MEM_ALLOC_HOST_PTR | CL_MEM_COPY_HOST_PTR, expected.data());
+  const auto buffer =
+      make_buffer(160, CL_MEM_ALLOC_HOST_PTR | CL_MEM_COPY_HOST_PTR, expected.data());
   ASSERT_OK(clEnqueueWriteBufferRect(queue, buffer, CL_FALSE, inside.data(), outside.data(),
-                                     region.data(), 8, 48, 7, 28, host.data(), 0, nullptr, nullptr));
+                                     region.data(), 8, 48, 7, 28, host.data(), 0, nullptr,
+                                     nullptr));
   copy_box(&expected[device_first], device_pitch, &host[host_first], host_pitch, region);
   EXPECT_EQ(contents(buffer), expected);
 

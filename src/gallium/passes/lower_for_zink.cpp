@@ -1,0 +1,130 @@
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <unordered_map>
+
+#include "gallium/caps.h"
+#include "gallium/passes/passes.h"
+
+namespace trefoil::gallium {
+namespace {
+
+template <typename Visit>
+void for_each_instruction(nir_shader* shader, nir_instr_type type, const Visit& visit) {
+  nir_foreach_block(block, nir_shader_get_entrypoint(shader)) {
+    nir_foreach_instr(instruction, block) {
+      if (instruction->type == type) visit(instruction);
+    }
+  }
+}
+
+nir_mem_access_size_align whole_words(nir_intrinsic_op, uint8_t bytes, uint8_t bit_size,
+                                      uint32_t align_mul, uint32_t align_offset, bool,
+                                      gl_access_qualifier, const void*) {
+  const uint32_t element = std::min({nir_combined_align(align_mul, align_offset),
+                                     std::bit_floor<uint32_t>(bytes), std::max(bit_size / 8U, 4U)});
+  return {.num_components = uint8_t(std::min(bytes / element, 4U)),
+          .bit_size = uint8_t(element * 8),
+          .align = uint16_t(element),
+          .shift = nir_mem_access_shift_method_scalar};
+}
+
+// So that a uchar4 is one access of a word, and a uchar16 one of four words.
+void widen_global_accesses(nir_shader* shader) {
+  const nir_lower_mem_access_bit_sizes_options options{
+      .callback = whole_words, .modes = nir_var_mem_global | nir_var_mem_constant};
+  nir_lower_mem_access_bit_sizes(shader, &options);
+}
+
+// In Vulkan's memory model a barrier orders only the accesses that are marked as shared with other
+// work-items, and zink knows no volatile access.
+void mark_coherent_accesses(nir_shader* shader) {
+  bool fenced = false;
+  for_each_instruction(shader, nir_instr_type_intrinsic, [&](nir_instr* instruction) {
+    const auto* barrier = nir_instr_as_intrinsic(instruction);
+    fenced |= barrier->intrinsic == nir_intrinsic_barrier &&
+              (nir_intrinsic_memory_modes(barrier) & nir_var_mem_global);
+  });
+  for_each_instruction(shader, nir_instr_type_intrinsic, [&](nir_instr* instruction) {
+    auto* access = nir_instr_as_intrinsic(instruction);
+    if (access->intrinsic != nir_intrinsic_load_global &&
+        access->intrinsic != nir_intrinsic_store_global) {
+      return;
+    }
+    const gl_access_qualifier flags = nir_intrinsic_access(access);
+    if (fenced || (flags & ACCESS_VOLATILE)) {
+      nir_intrinsic_set_access(access, gl_access_qualifier(flags | ACCESS_COHERENT));
+    }
+  });
+}
+
+// Vulkan may reassociate whatever is not exact, and OpenCL allows that only for unsafe math.
+void forbid_reassociation(nir_shader* shader) {
+  for_each_instruction(shader, nir_instr_type_alu, [](nir_instr* instruction) {
+    nir_alu_instr* alu = nir_instr_as_alu(instruction);
+    const nir_alu_type type = nir_alu_type_get_base_type(nir_op_infos[alu->op].output_type);
+    alu->exact |= type == nir_type_float && alu->fp_fast_math != 0;
+  });
+}
+
+// GPUs compare 32 bits, and would extend each narrow minimum or maximum again for the next.
+void widen_extremes(nir_shader* shader) {
+  // A narrow result and its extension, by signedness.
+  std::array<std::unordered_map<const nir_def*, nir_def*>, 2> extended;
+  for_each_instruction(shader, nir_instr_type_alu, [&](nir_instr* instruction) {
+    nir_alu_instr* alu = nir_instr_as_alu(instruction);
+    const bool is_signed = alu->op == nir_op_imin || alu->op == nir_op_imax;
+    if (!is_signed && alu->op != nir_op_umin && alu->op != nir_op_umax) return;
+    if (alu->def.bit_size >= 32) return;
+    nir_builder b = nir_builder_at(nir_before_instr(instruction));
+    auto& known = extended.at(is_signed);
+    const auto operand = [&](unsigned index) {
+      nir_def* narrow = nir_ssa_for_alu_src(&b, alu, index);
+      if (known.contains(narrow)) return known.at(narrow);
+      return is_signed ? nir_i2i32(&b, narrow) : nir_u2u32(&b, narrow);
+    };
+    nir_def* wide = nir_build_alu2(&b, alu->op, operand(0), operand(1));
+    nir_def* result = nir_u2uN(&b, wide, alu->def.bit_size);
+    known.emplace(result, wide);
+    nir_def_rewrite_uses(&alu->def, result);
+  });
+}
+
+// zink has ballots, votes and the shuffle. Its broadcasts take only 32 bits.
+void reduce_to_shuffles(nir_shader* shader, uint32_t subgroup_size) {
+  nir_lower_subgroups_options options{};
+  options.subgroup_size = subgroup_size;
+  options.ballot_bit_size = subgroup_size > 32 ? 64 : 32;
+  options.ballot_components = 1;
+  options.lower_to_scalar = options.lower_vote_eq = options.lower_vote_bool_eq = true;
+  options.lower_elect = options.lower_first_invocation_to_ballot = true;
+  options.lower_read_first_invocation = options.lower_subgroup_masks = true;
+  options.lower_relative_shuffle = options.lower_shuffle_to_32bit = true;
+  options.lower_reduce = options.lower_boolean_reduce = true;
+  nir_lower_subgroups(shader, &options);
+  for_each_instruction(shader, nir_instr_type_intrinsic, [](nir_instr* instruction) {
+    auto* read = nir_instr_as_intrinsic(instruction);
+    if (read->intrinsic == nir_intrinsic_read_invocation) read->intrinsic = nir_intrinsic_shuffle;
+  });
+}
+
+}  // namespace
+
+void lower_for_zink(nir_shader* shader, const Caps& caps) {
+  widen_global_accesses(shader);
+  mark_coherent_accesses(shader);
+  if (unroll_counted_loops(shader)) {
+    nir_copy_prop(shader);
+    nir_opt_cse(shader);
+  }
+  share_addresses(shader);
+  widen_extremes(shader);
+  forbid_reassociation(shader);
+  if (caps.max_subgroups != 0) reduce_to_shuffles(shader, caps.subgroup_sizes);
+  nir_lower_alu(shader);
+  nir_lower_alu_to_scalar(shader, nullptr, nullptr);
+  nir_metadata_preserve(nir_shader_get_entrypoint(shader), nir_metadata_none);
+  nir_validate_shader(shader, "after lowering for zink");
+}
+
+}  // namespace trefoil::gallium

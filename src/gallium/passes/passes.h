@@ -1,0 +1,23 @@
+#pragma once
+
+// The NIR passes between our lowering and zink. A Vulkan compiler sees addresses only as integers,
+// and expects little of what an OpenCL compiler does for loops over arrays.
+
+#include "compiler/nir/nir_builder.h"
+
+namespace trefoil::gallium {
+
+struct Caps;
+
+// Runs all of them, and brings the kernel into the form from which zink makes right SPIR-V.
+void lower_for_zink(nir_shader* shader, const Caps& caps);
+
+// Puts a loop that does four turns at once before each short counted loop that reads global
+// memory, so that the loads of several turns are in flight together.
+bool unroll_counted_loops(nir_shader* shader);
+
+// Where two accesses of a block are a constant apart, gives the second the first one's address
+// plus that constant. It relies on every buffer being smaller than 2 GiB.
+bool share_addresses(nir_shader* shader);
+
+}  // namespace trefoil::gallium
