@@ -30,7 +30,8 @@ namespace {
 // NIR has done the algebra, and the emitter has chosen the vector forms. InstCombine would only
 // undo those choices: it narrows boolean vectors to single bits.
 constexpr const char* vector_passes =
-    "function(mem2reg,early-cse<memssa>,adce,simplifycfg,loop-mssa(licm),early-cse,sink)";
+    "function(mem2reg,early-cse<memssa>,adce,simplifycfg,loop-mssa(loop-rotate,licm),early-cse,"
+    "sink)";
 constexpr const char* scalar_passes =
     "function(mem2reg,early-cse<memssa>,adce,simplifycfg,instcombine,loop-mssa(loop-rotate,licm),"
     "simplifycfg,loop(indvars),loop-vectorize,slp-vectorizer,instcombine,simplifycfg)";
