@@ -18,6 +18,8 @@ Partition read_partition(const Device& device, const cl_device_partition_propert
   const cl_device_partition_property units = device.limits().compute_units;
   if (list[0] == CL_DEVICE_PARTITION_EQUALLY) {
     require(list[1] > 0, CL_INVALID_VALUE, "a sub-device needs at least one compute unit");
+    require(list[1] <= units, CL_INVALID_DEVICE_PARTITION_COUNT, "the device has only ", units,
+            " compute units");
     require(list[1] < units, CL_DEVICE_PARTITION_FAILED, "an equal part must have fewer than the ",
             "device's ", units, " compute units");
     return {std::vector<cl_uint>(units / list[1], list[1]), {list[0], list[1], 0}};

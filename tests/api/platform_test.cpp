@@ -175,6 +175,8 @@ class SubDevices : public ProgramTest {
 
 TEST_F(SubDevices, CountsAreChecked) {
   EXPECT_EQ(partition({CL_DEVICE_PARTITION_EQUALLY, 0, 0}), CL_INVALID_VALUE);
+  EXPECT_EQ(partition({CL_DEVICE_PARTITION_EQUALLY, units + 1, 0}),
+            CL_INVALID_DEVICE_PARTITION_COUNT);
   EXPECT_EQ(partition({CL_DEVICE_PARTITION_EQUALLY, units, 0}), CL_DEVICE_PARTITION_FAILED);
   EXPECT_EQ(partition({CL_DEVICE_PARTITION_BY_COUNTS, units, 1, 0, 0}),
             CL_INVALID_DEVICE_PARTITION_COUNT);
