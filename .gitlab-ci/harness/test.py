@@ -31,6 +31,7 @@ MATRIX = {
     "api": DEVICES,
     "memory": DEVICES + ["several"],
     "kernels": DEVICES + LESSER_CPUS,
+    "math": ["lanepipe", "llvmpipe"],
     "lanepipe": ["lanepipe"] + LESSER_CPUS,
     "random": ["lanepipe"] + LESSER_CPUS,
 }

@@ -13,7 +13,8 @@ struct Fact {
 
 class Edges : public DeviceTest {
  protected:
-  void expect_all(const std::vector<Fact>& facts, const std::string& preamble = "") const {
+  void expect_all(const std::vector<Fact>& facts, const std::string& preamble = "",
+                  const char* options = "") const {
     std::string source = preamble + "kernel void k(global int* holds, global long* memory) {\n";
     for (size_t i = 0; i < facts.size(); ++i) {
       const std::string type = facts[i].type;
@@ -21,7 +22,7 @@ class Edges : public DeviceTest {
                 "*)memory++; *p = " + facts[i].operand + "; const " + type +
                 " x = *p; *holds++ = " + facts[i].claim + "; }\n";
     }
-    const auto kernel = build_kernel(source + "}");
+    const auto kernel = build_kernel(source + "}", options);
     const auto holds = make_buffer(facts.size() * sizeof(int));
     const auto memory = make_buffer(facts.size() * sizeof(cl_long));
     set_arguments(kernel, holds, memory);
@@ -77,6 +78,14 @@ TEST_F(Edges, NarrowingFollowsItsRoundingMode) {
       "#define HALF_BITS(store) (store(x, 0, (global half*)p), *(global ushort*)p)\n");
 }
 
+TEST_F(Edges, LargeDoublesRoundToWholeNumbers) {
+  if (!supports("cl_khr_fp64")) GTEST_SKIP() << "the device has no double";
+  expect_all({
+      {"double", "0x1p40 + 0.75", "trunc(x) == 0x1p40 && floor(-x) == -0x1p40 - 1"},
+      {"double", "0x1p40 + 0.75", "rint(x) == 0x1p40 + 1 && ceil(x) == 0x1p40 + 1"},
+  });
+}
+
 TEST_F(Edges, HalfConverts) {
   if (!supports("cl_khr_fp16")) GTEST_SKIP() << "the device has no half";
   expect_all(
@@ -92,8 +101,8 @@ TEST_F(Edges, QuickFormsReachTheEndsOfTheRange) {
   expect_all({
       {"float", "127.75f", "fabs(half_exp2(x) / 0x1.ae89fap127f - 1) < 1e-3f"},
       {"float", "-125.75f", "fabs(half_exp2(x) / 0x1.306fe0p-126f - 1) < 1e-3f"},
-      {"float", "0x1p-136f", "native_log2(x) < -135.9f"},
   });
+  expect_all({{"float", "0x1p-136f", "log2(x) < -135.9f"}}, "", "-cl-unsafe-math-optimizations");
 }
 
 TEST_F(Edges, WholePowersAreWhole) {

@@ -82,7 +82,7 @@ static bool is_small_power(real y) { return (2 * y == trunc(2 * y)) & (y >= -3) 
 
 static real small_power(real x, real y) {
   const int halves = 2 * fabs(y);
-  if (halves & 1) x = pick(x == -INFINITE, INFINITE, x + 0);
+  if (halves & 1) x = pick(x == -INFINITE, INFINITE, without_negative_zero(x));
   const real base = y < 0 ? 1 / x : x, square = base * base;
   const real root = y < 0 ? 1 / sqrt(x) : sqrt(x);
   return pick(halves & 1, root, 1) * pick(halves & 2, base, 1) * pick(halves & 4, square, 1) *

@@ -49,7 +49,7 @@ real builtin_lgamma_r(real x, int* sign) {
   const real small = t * (t - 1) * lgamma_between_zeros_numerator(t) /
                      lgamma_between_zeros_denominator(t);
   const real large = mad(a - HALF, log_a - 1, builtin_log(stirling_factor(a)) - HALF);
-  const real of_size = pick(a > 8, large, small - pick(a < 1, log_a, 0)) + 0;
+  const real of_size = without_negative_zero(pick(a > 8, large, small - pick(a < 1, log_a, 0)));
 
   const real sine = builtin_sinpi(x);
   const real log_sine = pick(a < EPSILON, log_a, builtin_log(fabs(sine) * INVERSE_PI.x));

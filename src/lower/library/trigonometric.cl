@@ -97,10 +97,12 @@ real builtin_tan(real x) {
   return flip_sign(divide(ratio.x, ratio.y), as_word(x));
 }
 
-// Adding 0 makes a zero positive.
 real builtin_sinpi(real x) {
-  return flip_sign(sine_and_cosine(reduce_half_turns(x)).x + 0, as_word(x));
+  return flip_sign(without_negative_zero(sine_and_cosine(reduce_half_turns(x)).x), as_word(x));
 }
 
-real builtin_cospi(real x) { return sine_and_cosine(reduce_half_turns(x)).y + 0; }
+real builtin_cospi(real x) {
+  return without_negative_zero(sine_and_cosine(reduce_half_turns(x)).y);
+}
+
 real builtin_tanpi(real x) { return builtin_sinpi(x) / builtin_cospi(x); }
