@@ -63,9 +63,7 @@ Shader specialise(const LoweredKernel& kernel, const Variant& variant, const Tar
     split_unaligned_access(shader);
   }
   optimise(shader);
-  constexpr auto roundings = static_cast<nir_lower_doubles_options>(
-      nir_lower_dtrunc | nir_lower_dfloor | nir_lower_dceil | nir_lower_dround_even);
-  if (!target.rounds_doubles && nir_lower_doubles(shader, nullptr, roundings)) optimise(shader);
+  if (target.on_llvmpipe && work_around_llvmpipe(shader)) optimise(shader);
   if (!target.options->late_lower_int64 && nir_lower_int64(shader)) optimise(shader);
   nir_shader_gather_info(shader, nir_shader_get_entrypoint(shader));
   nir_validate_shader(shader, "after specialisation");

@@ -16,6 +16,7 @@ lower = declare_dependency(
       'passes/forward_progress.cpp',
       'passes/images.cpp',
       'passes/inline_functions.cpp',
+      'passes/llvmpipe.cpp',
       'passes/long_copies.cpp',
       'passes/memory.cpp',
       'passes/narrow_integers.cpp',

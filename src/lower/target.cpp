@@ -7,8 +7,6 @@ namespace trefoil::lower {
 
 Target Target::of(const gallium::Caps& caps, const nir_shader_compiler_options& options) {
   const bool lanepipe = caps.driver == gallium::Driver::lanepipe;
-  // zink's name has that of its Vulkan device.
-  const bool on_llvmpipe = caps.name.find("llvmpipe") != std::string::npos;
   return {
       .options = &options,
       .name = concat(caps.name, ' ', options.lower_ffma32, options.lower_ffma64),
@@ -16,8 +14,8 @@ Target Target::of(const gallium::Caps& caps, const nir_shader_compiler_options& 
       .samplers_as_deref = caps.samplers_as_deref,
       .keeps_float_denormals = caps.fp32_denormals,
       .divides_exactly = caps.cpu,
-      .rounds_doubles = !on_llvmpipe,
-      .has_quick_math = !on_llvmpipe,
+      // zink's name has that of its Vulkan device.
+      .on_llvmpipe = caps.name.find("llvmpipe") != std::string::npos,
       .has_calls = options.driver_functions,
       .has_wide_ids = lanepipe,
       .lowers_all_operations = lanepipe,

@@ -21,8 +21,7 @@ struct Target {
   bool samplers_as_deref = false;
   bool keeps_float_denormals = true;
   bool divides_exactly = true;
-  bool rounds_doubles = true;  // To whole numbers, whatever their size.
-  bool has_quick_math = true;  // Its exp2 and log2 are within the bounds of relaxed math.
+  bool on_llvmpipe = false;  // Directly, or through zink and lavapipe.
   bool has_calls = true;
   bool has_wide_ids = true;  // Work-item ids of 64 bits.
   // The driver takes every sub-group operation, and an access of any alignment, as it is.

@@ -187,6 +187,21 @@ TEST_F(SubGroups, MayWaitForEachOther) {
   EXPECT_THAT(run<int>(kernel, {400, {400}, {200}}), Each(3));
 }
 
+TEST_F(SubGroups, HaveBarriersOfTheirOwn) {
+  REQUIRE_FEATURE("cl_khr_subgroups");
+  const auto kernel = build_kernel(R"(
+      kernel void k(global int* out) {
+        local int shared[128];
+        shared[get_local_id(0)] = 0;
+        for (int i = 0; i < 3 * get_sub_group_id(); ++i) sub_group_barrier(CLK_LOCAL_MEM_FENCE);
+        shared[get_local_id(0)] = 7;
+        barrier(CLK_LOCAL_MEM_FENCE);
+        out[get_local_id(0)] = shared[127 - get_local_id(0)];
+      })",
+                                   version_3);
+  EXPECT_THAT(run<int>(kernel, {128, {128}, {128}}), Each(7));
+}
+
 TEST_F(SubGroups, Extensions) {
   REQUIRE_FEATURE("cl_khr_subgroup_ballot");
   expect("sub_group_ballot_bit_count(sub_group_ballot(lane % 2))",

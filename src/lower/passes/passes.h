@@ -65,4 +65,7 @@ bool fold_variant(nir_shader* shader, const Variant& variant);
 // Reduces sub-group operations to those that every driver takes.
 bool lower_sub_groups(nir_shader* shader);
 
+// Replaces the operations that llvmpipe gets wrong.
+bool work_around_llvmpipe(nir_shader* shader);
+
 }  // namespace trefoil::lower

@@ -166,7 +166,8 @@ LibraryFunction choose_form(const BuiltIn& built_in, const Operand& first, bool 
   };
   if (built_in.is_geometric) name += std::to_string(first.components);
   if (ends_in_literal) prefer("literal_");
-  if (setting.options.unsafe_math && setting.target.has_quick_math && first.bit_size == 32)
+  // llvmpipe's exp2 and log2 miss the bounds of relaxed math.
+  if (setting.options.unsafe_math && !setting.target.on_llvmpipe && first.bit_size == 32)
     prefer("quick_");
   return {"builtin_" + name, bit_size};
 }
