@@ -38,12 +38,24 @@ void keep_branches(nir_shader* shader) {
   }
 }
 
+// Optimisation counts only instructions, and would take a square root on both sides of a branch.
+void keep_branches_round_roots(nir_shader* shader) {
+  rewrite_alus(shader, [](nir_builder*, nir_alu_instr* alu) noexcept {
+    nir_cf_node* outer = alu->instr.block->cf_node.parent;
+    if (alu->op == nir_op_fsqrt && outer->type == nir_cf_node_if) {
+      nir_cf_node_as_if(outer)->control = nir_selection_control_dont_flatten;
+    }
+    return false;
+  });
+}
+
 // A shader whose entry point is the function. All that it calls is inlined, or is a rare path.
 Shader build(const LibraryFunction& function, const Target& target) {
   const spirv::Module& module = module_of(function);
   Shader shader = translate(module, module.exported(function.name).value(),
                             {.target = target, .library_function = &function});
   inline_functions(shader.get(), target.has_calls);
+  keep_branches_round_roots(shader.get());
   optimise(shader.get());
   keep_branches(shader.get());
   return shader;

@@ -70,6 +70,12 @@ TEST(Translation, OnlyRelaxedMathUsesTheQuickForms) {
               HasSubstr("fexp2"));
 }
 
+TEST(Translation, ARareSquareRootStaysBehindABranch) {
+  const auto module = assemble(
+      {.body = "%x = OpLoad %float %out %y = OpExtInst %float %std hypot %x %x OpStore %out %y"});
+  EXPECT_THAT(print_nir(module), testing::ContainsRegex("fsqrt.* if .*fsqrt"));
+}
+
 TEST(Translation, AKernelComesBackFromItsCachedForm) {
   const auto module = assemble({.globals = R"(
       %pair = OpTypeArray %int %two %values = OpConstantComposite %pair %one %two
