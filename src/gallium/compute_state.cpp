@@ -7,6 +7,7 @@
 #include "gallium/screen.h"
 #include "nir.h"
 #include "pipe/p_state.h"
+#include "util/library_use.h"
 
 namespace trefoil::gallium {
 namespace {
@@ -44,6 +45,7 @@ ComputeState::ComputeState(Screen& screen, nir_shader* shader) : pipe_(screen.sh
 
 ComputeState::~ComputeState() {
   ralloc_free(unsized_);
+  if (LibraryUse::is_too_late()) return;
   const auto context = pipe_.lock();
   for (const auto& [size, state] : states_) context->delete_compute_state(context.get(), state);
 }

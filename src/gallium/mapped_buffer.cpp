@@ -3,6 +3,7 @@
 #include "gallium/failure.h"
 #include "gallium/pipe.h"
 #include "gallium/screen.h"
+#include "util/library_use.h"
 #include "util/u_inlines.h"
 
 namespace trefoil::gallium {
@@ -24,7 +25,7 @@ MappedBuffer::MappedBuffer(Pipe& pipe, uint64_t size)
 MappedBuffer::~MappedBuffer() {
   const auto context = pipe_.lock();
   context.mapped_buffers().erase(data_);
-  pipe_buffer_unmap(context.get(), transfer_);
+  if (!LibraryUse::is_too_late()) pipe_buffer_unmap(context.get(), transfer_);
 }
 
 }  // namespace trefoil::gallium

@@ -1,11 +1,13 @@
 #include "gallium/resource.h"
 
 #include <algorithm>
+#include <optional>
 #include <string>
 
 #include "gallium/failure.h"
 #include "gallium/screen.h"
 #include "gallium/targets.h"
+#include "util/library_use.h"
 #include "util/u_inlines.h"
 
 namespace trefoil::gallium {
@@ -37,6 +39,9 @@ pipe_resource describe_texture(const TextureLayout& layout) {
 }
 
 pipe_resource* create(const Screen& screen, const pipe_resource& description) {
+  static LibraryUse::Kind allocating;
+  std::optional<LibraryUse> use;
+  if (!screen.caps().cpu) use.emplace(allocating);
   pipe_resource* resource = screen.pipe()->resource_create(screen.pipe(), &description);
   if (!resource) throw AllocationFailure("no memory is left on " + screen.caps().name);
   return resource;
@@ -45,7 +50,9 @@ pipe_resource* create(const Screen& screen, const pipe_resource& description) {
 }  // namespace
 
 Resource::Resource(pipe_resource* adopted)
-    : resource_(adopted, [](pipe_resource* owned) { pipe_resource_reference(&owned, nullptr); }) {}
+    : resource_(adopted, [](pipe_resource* owned) {
+        if (!LibraryUse::is_too_late()) pipe_resource_reference(&owned, nullptr);
+      }) {}
 
 bool Resource::is_texture() const { return resource_->target != PIPE_BUFFER; }
 

@@ -37,6 +37,8 @@ LibraryUse::LibraryUse(Kind& kind) : kind_(kind) {
   throw std::runtime_error("the process is exiting, and has shut down libraries that this needs");
 }
 
+bool LibraryUse::is_too_late() { return closed; }
+
 LibraryUse::~LibraryUse() {
   if (!kind_.seen.test_and_set()) std::atexit(close_libraries);
   --users;

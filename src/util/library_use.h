@@ -21,6 +21,9 @@ class LibraryUse {
   LibraryUse& operator=(const LibraryUse&) = delete;
   ~LibraryUse();
 
+  // Whether exit() has come to the libraries. What they made is then left to the system to free.
+  static bool is_too_late();
+
  private:
   Kind& kind_;
 };
