@@ -1,5 +1,6 @@
 #include "gallium/fence.h"
 
+#include "gallium/caps.h"
 #include "gallium/failure.h"
 #include "gallium/pipe.h"
 #include "pipe/p_screen.h"
@@ -31,7 +32,11 @@ bool Fence::wait_eagerly() const {
 Timestamp::Timestamp(Pipe& pipe)
     : pipe_(&pipe), query_(pipe.take_query(), [&pipe](pipe_query* q) { pipe.give_back(q); }) {
   const auto context = pipe.lock();
+  // iris takes timestamps in its render batch, which runs beside the batch of the kernels.
+  const bool apart = context.caps().driver == Driver::iris;
+  if (apart) context.join_batches();
   context->end_query(context.get(), query_.get());
+  if (apart) context.join_batches();
 }
 
 uint64_t Timestamp::nanoseconds() const {

@@ -136,6 +136,10 @@ class Bindings {
       pointers.push_back(reinterpret_cast<uint32_t*>(pointer));
     }
     if (resources.empty()) return;
+    constexpr size_t most_on_iris = 128;
+    if (resources.size() > most_on_iris && context_.caps().driver == Driver::iris) {
+      throw Failure("iris gives a kernel at most 128 buffers");
+    }
     global_count_ = resources.size();
     context_->set_global_binding(context_.get(), 0, global_count_, resources.data(),
                                  pointers.data());

@@ -24,6 +24,8 @@ pipe_tex_wrap wrap_mode(Addressing addressing) {
 
 }  // namespace
 
+const Caps& Pipe::Lock::caps() const { return pipe_.screen_.caps(); }
+
 void* Pipe::Lock::sampler(const SamplerState& state) const {
   auto& samplers = pipe_.samplers_;
   const auto known = std::ranges::find(samplers, state, [](auto& entry) { return entry.first; });
@@ -44,9 +46,8 @@ void* Pipe::Lock::sampler(const SamplerState& state) const {
 }
 
 void Pipe::Lock::order(std::span<const Use> uses) const {
-  const Caps& caps = pipe_.screen_.caps();
   // zink follows every resource itself, so a barrier of ours would be a second one.
-  if (caps.cpu || caps.driver == Driver::zink) return;
+  if (caps().cpu || caps().driver == Driver::zink) return;
   if (pipe_.hazards_.add(uses)) {
     get()->memory_barrier(get(), PIPE_BARRIER_GLOBAL_BUFFER | PIPE_BARRIER_SHADER_BUFFER |
                                      PIPE_BARRIER_IMAGE | PIPE_BARRIER_TEXTURE |
@@ -54,10 +55,16 @@ void Pipe::Lock::order(std::span<const Use> uses) const {
   }
 }
 
+void Pipe::Lock::join_batches() const {
+  pipe_fence_handle* handle = nullptr;
+  get()->flush(get(), &handle, 0);
+  const Fence fence(pipe_.screen_.pipe(), handle);
+  if (handle) get()->fence_server_sync(get(), handle);
+}
+
 void Pipe::Lock::check() const {
   if (get()->get_device_reset_status && get()->get_device_reset_status(get()) != PIPE_NO_RESET) {
-    throw Failure(pipe_.screen_.caps().cpu ? "the driver could not run the kernel"
-                                           : "the device was lost");
+    throw Failure(caps().cpu ? "the driver could not run the kernel" : "the device was lost");
   }
 }
 

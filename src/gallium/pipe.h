@@ -14,6 +14,7 @@
 
 namespace trefoil::gallium {
 
+struct Caps;
 class MappedBuffer;
 class Screen;
 class Staging;
@@ -32,10 +33,13 @@ class Pipe {
     pipe_context* get() const { return pipe_.context_; }
     pipe_context* operator->() const { return get(); }
 
+    const Caps& caps() const;
     auto& mapped_buffers() const { return pipe_.mapped_buffers_; }
     void* sampler(const SamplerState& state) const;
     // Call before each piece of work, with all the resources it uses.
     void order(std::span<const Use> uses) const;
+    // Makes all later work wait, on the device, for all earlier work.
+    void join_batches() const;
     // Throws Failure if the device was lost.
     void check() const;
 

@@ -89,7 +89,9 @@ void fill_on_gpu(Pipe& pipe, Address to, uint64_t size, std::span<const std::byt
       word % pattern.size() == 0 ||
       (pattern.size() % word == 0 &&
        std::ranges::equal(pattern.first(pattern.size() - word), pattern.subspan(word)));
-  if (repeats_word && to.offset % word == 0 && size % word == 0) {
+  // iris fills even that on the host.
+  if (repeats_word && pipe.screen().caps().driver != Driver::iris && to.offset % word == 0 &&
+      size % word == 0) {
     std::array<std::byte, word> value{};
     for (size_t i = 0; i < word; ++i) value[i] = pattern[i % pattern.size()];
     const auto context = pipe.lock();
