@@ -127,7 +127,6 @@ class GpuEngine final : public Engine {
     Batch& batch = spare_.front();
     while (batch.recordings.size() < max_batch && !ready_.empty()) {
       Recording& recording = batch.recordings.emplace_back(*ready_.take(), pipe_);
-      recording.command().start();
       {
         const Unlocked unlocked(lock);
         recording.record();
@@ -152,6 +151,8 @@ class GpuEngine final : public Engine {
   void retire(Lock& lock, bool eagerly) noexcept {
     retiring_ = true;
     Batch& batch = submitted_.front();
+    // Of the commands in the stream, only the oldest is known to wait for no other.
+    batch.recordings.front().command().start();
     {
       const Working working;
       const Unlocked unlocked(lock);
