@@ -10,6 +10,7 @@ gallium_sources = files(
   'host_transfer.cpp',
   'launch.cpp',
   'mapped_buffer.cpp',
+  'passes/lower_for_radeonsi.cpp',
   'passes/lower_for_zink.cpp',
   'passes/share_addresses.cpp',
   'passes/unroll_counted_loops.cpp',

@@ -24,8 +24,9 @@ Screen::Screen(Driver driver, Handle handle, std::optional<PciAddress> pci)
   if (driver == Driver::llvmpipe && (DETECT_ARCH_AARCH64 || util_get_cpu_caps()->has_fma)) {
     nir_options_->lower_ffma32 = nir_options_->lower_ffma64 = false;
   }
-  // zink leaves unrolling to Vulkan, but by then a private array has become memory.
-  if (driver == Driver::zink) nir_options_->max_unroll_iterations = 32;
+  // zink leaves unrolling to Vulkan, but by then a private array has become memory. radeonsi
+  // unrolls so far that it spills.
+  if (!caps_.cpu) nir_options_->max_unroll_iterations = 32;
 }
 
 Screen::~Screen() = default;
@@ -41,6 +42,7 @@ const CopyKernel& Screen::copy_kernel() {
 }
 
 void Screen::finalize(nir_shader* shader) const {
+  if (caps_.driver == Driver::radeonsi) lower_for_radeonsi(shader);
   if (caps_.driver == Driver::zink) lower_for_zink(shader, caps_);
   if (!pipe()->finalize_nir) return;
   const std::unique_ptr<char, void (*)(void*)> error(pipe()->finalize_nir(pipe(), shader),

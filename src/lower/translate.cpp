@@ -142,8 +142,8 @@ Shader translate(const spirv::Module& module, spirv::Id root, const Setting& set
   const bool exact = setting.library_function != nullptr ||
                      (forbids_contraction(module, root) && !setting.options.mad_enable);
   const unsigned preserved = preserved_values(setting.options);
-  set_float_rules(nir, preserved, exact);
   if (!setting.target.divides_exactly && !setting.options.unsafe_math) nir_scale_fdiv(nir);
+  set_float_rules(nir, preserved, exact);
   nir_lower_variable_initializers(nir, nir_var_function_temp);
   nir_lower_returns(nir);
   expand_stand_ins(nir, slice, preserved, exact);

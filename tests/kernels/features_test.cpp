@@ -46,6 +46,9 @@ TEST_F(Features, ProgramScopeVariablesOutliveLaunchesAndAreSharedByKernels) {
 
 TEST_F(Features, AtomicsWithOrdersChosenAtRunTime) {
   REQUIRE_FEATURE("__opencl_c_atomic_order_seq_cst");
+  if (device_info<std::string>(CL_DEVICE_NAME).find("LLVMPIPE") != std::string::npos) {
+    GTEST_SKIP() << "Debian 12's lavapipe takes a fence for a barrier, and loses work-items at it";
+  }
   const auto kernel = build_kernel(R"(
       kernel void k(global atomic_int* out, int order) {
         int seen = atomic_load_explicit(out, memory_order_relaxed);

@@ -76,6 +76,25 @@ TEST_F(KernelAccesses, LongVectorsAreReadAsOtherTypes) {
               ElementsAre(0x4000300020001, 0x8000700060005, 0x807060504030201, 0x100f0e0d0c0b0a09));
 }
 
+TEST_F(KernelAccesses, BytesAreSwappedAndPacked) {
+  const auto kernel = build_kernel(R"(
+      kernel void k(global uchar4* out, global const uchar2* pair, global const int4* wide) {
+        ((global uchar2*)out)[0] = pair[0].yx;
+        ((global ushort*)out)[1] = rotate(((global const ushort*)pair)[1], (ushort)8);
+        out[1] = convert_uchar4(wide[0]);
+      })");
+  EXPECT_THAT(run<cl_uchar>(kernel, {8}, upload<cl_uchar>({1, 200, 3, 201}),
+                            upload<int>({-1, 47, -128, 5})),
+              ElementsAre(200, 1, 201, 3, 255, 47, 128, 5));
+}
+
+TEST_F(KernelAccesses, HighProductsOfShortVectors) {
+  const auto kernel = build_kernel(R"(
+      kernel void k(global short2* out, short2 a, short2 b) { *out = mul_hi(a, b); })");
+  EXPECT_THAT(run<cl_short>(kernel, {2}, cl_short2{{32767, -32768}}, cl_short2{{32767, 6}}),
+              ElementsAre(16383, -3));
+}
+
 TEST_F(KernelAccesses, ArgumentsOfAnySizeAndNumberArrive) {
   const auto kernel = build_kernel(R"(
       kernel void k(global long* out, char a, short b, long16 c, long8 d, char e) {

@@ -21,8 +21,10 @@ void for_each_instruction(nir_shader* shader, nir_instr_type type, const Visit& 
 nir_mem_access_size_align whole_words(nir_intrinsic_op, uint8_t bytes, uint8_t bit_size,
                                       uint32_t align_mul, uint32_t align_offset, bool,
                                       gl_access_qualifier, const void*) {
-  const uint32_t element = std::min({nir_combined_align(align_mul, align_offset),
-                                     std::bit_floor<uint32_t>(bytes), std::max(bit_size / 8U, 4U)});
+  uint32_t element = std::min({nir_combined_align(align_mul, align_offset),
+                               std::bit_floor<uint32_t>(bytes), std::max(bit_size / 8U, 4U)});
+  // NVIDIA's compiler gets it wrong when two bytes are swapped by shifts of 16 bits.
+  if (element == 2 && bit_size == 8) element = 1;
   return {.num_components = uint8_t(std::min(bytes / element, 4U)),
           .bit_size = uint8_t(element * 8),
           .align = uint16_t(element),
@@ -34,6 +36,8 @@ void widen_global_accesses(nir_shader* shader) {
   const nir_lower_mem_access_bit_sizes_options options{
       .callback = whole_words, .modes = nir_var_mem_global | nir_var_mem_constant};
   nir_lower_mem_access_bit_sizes(shader, &options);
+  // This early, the narrow conversions in a pack fold into masks.
+  nir_lower_pack(shader);
 }
 
 // In Vulkan's memory model a barrier orders only the accesses that are marked as shared with other
@@ -60,10 +64,25 @@ void mark_coherent_accesses(nir_shader* shader) {
 
 // Vulkan may reassociate whatever is not exact, and OpenCL allows that only for unsafe math.
 void forbid_reassociation(nir_shader* shader) {
+  if (!nir_is_float_control_nan_preserve(shader->info.float_controls_execution_mode, 32)) return;
   for_each_instruction(shader, nir_instr_type_alu, [](nir_instr* instruction) {
     nir_alu_instr* alu = nir_instr_as_alu(instruction);
     const nir_alu_type type = nir_alu_type_get_base_type(nir_op_infos[alu->op].output_type);
-    alu->exact |= type == nir_type_float && alu->fp_fast_math != 0;
+    alu->exact |= type == nir_type_float;
+  });
+}
+
+// NVIDIA's compiler drops a conversion to half that is followed by one back. It cannot see through
+// this minimum, which changes only one NaN into another.
+void keep_rounding_to_half(nir_shader* shader) {
+  for_each_instruction(shader, nir_instr_type_alu, [](nir_instr* instruction) {
+    nir_alu_instr* alu = nir_instr_as_alu(instruction);
+    if (alu->op != nir_op_f2f16 && alu->op != nir_op_f2f16_rtne && alu->op != nir_op_f2f16_rtz) {
+      return;
+    }
+    nir_builder b = nir_builder_at(nir_after_instr(instruction));
+    nir_def* kept = nir_umin(&b, &alu->def, nir_imm_intN_t(&b, 0xfffe, 16));
+    nir_def_rewrite_uses_after(&alu->def, kept, kept->parent_instr);
   });
 }
 
@@ -101,6 +120,7 @@ void reduce_to_shuffles(nir_shader* shader, uint32_t subgroup_size) {
   options.lower_read_first_invocation = options.lower_subgroup_masks = true;
   options.lower_relative_shuffle = options.lower_shuffle_to_32bit = true;
   options.lower_reduce = options.lower_boolean_reduce = true;
+  options.lower_inverse_ballot = options.lower_quad_vote = true;
   nir_lower_subgroups(shader, &options);
   for_each_instruction(shader, nir_instr_type_intrinsic, [](nir_instr* instruction) {
     auto* read = nir_instr_as_intrinsic(instruction);
@@ -119,6 +139,7 @@ void lower_for_zink(nir_shader* shader, const Caps& caps) {
   }
   share_addresses(shader);
   widen_extremes(shader);
+  keep_rounding_to_half(shader);
   forbid_reassociation(shader);
   if (caps.max_subgroups != 0) reduce_to_shuffles(shader, caps.subgroup_sizes);
   nir_lower_alu(shader);

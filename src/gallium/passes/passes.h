@@ -1,7 +1,6 @@
 #pragma once
 
-// The NIR passes between our lowering and zink. A Vulkan compiler sees addresses only as integers,
-// and expects little of what an OpenCL compiler does for loops over arrays.
+// The NIR passes that one of Mesa's drivers needs after our lowering.
 
 #include "compiler/nir/nir_builder.h"
 
@@ -9,7 +8,10 @@ namespace trefoil::gallium {
 
 struct Caps;
 
-// Runs all of them, and brings the kernel into the form from which zink makes right SPIR-V.
+void lower_for_radeonsi(nir_shader* shader);
+
+// Brings the kernel into the form from which zink makes right SPIR-V, and runs the passes below. A
+// Vulkan compiler sees addresses only as integers, and does little for loops over arrays.
 void lower_for_zink(nir_shader* shader, const Caps& caps);
 
 // Puts a loop that does four turns at once before each short counted loop that reads global
