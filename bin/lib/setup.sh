@@ -80,13 +80,17 @@ END
   meson setup "${options[@]}" "$build" "$root"
 }
 
+# The base directory makes the cache's keys the same for every checkout.
+use_build_cache() {
+  export CCACHE_DIR=$cache/ccache CCACHE_BASEDIR=$root CCACHE_NOHASHDIR=1
+}
+
 # build_targets TARGET...: silent when there is nothing to do. Targets are always named, since
 # Meson's default one would build Mesa's GL code and tools as well.
 build_targets() (
   set -e
   exec </dev/null >&2
-  # The base directory makes the cache's keys the same for every checkout.
-  export CCACHE_DIR=$cache/ccache CCACHE_BASEDIR=$root CCACHE_NOHASHDIR=1
+  use_build_cache
   export MESON_PACKAGE_CACHE_DIR=$cache
   mkdir -p -- "$build" "$cache"
   exec 9>"$build/.lock"

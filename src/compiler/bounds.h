@@ -1,6 +1,6 @@
 #pragma once
 
-// What one build may take. docs/programs.md lists these, and each has a log that names it.
+// What one build may take. docs/limits.md lists these, and each has a log that names it.
 
 #include <cstdint>
 

@@ -1,0 +1,60 @@
+"""Builds a target again with our own code instrumented, around the Mesa that is already built."""
+
+import os
+import shlex
+import subprocess
+from collections.abc import Sequence
+from pathlib import Path
+
+from . import BUILD, UsageError
+from .job import Job, Status
+from .runner import Progress, run_jobs
+
+
+def replace_value(command: list[str], flag: str, value: Path) -> list[str]:
+    at = command.index(flag) + 1
+    return [*command[:at], str(value), *command[at + 1:]]
+
+
+def run_all(commands: dict[str, list[str]], parallel: int) -> None:
+    jobs = [Job(name, command, timeout=1800, directory=BUILD) for name, command in commands.items()]
+    progress = Progress(len(jobs))
+    for job, [result] in run_jobs(jobs, parallel):
+        if result.status != Status.PASS:
+            raise UsageError(f"cannot build {job.name}:\n{result.log}")
+        progress.advance(job.name)
+
+
+def instrument(
+    target: str, kind: str, compiler: str, flags: Sequence[str], folders: Sequence[str],
+    parallel: int,
+) -> Path:
+    """Compiles the target's C++ sources under `folders` with `flags`, and returns the new target.
+
+    It lies as deep in the build folder as the driver does, and so finds the compiler process.
+    """
+    output = BUILD / "instrumented" / kind
+    output.mkdir(parents=True, exist_ok=True)
+    listing = subprocess.check_output(["ninja", "-t", "commands", target], cwd=BUILD, text=True)
+    *steps, link = [shlex.split(line) for line in listing.splitlines()]
+
+    def retooled(command: list[str]) -> list[str]:
+        first_flag = next(at for at, word in enumerate(command) if word.startswith("-"))
+        return ["ccache", compiler, *command[first_flag:], *flags]
+
+    commands, objects = {}, {}
+    for step in steps:
+        source = step[-1].removeprefix("../")
+        if source.endswith(".cpp") and source.startswith(tuple(folders)):
+            built = Path(os.path.relpath(output, BUILD), source.replace("/", "_") + ".o")
+            objects[step[step.index("-o") + 1]] = str(built)
+            step = replace_value(replace_value(step, "-o", built), "-MF", built.with_suffix(".d"))
+            commands[source] = [*retooled(step), "-g1", "-w"]
+    run_all(commands, parallel)
+
+    # The linker takes from an archive only what the objects before it have left undefined.
+    result = output / Path(target).name
+    link = [word for word in link if word not in objects and word != "-Wl,--no-undefined"]
+    link = retooled(replace_value(link, "-o", result))
+    run_all({target: [*link[:2], *objects.values(), *link[2:]]}, parallel)
+    return result
