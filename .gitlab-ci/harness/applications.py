@@ -1,5 +1,6 @@
 """Runs applications from Debian's packages, each checked against its own non-OpenCL result."""
 
+import dataclasses
 import re
 import sys
 
@@ -39,10 +40,23 @@ OPENCV = """
 
 
 def interpret_clblast(outcome: Outcome) -> list[Result]:
-    """CLBlast skips what it cannot compile, and still exits with zero."""
-    ran = re.search(r"[1-9]\d* test\(s\) passed", outcome.output)
-    uncompiled = "OpenCL compiler error" in outcome.output
-    return [outcome.result(Status.PASS if ran and not uncompiled else Status.FAIL)]
+    """A result for each precision. CLBlast skips what it cannot compile, and calls that success."""
+    results = []
+    text = re.sub("\x1b\\[\\d+m", "", outcome.output)
+    for part in text.split("* Starting tests for the '")[1:]:
+        counts = re.search(r"(\d+) test\(s\) passed\s+.*\s+(\d+) test\(s\) failed", part)
+        if counts and "OpenCL compiler error" not in part and counts[2] == "0":
+            status = Status.SKIP if counts[1] == "0" else Status.PASS
+        else:
+            status = Status.FAIL
+        name = outcome.name + "/" + part.partition("'")[0]
+        results.append(Result(name, status, log=part))
+    # It exits with 1 after any wrong result.
+    ran = any(result.status == Status.PASS for result in results)
+    if not ran or outcome.code not in (0, 1):
+        return [outcome.result(Status.FAIL)]
+    share = outcome.seconds / len(results)
+    return [dataclasses.replace(result, seconds=share) for result in results]
 
 
 def interpret_clpeak(outcome: Outcome) -> list[Result]:
@@ -80,7 +94,8 @@ def make_jobs(device: str, quick: bool) -> list[Job]:
         **ENVIRONMENTS[device],
         "PYOPENCL_NO_CACHE": "1",
         "OPENCV_OPENCL_CACHE_DIR": ".",
-        "OPENCV_OPENCL_DEVICE": ":ALL:0",  # By default OpenCV takes only a GPU.
+        # By default OpenCV takes only a GPU.
+        "OPENCV_OPENCL_DEVICE": ":CPU:0" if device in ("lanepipe", "llvmpipe") else ":ALL:0",
         "OPENCV_OPENCL_RAISE_ERROR": "1",
     }
     return [

@@ -29,7 +29,7 @@ def main() -> None:
 
     log = develop("opencl.png", "--conf", "opencl=true")
     print(log)
-    if "on GPU" not in log or re.search(r"could not|couldn't|falling back", log):
+    if "on GPU" not in log or re.search(r"couldn't|failed|falling back", log):
         sys.exit("darktable did not run its modules through OpenCL")
     difference = cv2.absdiff(cv2.imread("plain.png"), cv2.imread("opencl.png")).mean()
     if difference > 0.5:
