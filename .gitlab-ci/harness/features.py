@@ -75,7 +75,8 @@ def mark(present: bool) -> str:
 def name_rows(devices: list[Answers], query: str) -> dict[str, list[str]]:
     lists = [{word.partition(":")[0] for word in device[query].split()} for device in devices]
     return {
-        f"`{name}`": [mark(name in names) for names in lists] for name in sorted(set().union(*lists))
+        f"`{name}`": [mark(name in names) for names in lists]
+        for name in sorted(set().union(*lists))
     }
 
 

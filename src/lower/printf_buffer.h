@@ -10,7 +10,7 @@ namespace trefoil::lower {
 inline constexpr uint32_t printf_buffer_size = 4 << 20;
 
 struct PrintfHeader {
-  uint32_t next = sizeof(PrintfHeader);  // The offset of the next record.
+  uint32_t next = sizeof(PrintfHeader);      // The offset of the next record.
   uint32_t first_lost = printf_buffer_size;  // That of the first one that did not fit.
 };
 

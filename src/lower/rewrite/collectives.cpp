@@ -107,8 +107,8 @@ nir_def* by_component(nir_builder* b, nir_def* value, Collect collect) {
   std::array<nir_def*, NIR_MAX_VEC_COMPONENTS> results{};
   for (unsigned i = 0; i < value->num_components; ++i) {
     nir_def* component = nir_channel(b, value, i);
-    results[i] = value->bit_size == 1 ? nir_i2b(b, collect(nir_b2i32(b, component)))
-                                      : collect(component);
+    results[i] =
+        value->bit_size == 1 ? nir_i2b(b, collect(nir_b2i32(b, component))) : collect(component);
   }
   return nir_vec(b, results.data(), value->num_components);
 }

@@ -10,11 +10,11 @@ bool rewrite_stored_variable(spirv::Slice& slice, spirv::Instruction instruction
   if (found == storage.offsets.end()) return false;
 
   const nir_variable_mode mode = mode_of(slice.module().type_of(found->first));
-  slice.expand_variable(instruction, [mode, offset = found->second](nir_builder* b, auto,
-                                                                    const glsl_type* type) {
-    nir_def* base = load_argument(b, offsetof(HiddenArguments, program_storage), 64);
-    return &nir_build_deref_cast(b, nir_iadd_imm(b, base, offset), mode, type, 0)->def;
-  });
+  slice.expand_variable(
+      instruction, [mode, offset = found->second](nir_builder* b, auto, const glsl_type* type) {
+        nir_def* base = load_argument(b, offsetof(HiddenArguments, program_storage), 64);
+        return &nir_build_deref_cast(b, nir_iadd_imm(b, base, offset), mode, type, 0)->def;
+      });
   return true;
 }
 
