@@ -27,13 +27,8 @@ add_project_arguments(
 )
 
 drivers = get_option('gallium-drivers')
-mesa_tools = []
-if drivers.contains('radeonsi') or drivers.contains('iris')
-  mesa_tools += 'drm-shim'
-endif
-if drivers.contains('iris')
-  mesa_tools += 'intel'
-endif
+# Mesa installs its tools and nothing else of this configuration, so they are there only on request.
+mesa_tools = get_option('shims') ? ['drm-shim', 'intel'] : []
 mesa = subproject(
   'mesa',
   default_options: {
@@ -41,8 +36,6 @@ mesa = subproject(
     'tools': mesa_tools,
     'llvm': 'enabled',
     'shared-llvm': 'enabled',
-    'mesa-clc': 'enabled',
-    'static-libclc': ['spirv64'],
     'opengl': false,
     'cpp_std': 'c++17',
     'c_std': 'c11',

@@ -50,20 +50,20 @@ fetch_mesa() {
   fi
 }
 
-# Meson patches Mesa only while it unpacks it, so a copy from before a change of the patch must go.
+# Meson patches Mesa only while it unpacks it, so a copy from before a change of a patch must go.
 refresh_mesa() {
-  local folder=$root/subprojects/$mesa_folder
+  local folder=$root/subprojects/$mesa_folder name
   [[ -d $folder ]] || return 0
-  patch --reverse --dry-run --force --silent --fuzz=0 -p1 -d "$folder" \
-    -i "$root/subprojects/packagefiles/$(wrap_value diff_files)" >/dev/null && return
-  say "unpacking Mesa again, since its patch has changed"
+  for name in $(wrap_value diff_files | tr , ' '); do cat "$root/subprojects/packagefiles/$name"; done |
+    patch --reverse --dry-run --force --silent --fuzz=0 -p1 -d "$folder" >/dev/null && return
+  say "unpacking Mesa again, since its patches have changed"
   fetch_mesa
   rm -rf -- "$folder"
   meson subprojects download --sourcedir "$root" mesa
 }
 
 configure() {
-  local options=(-Dwerror=true -Dtests=enabled)
+  local options=(-Dwerror=true -Dtests=enabled -Dshims=true)
   fetch_mesa
   if has_apt; then
     # The LLVM must be the translator's, which need not be first on PATH.

@@ -4,6 +4,7 @@ test(
     'kernel-tests',
     'arguments_test.cpp',
     'features_test.cpp',
+    'folding_test.cpp',
     'language_test.cpp',
     'launch_test.cpp',
     'printf_test.cpp',
