@@ -95,6 +95,12 @@ class Counter {
   void count(nir_instr* instruction) {
     std::erase_if(alive_, [&](auto& value) { return value.first <= instruction->index; });
     nir_def* defined = nir_instr_def(instruction);
+    // A store deep in branches is likely masked, and then comes in several forms.
+    const nir_cf_node* outer = instruction->block->cf_node.parent;
+    if (!defined && access_of(instruction) && outer->type == nir_cf_node_if &&
+        outer->parent->type == nir_cf_node_if) {
+      census_.instructions += 16;
+    }
     if (!defined || shapes_[{defined, 0}].regular || folded_[shapes_.index()({defined, 0})]) return;
     const double turns = weight(instruction->block);
     unsigned bits = defined->bit_size == 1 ? 32 : defined->bit_size;

@@ -8,7 +8,9 @@
 namespace trefoil::lanepipe {
 namespace {
 
-constexpr unsigned copied_instructions = 12000;
+// Without the second bound, each arm of a long chain of branches would copy all that follow it.
+constexpr unsigned most_copied_instructions = 12000;
+constexpr unsigned most_copies = 3;
 // A called function takes the frame, the position, its private memory and its mask first.
 constexpr unsigned fixed_parameters = 6;
 
@@ -40,8 +42,7 @@ Program::Program(llvm::Module& module, nir_shader* shader, const Variant& varian
     : variant(variant),
       keeps_tallies(only_tallies(shader, variant)),
       module_(module),
-      shader_(shader),
-      copy_budget_(copied_instructions) {}
+      shader_(shader) {}
 
 uint64_t Program::scratch_bytes() const {
   return shader_->scratch_size == 0 ? 0 : llvm::alignTo(shader_->scratch_size, 4) + 4;
@@ -93,6 +94,11 @@ llvm::Function* Program::declare(llvm::FunctionType* type, const char* name, boo
 Emitted Program::emit(const Gang& planned, Style style) {
   const Gang single{.lanes = planned.lanes, .element_bits = planned.element_bits};
   const Gang gang = style == Style::narrow ? single : planned;
+  unsigned size = 0;
+  nir_foreach_function_impl(function, shader_) {
+    for_each_instruction(&function->cf_node, [&](nir_instr*) { size += gang.parts(); });
+  }
+  copy_budget_ = std::min(most_copied_instructions, most_copies * size);
   Type* word = Type::getInt64Ty(module_.getContext());
   Type* pointer = llvm::PointerType::get(module_.getContext(), 0);
   auto* type = llvm::FunctionType::get(word, {pointer, word, word, word, word}, false);

@@ -47,7 +47,7 @@ class Program {
   std::map<Callee, llvm::Function*> callees_;
   std::deque<Callee> waiting_;
   std::map<const nir_function*, bool> effects_;
-  unsigned copy_budget_;
+  unsigned copy_budget_ = 0;
   std::map<uint32_t, std::string> slow_accesses_;
 };
 
