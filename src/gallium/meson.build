@@ -14,6 +14,7 @@ gallium_sources = files(
   'passes/lower_for_zink.cpp',
   'passes/share_addresses.cpp',
   'passes/unroll_counted_loops.cpp',
+  'passes/lower_narrow_integers.cpp',
   'pipe.cpp',
   'pushed_arguments.cpp',
   'resource.cpp',

@@ -88,6 +88,19 @@ TEST_F(KernelAccesses, BytesAreSwappedAndPacked) {
               ElementsAre(200, 1, 201, 3, 255, 47, 128, 5));
 }
 
+TEST_F(KernelAccesses, ShortsAreRotatedHoweverThatIsWritten) {
+  const auto kernel = build_kernel(R"(
+      kernel void k(global ushort* out, global const ushort* in) {
+        out[0] = in[0] << 8 | in[0] >> 8;
+        out[1] = in[1] % 256 * 256 + in[1] / 256;
+        out[2] = as_ushort(as_uchar2(in[2]).yx);
+        out[3] = rotate(in[3], (ushort)4);
+        out[4] = as_uint(as_uchar4((uint)in[4]).wzyx) >> 16;
+      })");
+  EXPECT_THAT(run<cl_ushort>(kernel, {5}, upload(std::vector<cl_ushort>(5, 0x8192))),
+              ElementsAre(0x9281, 0x9281, 0x9281, 0x1928, 0x9281));
+}
+
 TEST_F(KernelAccesses, HighProductsOfShortVectors) {
   const auto kernel = build_kernel(R"(
       kernel void k(global short2* out, short2 a, short2 b) { *out = mul_hi(a, b); })");

@@ -1,7 +1,5 @@
 #include <algorithm>
-#include <array>
 #include <bit>
-#include <unordered_map>
 
 #include "gallium/caps.h"
 #include "gallium/passes/passes.h"
@@ -9,21 +7,12 @@
 namespace trefoil::gallium {
 namespace {
 
-template <typename Visit>
-void for_each_instruction(nir_shader* shader, nir_instr_type type, const Visit& visit) {
-  nir_foreach_block(block, nir_shader_get_entrypoint(shader)) {
-    nir_foreach_instr(instruction, block) {
-      if (instruction->type == type) visit(instruction);
-    }
-  }
-}
-
 nir_mem_access_size_align whole_words(nir_intrinsic_op, uint8_t bytes, uint8_t bit_size,
                                       uint32_t align_mul, uint32_t align_offset, bool,
                                       gl_access_qualifier, const void*) {
   uint32_t element = std::min({nir_combined_align(align_mul, align_offset),
                                std::bit_floor<uint32_t>(bytes), std::max(bit_size / 8U, 4U)});
-  // NVIDIA's compiler gets it wrong when two bytes are swapped by shifts of 16 bits.
+  // Packing two bytes costs more than it saves.
   if (element == 2 && bit_size == 8) element = 1;
   return {.num_components = uint8_t(std::min(bytes / element, 4U)),
           .bit_size = uint8_t(element * 8),
@@ -86,29 +75,6 @@ void keep_rounding_to_half(nir_shader* shader) {
   });
 }
 
-// GPUs compare 32 bits, and would extend each narrow minimum or maximum again for the next.
-void widen_extremes(nir_shader* shader) {
-  // A narrow result and its extension, by signedness.
-  std::array<std::unordered_map<const nir_def*, nir_def*>, 2> extended;
-  for_each_instruction(shader, nir_instr_type_alu, [&](nir_instr* instruction) {
-    nir_alu_instr* alu = nir_instr_as_alu(instruction);
-    const bool is_signed = alu->op == nir_op_imin || alu->op == nir_op_imax;
-    if (!is_signed && alu->op != nir_op_umin && alu->op != nir_op_umax) return;
-    if (alu->def.bit_size >= 32) return;
-    nir_builder b = nir_builder_at(nir_before_instr(instruction));
-    auto& known = extended.at(is_signed);
-    const auto operand = [&](unsigned index) {
-      nir_def* narrow = nir_ssa_for_alu_src(&b, alu, index);
-      if (known.contains(narrow)) return known.at(narrow);
-      return is_signed ? nir_i2i32(&b, narrow) : nir_u2u32(&b, narrow);
-    };
-    nir_def* wide = nir_build_alu2(&b, alu->op, operand(0), operand(1));
-    nir_def* result = nir_u2uN(&b, wide, alu->def.bit_size);
-    known.emplace(result, wide);
-    nir_def_rewrite_uses(&alu->def, result);
-  });
-}
-
 // zink has ballots, votes and the shuffle. Its broadcasts take only 32 bits.
 void reduce_to_shuffles(nir_shader* shader, uint32_t subgroup_size) {
   nir_lower_subgroups_options options{};
@@ -138,7 +104,7 @@ void lower_for_zink(nir_shader* shader, const Caps& caps) {
     nir_opt_cse(shader);
   }
   share_addresses(shader);
-  widen_extremes(shader);
+  lower_narrow_integers(shader);
   keep_rounding_to_half(shader);
   forbid_reassociation(shader);
   if (caps.max_subgroups != 0) reduce_to_shuffles(shader, caps.subgroup_sizes);

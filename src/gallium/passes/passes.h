@@ -8,6 +8,15 @@ namespace trefoil::gallium {
 
 struct Caps;
 
+template <typename Visit>
+void for_each_instruction(nir_shader* shader, nir_instr_type type, const Visit& visit) {
+  nir_foreach_block(block, nir_shader_get_entrypoint(shader)) {
+    nir_foreach_instr(instruction, block) {
+      if (instruction->type == type) visit(instruction);
+    }
+  }
+}
+
 void lower_for_radeonsi(nir_shader* shader);
 
 // Brings the kernel into the form from which zink makes right SPIR-V, and runs the passes below. A
@@ -17,6 +26,9 @@ void lower_for_zink(nir_shader* shader, const Caps& caps);
 // Puts a loop that does four turns at once before each short counted loop that reads global
 // memory, so that the loads of several turns are in flight together.
 bool unroll_counted_loops(nir_shader* shader);
+
+// Rewrites the operations on 8 and 16 bits that NVIDIA's compiler makes slow or wrong.
+void lower_narrow_integers(nir_shader* shader);
 
 // Where two accesses of a block are a constant apart, gives the second the first one's address
 // plus that constant. It relies on every buffer being smaller than 2 GiB.
