@@ -71,8 +71,8 @@ TEST_P(ImageTypes, CopyABoxThroughBuffersAndImages) {
 TEST_P(ImageTypes, FillABox) {
   const auto image = make();
   const cl_uint color[] = {255, 255, 300, 255};
-  ASSERT_OK(clEnqueueFillImage(queue, image, color, origin.data(), region.data(), 0, nullptr,
-                               nullptr));
+  ASSERT_OK(
+      clEnqueueFillImage(queue, image, color, origin.data(), region.data(), 0, nullptr, nullptr));
   copy_box(expected_box, pitch, Bytes(box_bytes.size(), 255).data(), box_pitch, box);
   EXPECT_EQ(pixels(image, size), expected);
 }
@@ -84,9 +84,9 @@ TEST_P(ImageTypes, MapABox) {
   for (const cl_mem_flags flags : {CL_MEM_COPY_HOST_PTR, CL_MEM_USE_HOST_PTR}) {
     const auto image = make(flags);
     Pitches mapped{};
-    auto* pointer = static_cast<uint8_t*>(clEnqueueMapImage(
-        queue, image, CL_TRUE, CL_MAP_READ | CL_MAP_WRITE, origin.data(), region.data(),
-        &mapped.row, &mapped.slice, 0, nullptr, nullptr, nullptr));
+    auto* pointer = static_cast<uint8_t*>(
+        clEnqueueMapImage(queue, image, CL_TRUE, CL_MAP_READ | CL_MAP_WRITE, origin.data(),
+                          region.data(), &mapped.row, &mapped.slice, 0, nullptr, nullptr, nullptr));
     ASSERT_NE(pointer, nullptr);
     Bytes seen(box_bytes.size());
     copy_box(seen.data(), box_pitch, pointer, mapped, box);
