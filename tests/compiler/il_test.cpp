@@ -120,6 +120,12 @@ TEST(Il, ARefusalSaysWhy) {
               HasSubstr("no instruction set 'GLSL.std.450'"));
 }
 
+TEST(Il, APointerIsNoIndex) {
+  std::string text = caller;
+  text.insert(text.find("OpLine"), "%wild = OpPtrAccessChain %global_int %out %slot\n");
+  EXPECT_THAT(refusal([&] { read_il(assemble(text)); }), HasSubstr("is no integer"));
+}
+
 TEST(Il, AnUnsupportedCapabilityFailsTheBuild) {
   EXPECT_THAT(failure(build_input(read_il(assemble("OpCapability Shader\n" + model)))),
               HasSubstr("the device lacks the SPIR-V capability Shader"));

@@ -68,6 +68,24 @@ void check_environment(const SpirvModule& module) {
   }
 }
 
+// The validator checks the indices of an access chain but not its element, and Mesa trusts both.
+void check_elements(const SpirvModule& module) {
+  std::unordered_set<uint32_t> integers;  // Types, and values of those types.
+  const auto check = [&](const Instruction& instruction) {
+    const SpvOp opcode = instruction.opcode();
+    if (opcode == SpvOpTypeInt || (instruction.result_index == 2 && opcode != SpvOpFunction &&
+                                   integers.contains(instruction[1]))) {
+      integers.insert(instruction.result());
+    } else if ((opcode == SpvOpPtrAccessChain || opcode == SpvOpInBoundsPtrAccessChain) &&
+               !integers.contains(instruction[4])) {
+      throw BadInput(concat("invalid SPIR-V: the element of access chain %", instruction.result(),
+                            " is no integer"));
+    }
+  };
+  std::ranges::for_each(module.globals, check);
+  for (const Instructions& function : module.functions) std::ranges::for_each(function, check);
+}
+
 // The SpecId of each constant that has one.
 std::unordered_map<uint32_t, uint32_t> spec_ids(const SpirvModule& module) {
   std::unordered_map<uint32_t, uint32_t> ids;
@@ -127,6 +145,7 @@ SpirvModule take_in(std::span<const uint32_t> input) {
   }
   SpirvModule module = SpirvModule::parse(words);
   check_environment(module);
+  check_elements(module);
   return module;
 }
 
