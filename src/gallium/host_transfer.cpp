@@ -30,6 +30,19 @@ void for_each_piece(const Rows& rows, uint64_t unit, const Work& work) {
   });
 }
 
+// The C library moves middling sizes with one string instruction. On some AMD processors that takes
+// five times as long if the target lies just past the source within a page, as memory from malloc
+// does beside a buffer. Smaller pieces are moved with vectors.
+void move_bytes(std::byte* to, const std::byte* from, uint64_t size) {
+  constexpr uint64_t page = 4 << 10;
+  constexpr uint64_t piece = 2 << 10;
+  const uint64_t lead = reinterpret_cast<uintptr_t>(to) - reinterpret_cast<uintptr_t>(from);
+  const bool slow = lead >= size && lead % page != 0 && lead % page < 64;
+  for (uint64_t done = 0; done < size; done += slow ? piece : size) {
+    std::memmove(to + done, from + done, slow ? std::min(piece, size - done) : size);
+  }
+}
+
 void fill_bytes(std::byte* to, uint64_t size, std::span<const std::byte> pattern) {
   // Doubling stops at a source that stays in the first-level cache.
   constexpr uint64_t longest_source = 8 << 10;
@@ -49,7 +62,7 @@ void copy_host(const Rows& rows) {
   // Reading a CL_MEM_USE_HOST_PTR buffer into its own memory is allowed.
   if (rows.count() == 1 && rows.to(0) == rows.from(0)) return;
   for_each_piece(rows, 1, [&](uint64_t row, uint64_t offset, uint64_t size) {
-    std::memmove(rows.to(row).host() + offset, rows.from(row).host() + offset, size);
+    move_bytes(rows.to(row).host() + offset, rows.from(row).host() + offset, size);
   });
 }
 
