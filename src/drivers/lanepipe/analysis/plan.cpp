@@ -18,6 +18,8 @@ constexpr unsigned most_scratch_bytes = 32 << 10;
 constexpr unsigned most_lanes = 32;
 // Two units, with four cycles of latency each.
 constexpr double ample_parallelism = 7;
+// The processor by itself overlaps gangs that are shorter than this.
+constexpr unsigned overlapped_instructions = 40;
 // A larger gang too often holds the edge of an image.
 constexpr unsigned most_items = 64;
 
@@ -40,10 +42,12 @@ unsigned count_parts(const Census& census, const Variant& variant, uint32_t lane
   // With more lanes than usual, a word takes several registers.
   const unsigned instructions = census.instructions * std::max(lanes / host_target().lanes(), 1U);
   const bool repeats = census.loops || variant.walk != Walk::flat || crosswise;
-  unsigned parts = repeats ? 8 : census.instructions < 8 ? 2 : 4;
+  const bool brief = census.instructions < overlapped_instructions;
+  // More parts share more scalar work, but each row of a gang has its own to begin with.
+  unsigned parts = repeats ? 8 : census.instructions < 8 || (brief && variant.short_rows) ? 2 : 4;
   // Some spilling is worth it where too little else would hide the latency.
   const unsigned spilling_parts = census.parallelism >= ample_parallelism ? 1
-                                  : census.loops                          ? 2
+                                  : census.loops || brief                 ? 2
                                                                           : 4;
   while (parts > 1 &&
          (parts * live > (parts > spilling_parts ? 1.0 : 2.0) * host_target().vector_registers ||
