@@ -14,7 +14,7 @@ Features features_of(const gallium::Caps& caps) {
       .compiler = compiler::is_available(),
       .fp16 = caps.fp16,
       .fp64 = caps.fp64,
-      .fp32_denormals = lanepipe,
+      .fp32_denormals = caps.fp32_denormals,
       .fused_multiply_add = lanepipe,
       .exact_divide_and_sqrt = lanepipe,
       .int64_atomics = caps.int64_atomics || caps.cpu,

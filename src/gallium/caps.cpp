@@ -95,7 +95,7 @@ void read_execution(Caps& caps, pipe_screen* screen) {
   // Where doubles are emulated, the emulation is part of Mesa's OpenGL frontend.
   caps.fp64 =
       screen->caps.doubles && !(options->lower_doubles_options & nir_lower_fp64_full_software);
-  caps.fp32_denormals = caps.driver == Driver::lanepipe;
+  caps.fp32_denormals = caps.driver == Driver::lanepipe || caps.driver == Driver::llvmpipe;
   caps.int64_atomics = screen->caps.shader_atomic_int64;
 }
 

@@ -97,6 +97,12 @@ TEST_F(Edges, HalfConverts) {
       "#pragma OPENCL EXTENSION cl_khr_fp16 : enable\n");
 }
 
+TEST_F(Edges, ACpuKeepsDenormalsAndSaysSo) {
+  if (device_info<cl_device_type>(CL_DEVICE_TYPE) != CL_DEVICE_TYPE_CPU) GTEST_SKIP();
+  EXPECT_NE(device_info<cl_device_fp_config>(CL_DEVICE_SINGLE_FP_CONFIG) & CL_FP_DENORM, 0U);
+  expect_all({{"float", "0x1p-100f", "as_int(x * 0x1p-49f) == 1"}});
+}
+
 TEST_F(Edges, QuickFormsReachTheEndsOfTheRange) {
   expect_all({
       {"float", "127.75f", "fabs(half_exp2(x) / 0x1.ae89fap127f - 1) < 1e-3f"},
