@@ -284,6 +284,15 @@ TEST(InlineFunctions, KeepsCallsInALargeTree) {
   EXPECT_LT(results(shader).size(), 200U);
 }
 
+TEST(InlineFunctions, KeepsALargeFunctionThatAsksForIt) {
+  for (const bool asks : {false, true}) {
+    const Shader shader = call_tree(9, store_input);
+    nir_foreach_function(function, shader.get()) function->dont_inline = asks;
+    inline_functions(shader.get(), true);
+    EXPECT_EQ(exec_list_length(&shader->functions) > 1, asks);
+  }
+}
+
 TEST(InlineFunctions, FailsWhereALargeTreeMustBeInlined) {
   EXPECT_THROW(inline_functions(call_tree(40, store_input).get(), false), Failure);
   const auto barrier = [](nir_builder* b) { work_group_barrier(b, nir_var_mem_shared); };

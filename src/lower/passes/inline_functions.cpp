@@ -113,9 +113,9 @@ uint64_t plan(const CallGraph& graph, Keep keep) {
     function->size = std::min(function->size, largest_function);
     const nir_function* declaration = function->code->function;
     const bool large = function->callers > 1 && function->size >= smallest_kept_function;
-    function->kept =
-        !function->must_inline && declaration->num_params <= most_parameters &&
-        ((keep >= Keep::rare && is_rare(declaration)) || (keep == Keep::large && large));
+    const bool asks = is_rare(declaration) || (large && declaration->dont_inline);
+    function->kept = !function->must_inline && declaration->num_params <= most_parameters &&
+                     ((keep >= Keep::rare && asks) || (keep == Keep::large && large));
   }
   return graph.order().back()->size;
 }
