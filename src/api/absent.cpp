@@ -52,14 +52,14 @@ cl_program clCreateProgramWithBuiltInKernels(cl_context handle, cl_uint count,
   return guard(status_out, [&]() -> cl_program {
     const auto& context = from_handle<Context>(handle);
     require(devices && count > 0, CL_INVALID_VALUE, "there are no devices");
-    for (const cl_device_id device : std::span(devices, count)) device_in(context, device);
+    for (cl_device_id device : std::span(devices, count)) device_in(context, device);
     fail(CL_INVALID_VALUE, "no device has built-in kernels");
   });
 }
 
 // OpenCL 1.1 removed this call.
-cl_int clSetCommandQueueProperty(cl_command_queue queue, cl_command_queue_properties,
-                                            cl_bool, cl_command_queue_properties*) {
+cl_int clSetCommandQueueProperty(cl_command_queue queue, cl_command_queue_properties, cl_bool,
+                                 cl_command_queue_properties*) {
   return guard([&] {
     from_handle<Queue>(queue);
     fail(CL_INVALID_OPERATION, "a queue's properties cannot be changed");

@@ -9,7 +9,7 @@ Enqueue::Enqueue(cl_command_queue queue, cl_uint wait_count, const cl_event* wai
     : queue_(from_handle<Queue>(queue)), event_out_(event_out) {
   require((wait_count == 0) == (wait_list == nullptr), CL_INVALID_EVENT_WAIT_LIST,
           "the wait list and its count disagree");
-  for (const cl_event handle : std::span(wait_list, wait_count)) {
+  for (cl_event handle : std::span(wait_list, wait_count)) {
     wait_list_.push_back(&member<Event>(handle, CL_INVALID_EVENT_WAIT_LIST));
   }
 }

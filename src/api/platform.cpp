@@ -36,7 +36,7 @@ void* address(Function* function) {
 cl_int clGetPlatformIDs(cl_uint capacity, cl_platform_id* platforms, cl_uint* count_out) {
   return guard([&] {
     require(platforms || count_out, CL_INVALID_VALUE, "both outputs are null");
-    const cl_platform_id platform = Platform::get().handle();
+    cl_platform_id platform = Platform::get().handle();
     ListWriter(capacity, platforms, count_out).write_what_fits({&platform, 1});
   });
 }

@@ -17,7 +17,7 @@ BuildRequest read_request(const Context& context, std::span<const Ref<Device>> a
   require((count == 0) == (devices == nullptr), CL_INVALID_VALUE,
           "the device list and its count disagree");
   check_callback(function, user_data);
-  for (const cl_device_id device : std::span(devices, count)) device_in(context, device);
+  for (cl_device_id device : std::span(devices, count)) device_in(context, device);
   BuildRequest request{
       .devices = devices ? distinct_devices(devices, count) : std::vector(all.begin(), all.end()),
       .options = options ? options : "",
