@@ -26,16 +26,17 @@ ImageLayout check_layout(const Context& context, const cl_image_format* format,
   require(description->num_mip_levels == 0 && description->num_samples == 0,
           CL_INVALID_IMAGE_DESCRIPTOR, "num_mip_levels and num_samples must be 0");
 
-  ImageLayout layout{description->image_type, *format, {description->image_width, 1, 1},
-                     pixel_bytes(*format)};
+  ImageLayout layout{
+      description->image_type, *format, {description->image_width, 1, 1}, pixel_bytes(*format)};
   if (layout.has_height()) layout.extent[1] = description->image_height;
   if (layout.has_slices()) {
     layout.extent[2] = layout.is_array() ? description->image_array_size : description->image_depth;
   }
   require(std::ranges::count(layout.extent, 0) == 0, bad_size, "a size of the image is zero");
-  require(std::ranges::any_of(context.devices(), [&](auto& device) { return layout.fits(*device); }),
-          CL_INVALID_IMAGE_SIZE, "an image of ", layout.extent[0], " by ", layout.extent[1], " by ",
-          layout.extent[2], " is too large for every device");
+  require(
+      std::ranges::any_of(context.devices(), [&](auto& device) { return layout.fits(*device); }),
+      CL_INVALID_IMAGE_SIZE, "an image of ", layout.extent[0], " by ", layout.extent[1], " by ",
+      layout.extent[2], " is too large for every device");
   layout.row_pitch = layout.extent[0] * layout.pixel_bytes;
   layout.slice_pitch = layout.extent[1] * layout.row_pitch;
   return layout;
@@ -156,8 +157,9 @@ Ref<Image> create_image(cl_context handle, const cl_mem_properties* properties, 
   auto image = make_ref<Image>(context, request, flags & CL_MEM_USE_HOST_PTR ? given : tight);
   if (flags & CL_MEM_COPY_HOST_PTR) {
     const Window whole = image->window({}, tight.extent);
-    image->initialize(whole, {{}, gallium::Address::of(host).offset, whole.size, given.row_pitch,
-                              given.slice_pitch});
+    image->initialize(
+        whole,
+        {{}, gallium::Address::of(host).offset, whole.size, given.row_pitch, given.slice_pitch});
   }
   return image;
 }
@@ -169,7 +171,8 @@ Answered query(const Image& image, cl_image_info name, const InfoWriter& out) {
     case CL_IMAGE_FORMAT: return out.value<cl_image_format>(layout.format);
     case CL_IMAGE_ELEMENT_SIZE: return out.value<size_t>(layout.pixel_bytes);
     case CL_IMAGE_ROW_PITCH: return out.value<size_t>(layout.row_pitch);
-    case CL_IMAGE_SLICE_PITCH: return out.value<size_t>(layout.has_slices() ? layout.slice_pitch : 0);
+    case CL_IMAGE_SLICE_PITCH:
+      return out.value<size_t>(layout.has_slices() ? layout.slice_pitch : 0);
     case CL_IMAGE_WIDTH: return out.value<size_t>(layout.extent[0]);
     case CL_IMAGE_HEIGHT: return out.value<size_t>(layout.has_height() ? layout.extent[1] : 0);
     case CL_IMAGE_DEPTH:
