@@ -85,6 +85,14 @@ use_build_cache() {
   export CCACHE_DIR=$cache/ccache CCACHE_BASEDIR=$root CCACHE_NOHASHDIR=1
 }
 
+# Mesa has one step that is always out of date, so Ninja never says that it has no work. This looks
+# for any other reason to build.
+is_built() {
+  local reasons
+  reasons=$(ninja -n -d explain "$@" 2>&1 >/dev/null) || return
+  ! grep -qvE '^$| is dirty$|output PHONY of phony edge' <<<"$reasons"
+}
+
 # build_targets TARGET...: silent when there is nothing to do. Targets are always named, since
 # Meson's default one would build Mesa's GL code and tools as well.
 build_targets() (
@@ -98,7 +106,7 @@ build_targets() (
   refresh_mesa
   [[ -f $build/build.ninja ]] || configure
   cd -- "$build"
-  [[ $(ninja -n "$@" 2>&1) == 'ninja: no work to do.' ]] && exit
+  is_built "$@" && exit
   say "building $*"
   ninja -j "$(nproc)" "$@" 9>&-
 )
