@@ -32,14 +32,23 @@ namespace {
 constexpr const char* vector_passes =
     "function(mem2reg,early-cse<memssa>,adce,simplifycfg,loop-mssa(loop-rotate,licm),early-cse,"
     "sink)";
+constexpr const char* long_code_passes =
+    "function(mem2reg,early-cse<memssa>,adce,simplifycfg,loop-mssa(licm),early-cse,sink)";
 constexpr const char* scalar_passes =
     "function(mem2reg,early-cse<memssa>,adce,simplifycfg,instcombine,loop-mssa(loop-rotate,licm),"
     "simplifycfg,loop(indvars),loop-vectorize,slp-vectorizer,instcombine,simplifycfg)";
 
-// In LLVM instructions. Past these, the time of the vectorisers and of the code generator grows
-// much faster than the code.
+// In LLVM instructions. Past these, the time of the vectorisers, of rotating loops and of the code
+// generator grows much faster than the code.
 constexpr unsigned most_vectorised = 3000;
+constexpr unsigned most_rotated = 10000;
 constexpr unsigned longest_block = 1000;
+
+const char* passes_for(const llvm::Module& module, Treatment treatment) {
+  const unsigned size = module.getInstructionCount();
+  if (treatment.scalar && size <= most_vectorised) return scalar_passes;
+  return size <= most_rotated ? vector_passes : long_code_passes;
+}
 
 void check(llvm::Error error) {
   if (error) throw std::runtime_error(llvm::toString(std::move(error)));
@@ -231,8 +240,7 @@ std::string compile_object(Treatment treatment, llvm::function_ref<void(llvm::Mo
   if (llvm::raw_string_ostream stream(faults); llvm::verifyModule(module, &stream)) {
     throw std::runtime_error("internal error, bad LLVM code: " + faults);
   }
-  const bool seek_vectors = treatment.scalar && module.getInstructionCount() <= most_vectorised;
-  optimize(*machine, module, seek_vectors ? scalar_passes : vector_passes);
+  optimize(*machine, module, passes_for(module, treatment));
   split_long_blocks(module);
   if (debug.llvm) module.print(llvm::errs(), nullptr);
   if (debug.assembly)

@@ -35,6 +35,7 @@ class Program {
     nir_function* source;
     std::vector<bool> vectors;  // For each parameter.
 
+    // NOLINTNEXTLINE(modernize-use-nullptr): Clang 15 takes the ordering's zero for a pointer.
     auto operator<=>(const Callee&) const = default;
   };
 
