@@ -53,9 +53,9 @@ void choose_walk(Variant& variant, const Traits& traits, const Launch& launch) {
 }  // namespace
 
 Traits traits_of(nir_shader* shader) {
-  Traits traits{.textures = BITSET_LAST_BIT(shader->info.textures_used),
-                .images = BITSET_LAST_BIT(shader->info.images_used),
-                .samplers = BITSET_LAST_BIT(shader->info.samplers_used)};
+  Traits traits{.textures = uint32_t(BITSET_LAST_BIT(shader->info.textures_used)),
+                .images = uint32_t(BITSET_LAST_BIT(shader->info.images_used)),
+                .samplers = uint32_t(BITSET_LAST_BIT(shader->info.samplers_used))};
   nir_foreach_function_impl(function, shader) {
     for_each_instruction(&function->cf_node, [&](nir_instr* instruction) {
       if (instruction->type != nir_instr_type_intrinsic) return;
