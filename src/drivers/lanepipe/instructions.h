@@ -2,6 +2,7 @@
 
 // Questions about NIR instructions that passes, analyses and the emitter all ask.
 
+#include <cstdlib>
 #include <optional>
 #include <string>
 
@@ -29,6 +30,8 @@ struct Access {
   std::optional<unsigned> object;  // Only the emitter fills this in, from object_of().
 
   unsigned bytes() const { return components * bit_size / 8; }
+  // Whether neighbours `stride` bytes apart use at least half of the memory that they span.
+  bool is_dense(int64_t stride) const { return std::abs(stride) <= 2 * int64_t{bytes()}; }
 };
 
 std::optional<Access> access_of(const nir_intrinsic_instr* intrinsic);

@@ -29,7 +29,7 @@ class AxisCost {
     const auto access = access_of(instruction);
     if (access && (access->space == Space::global || access->space == Space::shared)) {
       const Stride address = stride(access->address);
-      const bool dense = address && std::abs(int64_t(*address)) <= 2 * int64_t{access->bytes()};
+      const bool dense = address && access->is_dense(int64_t(*address));
       used_ |= dense && address != 0U;
       total_ += weight(instruction->block) * (dense ? 1 : 8);
     }

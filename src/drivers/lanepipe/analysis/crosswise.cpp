@@ -44,7 +44,7 @@ std::optional<uint32_t> row_step(nir_scalar value, const Shapes& shapes, unsigne
 
 bool is_crosswise(const Access& access, const Shapes& shapes, const Variant& variant) {
   const Shape& address = shapes[access.address];
-  const bool jumps = !address.regular || std::abs(address.stride) > 2 * int64_t{access.bytes()};
+  const bool jumps = !address.regular || !access.is_dense(address.stride);
   return jumps && access.components == 1 && access.bit_size >= 32 && !access.coherent &&
          access.kind != Access::Kind::atomic &&
          (access.space == Space::shared ||

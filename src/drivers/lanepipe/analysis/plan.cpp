@@ -71,7 +71,7 @@ double copies(nir_scalar value, const Shape& shape, const Gang& gang) {
 double access_cost(const Access& access, const Shape& address, const Gang& gang) {
   const double rows = address.has(by_row) || access.kind != Access::Kind::load ? gang.rows : 1;
   if (address.regular && address.stride == 0) return rows * access.components;
-  const bool dense = address.regular && std::abs(address.stride) <= 2 * access.bytes();
+  const bool dense = address.regular && access.is_dense(address.stride);
   // Global memory is seldom in the nearest cache.
   const double distance = access.space == Space::global ? 3 : 1;
   if (dense) return rows * gang.columns * distance * access.components;

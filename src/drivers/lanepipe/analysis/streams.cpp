@@ -60,7 +60,7 @@ class Steps {
 
 bool is_scattered(const Access& access, const Shapes& shapes) {
   const Shape& address = shapes[access.address];
-  return !address.regular || std::abs(address.stride) > 2 * int64_t{access.bytes()};
+  return !address.regular || !access.is_dense(address.stride);
 }
 
 // Both ways of running a kernel, in rough instructions for each work-item.

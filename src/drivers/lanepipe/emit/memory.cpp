@@ -163,8 +163,7 @@ Value* Transfer::stays_in_page() {
 
 ValueList Transfer::load_lanes() {
   const bool regular = address_.shape().regular;
-  const bool dense =
-      std::abs(stride_) <= 2 * int64_t{access_.bytes()} || records_.are_close(stride_);
+  const bool dense = access_.is_dense(stride_) || records_.are_close(stride_);
   if (!regular || !dense) emitter_.program.note_slow_access(&intrinsic_->instr, address_.shape());
   if (!regular) return gather(false);
 
