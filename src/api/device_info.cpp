@@ -135,7 +135,6 @@ Answered query_limit(const Device& device, cl_device_info name, InfoWriter out) 
 Answered query_arithmetic(const Device& device, cl_device_info name, InfoWriter out) {
   const Features& has = device.features();
   switch (name) {
-    // Every driver vectorises across work-items, so scalar code is best.
     // On every device a work-item is one lane, so wider types would only use more registers.
     case CL_DEVICE_PREFERRED_VECTOR_WIDTH_CHAR:
     case CL_DEVICE_PREFERRED_VECTOR_WIDTH_SHORT:
