@@ -12,12 +12,13 @@
 namespace trefoil::gallium {
 namespace {
 
-void* create(pipe_context* context, nir_shader* shader) {
+void* create(const Screen& screen, pipe_context* context, nir_shader* shader) {
   const pipe_compute_state description{
       .ir_type = PIPE_SHADER_IR_NIR, .prog = shader, .static_shared_mem = shader->info.shared_size};
   void* state = context->create_compute_state(context, &description);
-  if (!state) throw Failure("the driver could not compile the kernel");
-  return state;
+  if (state && screen.compiled(state)) return state;
+  if (state) context->delete_compute_state(context, state);
+  throw Failure("the driver could not compile the kernel");
 }
 
 }  // namespace
@@ -37,7 +38,7 @@ ComputeState::ComputeState(Screen& screen, nir_shader* shader) : pipe_(screen.sh
     }
   }
   const auto context = pipe_.lock();
-  void* state = states_[0] = create(context.get(), shader);
+  void* state = states_[0] = create(screen, context.get(), shader);
   pipe_compute_state_object_info info{};
   context->get_compute_state_info(context.get(), state, &info);
   limits_ = {info.max_threads, info.preferred_simd_size, info.simd_sizes, info.private_memory};
@@ -60,7 +61,7 @@ void* ComputeState::for_launch(pipe_context* context, uint32_t variable_local_by
   if (!states_.contains(size)) {
     nir_shader* shader = nir_shader_clone(nullptr, unsized_);
     shader->info.shared_size = size;
-    states_.emplace(size, create(context, shader));
+    states_.emplace(size, create(pipe_.screen(), context, shader));
   }
   return states_.at(size);
 }

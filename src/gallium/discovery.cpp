@@ -65,7 +65,8 @@ std::unique_ptr<Screen> adopt(Driver driver, pipe_screen* screen,
     report(screen->get_name(screen), "it has no buffer addresses, or lacks a size of integer");
     return nullptr;
   }
-  return std::make_unique<Screen>(driver, std::move(handle), pci);
+  return std::make_unique<Screen>(driver, std::move(handle), pci,
+                                  trefoil_compile_check_of(driver_name(driver)));
 }
 
 std::unique_ptr<Screen> open_node(const RenderNode& node, Driver driver) {

@@ -4,6 +4,8 @@
 
 #include <string.h>
 
+#include "gallivm/lp_bld_debug.h"
+#include "gallivm/lp_bld_init.h"
 #include "sw/null/null_sw_winsys.h"
 #include "target-helpers/drm_helper.h"
 #include "target-helpers/sw_helper.h"
@@ -23,8 +25,23 @@ bool trefoil_has_gpu_driver(const char* name) {
   return found;
 }
 
+trefoil_compile_check trefoil_compile_check_of(const char* name) {
+#ifdef GALLIUM_RADEONSI
+  if (strcmp(name, "radeonsi") == 0) return trefoil_radeonsi_compiled;
+#endif
+#ifdef GALLIUM_IRIS
+  if (strcmp(name, "iris") == 0) return trefoil_iris_compiled;
+#endif
+  (void)name;
+  return NULL;
+}
+
 struct pipe_screen* trefoil_create_llvmpipe(void) {
 #ifdef GALLIUM_LLVMPIPE
+  // llvmpipe would filter 8-bit images in 8-bit arithmetic, which is too coarse for OpenCL. The
+  // flags are read from the environment once, in the first call.
+  if (!lp_build_init()) return NULL;
+  gallivm_perf |= GALLIVM_PERF_NO_AOS_SAMPLING;
   return llvmpipe_create_screen(null_sw_create());
 #else
   return NULL;

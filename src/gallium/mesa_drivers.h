@@ -16,6 +16,14 @@ struct pipe_screen;
 bool trefoil_has_gpu_driver(const char* name);
 struct pipe_screen* trefoil_create_llvmpipe(void);
 
+// These two drivers give a compute state even if their back end fails. radeonsi then skips its
+// launches in silence, and iris crashes at the first.
+bool trefoil_radeonsi_compiled(void* compute_state);
+bool trefoil_iris_compiled(void* compute_state);
+// One of those, or null for a driver that needs no such check.
+typedef bool (*trefoil_compile_check)(void* compute_state);  // NOLINT(modernize-use-using): C too.
+trefoil_compile_check trefoil_compile_check_of(const char* name);
+
 // Ask before making any zink screen: zink deadlocks when Vulkan has no driver.
 bool trefoil_vulkan_starts(void);
 // On the first Vulkan device, with no render node.

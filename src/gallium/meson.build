@@ -25,10 +25,26 @@ gallium_sources = files(
 
 libdrm = dependency('libdrm', include_type: 'system')
 glue_sources = files('mesa_drivers.c')
-mesa_drivers = [libdrm]
+mesa_drivers = [libdrm, llvm]
 foreach name : drivers
   mesa_drivers += mesa.get_variable('driver_' + name).as_system()
 endforeach
+
+if drivers.contains('radeonsi')
+  glue_sources += files('radeonsi.c')
+  mesa_drivers += declare_dependency(
+    include_directories: mesa.get_variable('radeonsi_include_dirs'),
+    dependencies: mesa.get_variable('idep_amdgfxregs_h'),
+  ).as_system()
+endif
+
+if drivers.contains('iris')
+  glue_sources += files('iris.c')
+  mesa_drivers += declare_dependency(
+    include_directories: mesa.get_variable('inc_intel'),
+    dependencies: mesa.get_variable('idep_intel_dev').partial_dependency(includes: true, sources: true),
+  ).as_system()
+endif
 
 if drivers.contains('zink')
   glue_sources += files('zink.c')

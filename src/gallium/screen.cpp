@@ -13,8 +13,9 @@
 
 namespace trefoil::gallium {
 
-Screen::Screen(Driver driver, Handle handle, std::optional<PciAddress> pci)
+Screen::Screen(Driver driver, Handle handle, std::optional<PciAddress> pci, CompileCheck compiled)
     : handle_(std::move(handle)),
+      compiled_(compiled),
       caps_(read_caps(driver, pipe())),
       nir_options_(std::make_unique<nir_shader_compiler_options>(
           *static_cast<const nir_shader_compiler_options*>(

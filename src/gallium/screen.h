@@ -23,8 +23,11 @@ class Pipe;
 class Screen {
  public:
   using Handle = std::unique_ptr<pipe_screen, std::function<void(pipe_screen*)>>;
+  // Whether the driver's back end succeeded with a compute state that the driver has given.
+  using CompileCheck = bool (*)(void* compute_state);
 
-  Screen(Driver driver, Handle handle, std::optional<PciAddress> pci = {});
+  Screen(Driver driver, Handle handle, std::optional<PciAddress> pci = {},
+         CompileCheck compiled = nullptr);
   ~Screen();
 
   const Caps& caps() const { return caps_; }
@@ -33,6 +36,8 @@ class Screen {
   const nir_shader_compiler_options& nir_options() const { return *nir_options_; }
   // The driver's own last lowering. It may delete variables. Throws Failure.
   void finalize(nir_shader* shader) const;
+
+  bool compiled(void* compute_state) const { return !compiled_ || compiled_(compute_state); }
 
   bool can_sample(pipe_format format, Shape shape) const;
   bool can_store(pipe_format format, Shape shape) const;
@@ -50,6 +55,7 @@ class Screen {
   const CopyKernel& copy_kernel();
 
   Handle handle_;
+  CompileCheck compiled_;
   Caps caps_;
   std::unique_ptr<nir_shader_compiler_options> nir_options_;
   std::once_flag pipe_made_;

@@ -130,6 +130,16 @@ TEST_F(Launches, AreSplitAtTheHardwaresGridLimit) {
             *reinterpret_cast<const uint64_t*>(&record.launches[0].arguments[first_argument]));
 }
 
+TEST_F(Launches, FailWhenTheBackEndDoes) {
+  const auto kernel = build_kernel("kernel void k() {}");
+  record.back_end_fails = true;
+  const size_t one = 1;
+  EXPECT_EQ(clEnqueueNDRangeKernel(queue, kernel, 1, nullptr, &one, nullptr, 0, nullptr, nullptr),
+            CL_OUT_OF_RESOURCES);
+  EXPECT_THAT(errors(), testing::ElementsAre(testing::HasSubstr("could not compile")));
+  EXPECT_THAT(record.launches, testing::IsEmpty());
+}
+
 TEST_F(Launches, FailWhenTheDeviceIsLost) {
   const auto kernel = build_kernel("kernel void k() {}");
   record.lost = true;

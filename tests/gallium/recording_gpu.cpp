@@ -177,7 +177,8 @@ cl_device_id make_gpu(bool unified_memory) {
   screen->context_create = create_context;
 
   const auto device = make_ref<Device>(std::make_unique<gallium::Screen>(
-      gallium::Driver::radeonsi, gallium::Screen::Handle(screen, [](pipe_screen*) {})));
+      gallium::Driver::radeonsi, gallium::Screen::Handle(screen, [](pipe_screen*) {}), std::nullopt,
+      [](void* /*compute_state*/) { return !the_record.back_end_fails; }));
   device->retain();
   return device->handle();
 }

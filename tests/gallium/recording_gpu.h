@@ -33,6 +33,7 @@ struct Record {
 
   bool out_of_memory = false;
   bool lost = false;
+  bool back_end_fails = false;
 };
 
 // The byte behind an address that the GPU gave a kernel.
