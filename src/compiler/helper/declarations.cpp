@@ -5,6 +5,7 @@
 #include <clang/AST/Expr.h>
 #include <clang/Basic/SourceManager.h>
 #include <clang/CodeGen/ModuleBuilder.h>
+#include <llvm/ADT/StringExtras.h>
 #include <llvm/IR/Module.h>
 
 namespace trefoil::compiler {

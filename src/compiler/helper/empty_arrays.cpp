@@ -1,9 +1,10 @@
 #include "compiler/helper/empty_arrays.h"
 
-#include <llvm/Analysis/Utils/Local.h>
 #include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/Module.h>
+
+#include "compiler/helper/llvm_version.h"
 
 namespace trefoil::compiler {
 namespace {
@@ -45,8 +46,8 @@ void address_by_bytes(llvm::Function& function) {
     if (const auto* cast = llvm::dyn_cast<llvm::BitCastOperator>(base)) base = cast->getOperand(0);
     llvm::Value* bytes = builder.CreateGEP(
         builder.getInt8Ty(),
-        builder.CreateBitCast(base, builder.getInt8PtrTy(address->getAddressSpace())),
-        llvm::EmitGEPOffset(&builder, layout, address));
+        builder.CreateBitCast(base, builder.getInt8Ty()->getPointerTo(address->getAddressSpace())),
+        offset_in_bytes(builder, layout, *address));
     casts.push_back(new llvm::BitCastInst(bytes, address->getType(), "", address));
     address->replaceAllUsesWith(casts.back());
     address->eraseFromParent();

@@ -14,6 +14,7 @@
 #include "compiler/bounds.h"
 #include "compiler/helper/declarations.h"
 #include "compiler/helper/language.h"
+#include "compiler/helper/llvm_version.h"
 #include "compiler/helper/server.h"
 #include "compiler/helper/source_files.h"
 #include "compiler/helper/translate.h"
@@ -173,7 +174,7 @@ std::optional<CompiledSource> compile_source(const Request& request, Response& r
   std::string messages;
   llvm::raw_string_ostream stream(messages);
   llvm::LLVMContext context;
-  context.setOpaquePointers(false);
+  choose_pointers(context);
   context.setDiscardValueNames(true);
   clang::CompilerInstance clang;
   clang.setVerboseOutputStream(llvm::nulls());

@@ -4,6 +4,7 @@
 #include <array>
 
 #include "compiler/bounds.h"
+#include "compiler/helper/llvm_version.h"
 #include "compiler/helper/source_files.h"
 #include "util/concat.h"
 
@@ -18,7 +19,6 @@ constexpr auto fixed_arguments = std::to_array<std::string_view>({
     "spir64-unknown-unknown",
     "-x",
     "cl",
-    "-no-opaque-pointers",
     // Parsing the declarations of all built-in functions would take most of a small build's time.
     "-fdeclare-opencl-builtins",
     "-nostdsysteminc",
@@ -143,6 +143,7 @@ std::vector<std::string> clang_arguments(const Request& request) {
   }
   std::vector<std::string> arguments(fixed_arguments.begin(), fixed_arguments.end());
   const auto add = [&](auto... words) { (arguments.emplace_back(words), ...); };
+  if (typed_pointers) add("-no-opaque-pointers");
   add("-cl-std=" + options.language, "-fbracket-depth", concat(bounds::bracket_depth));
   add("-include", base_header_path, concat("-fmacro-prefix-map=", embedded_folder, "="));
   add_features(request, arguments);

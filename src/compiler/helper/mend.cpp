@@ -178,7 +178,7 @@ void mend_for_translator(llvm::Module& module) {
   for (llvm::Function& function : module) {
     if (function.isDeclaration()) continue;
     keep_inline_definition(function);
-    if (function.getName().startswith("_Z")) {
+    if (std::string_view(function.getName()).starts_with("_Z")) {
       function.setName(std::string(own_function_prefix) + function.getName().str());
     }
     llvm::EliminateUnreachableBlocks(function);

@@ -1,4 +1,4 @@
-# What runs in the compiler process. Only this folder depends on the version of Clang.
+# What runs in the compiler process. llvm_version.h has what depends on the version of Clang.
 llvm_libdir = llvm.get_variable(configtool: 'libdir')
 llvm_major = llvm.version().split('.')[0]
 clang_resources = llvm_libdir / 'clang' / (llvm_major == '15' ? llvm.version() : llvm_major)

@@ -1,7 +1,6 @@
 #include "compiler/helper/server.h"
 
 #include <llvm/Support/ErrorHandling.h>
-#include <llvm/Support/thread.h>
 #include <poll.h>
 #include <sys/eventfd.h>
 #include <unistd.h>
@@ -13,6 +12,7 @@
 #include <fstream>
 
 #include "compiler/bounds.h"
+#include "compiler/helper/llvm_version.h"
 #include "compiler/helper/service.h"
 #include "util/concat.h"
 
@@ -86,7 +86,7 @@ std::string supervise(const std::string& request) {
   static const int done = eventfd(0, 0);
   std::string reply;
   const std::clock_t start = std::clock();
-  llvm::thread worker(llvm::Optional<unsigned>(bounds::stack_size), [&] {
+  llvm::thread worker(StackSize(bounds::stack_size), [&] {
     work(request, reply);
     eventfd_write(done, 1);
   });

@@ -1,0 +1,36 @@
+#pragma once
+
+// All of the compiler process that depends on the version of LLVM, Clang and the translator.
+
+#include <llvm/Analysis/Utils/Local.h>
+#include <llvm/Config/llvm-config.h>
+#include <llvm/IR/IRBuilder.h>
+
+#include <utility>
+
+// LLVM 19's header needs <utility> before it.
+#include <llvm/Support/thread.h>
+
+namespace trefoil::compiler {
+
+// Translator 15 reads only typed pointers, and later LLVMs have only opaque ones.
+constexpr bool typed_pointers = LLVM_VERSION_MAJOR == 15;
+
+using StackSize = std::remove_const_t<decltype(llvm::thread::DefaultStackSize)>;
+
+inline void choose_pointers([[maybe_unused]] llvm::LLVMContext& context) {
+#if LLVM_VERSION_MAJOR == 15
+  context.setOpaquePointers(false);
+#endif
+}
+
+inline llvm::Value* offset_in_bytes(llvm::IRBuilder<>& builder, const llvm::DataLayout& layout,
+                                    llvm::GetElementPtrInst& address) {
+#if LLVM_VERSION_MAJOR == 15
+  return llvm::EmitGEPOffset(&builder, layout, &address);
+#else
+  return llvm::emitGEPOffset(&builder, layout, &address);
+#endif
+}
+
+}  // namespace trefoil::compiler
