@@ -9,9 +9,9 @@
 #include <type_traits>
 #include <vector>
 
-#include "api/floating_point.h"
 #include "core/error.h"
 #include "core/object.h"
+#include "util/default_arithmetic.h"
 
 namespace trefoil {
 
@@ -33,7 +33,7 @@ class Call {
   cl_int failed(const char* where) const noexcept;
 
  private:
-  DefaultFloatingPoint floating_point_;
+  DefaultArithmetic arithmetic_;
   Call* outer_;
   const Context* context_ = nullptr;
 };

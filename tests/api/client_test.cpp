@@ -3,12 +3,25 @@
 #include <array>
 #include <numeric>
 
+#ifdef __x86_64__
+#include <fpu_control.h>
+#endif
+
 #include "programs.h"
 
 namespace trefoil::test {
 namespace {
 
-using Client = ProgramTest;
+class Client : public ProgramTest {
+ protected:
+  std::string printed_by(const std::string& statement) const {
+    const Owned kernel = build_kernel("kernel void k() { " + statement + " }", "-w");
+    testing::internal::CaptureStdout();
+    EXPECT_OK(clEnqueueTask(queue, kernel, 0, nullptr, nullptr));
+    EXPECT_OK(clFinish(queue));
+    return testing::internal::GetCapturedStdout();
+  }
+};
 
 TEST_F(Client, MacroOptionsMayHoldBracesParametersAndQuotes) {
   EXPECT_EQ(result(build(R"(
@@ -88,6 +101,18 @@ TEST_F(Client, RecursionFailsTheBuildAndIsNamed) {
   EXPECT_EQ(build_code(program), CL_BUILD_PROGRAM_FAILURE);
   EXPECT_THAT(build_log(program), HasSubstr("recursion: paths -> paths"));
 }
+
+#ifdef __x86_64__
+TEST_F(Client, AModeOfTheX87AloneIsKeptButNotObeyed) {
+  fpu_control_t modes = _FPU_DEFAULT | _FPU_RC_ZERO;
+  _FPU_SETCW(modes);
+  EXPECT_EQ(printed_by(R"(printf("%.1f", 0.19f);)"), "0.2");
+  _FPU_GETCW(modes);
+  EXPECT_EQ(modes, fpu_control_t{_FPU_DEFAULT | _FPU_RC_ZERO});
+  modes = _FPU_DEFAULT;
+  _FPU_SETCW(modes);
+}
+#endif
 
 }  // namespace
 }  // namespace trefoil::test

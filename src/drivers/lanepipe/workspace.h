@@ -1,31 +1,14 @@
 #pragma once
 
-#include <cfenv>
 #include <cstddef>
 #include <cstdint>
-#include <cstdlib>
 #include <span>
 
 #include "drivers/lanepipe/abi.h"
 #include "drivers/lanepipe/emit/emit.h"
+#include "util/default_arithmetic.h"
 
 namespace trefoil::lanepipe {
-
-// Gives kernels, and the compiler, IEEE arithmetic with no traps, whatever the application has set,
-// and afterwards gives the application its own state back.
-class DefaultArithmetic {
- public:
-  DefaultArithmetic() {
-    std::fegetenv(&saved_);
-    std::fesetenv(FE_DFL_ENV);
-  }
-  ~DefaultArithmetic() { std::fesetenv(&saved_); }
-  DefaultArithmetic(const DefaultArithmetic&) = delete;
-  DefaultArithmetic& operator=(const DefaultArithmetic&) = delete;
-
- private:
-  std::fenv_t saved_{};
-};
 
 // One thread's shared, private and carried memory during a launch. Small ones are kept for the
 // thread's next launch. Its tallies are added to their places when it ends.

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <cfenv>
+
+#ifdef __x86_64__
+#include <fpu_control.h>
+#include <xmmintrin.h>
+#endif
+
+namespace trefoil {
+
+// Gives this thread the default floating-point state, and afterwards the one it had. Kernels,
+// constant folding, pixel conversion and printf depend on the state, new threads inherit it, and an
+// application may have turned on traps.
+class DefaultArithmetic {
+ public:
+  DefaultArithmetic(const DefaultArithmetic&) = delete;
+  DefaultArithmetic& operator=(const DefaultArithmetic&) = delete;
+
+#ifdef __x86_64__
+  // Saving the whole state takes longer than most calls, so it is done only for a caller that has
+  // changed a mode. Otherwise only SSE's flags are put back: the driver does no x87 arithmetic.
+  DefaultArithmetic() {
+    if (has_default_modes_) return;
+    std::fegetenv(&saved_);
+    std::fesetenv(FE_DFL_ENV);
+  }
+  ~DefaultArithmetic() {
+    if (!has_default_modes_) std::fesetenv(&saved_);
+    if (_mm_getcsr() != status_) _mm_setcsr(status_);
+  }
+
+ private:
+  // The C library takes its rounding mode from here.
+  static fpu_control_t x87_modes() {
+    fpu_control_t modes = 0;
+    _FPU_GETCW(modes);
+    return modes;
+  }
+
+  const unsigned status_ = _mm_getcsr();
+  const bool has_default_modes_ =
+      (status_ & ~_MM_EXCEPT_MASK) == _MM_MASK_MASK && x87_modes() == _FPU_DEFAULT;
+#else
+  DefaultArithmetic() {
+    std::fegetenv(&saved_);
+    std::fesetenv(FE_DFL_ENV);
+  }
+  ~DefaultArithmetic() { std::fesetenv(&saved_); }
+
+ private:
+#endif
+  std::fenv_t saved_{};
+};
+
+}  // namespace trefoil
