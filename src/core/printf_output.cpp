@@ -73,8 +73,7 @@ Conversion take_conversion(std::string_view& format) {
   Conversion conversion{"%"};
   conversion.start += take_any_of("-+ #0");
   conversion.start += take_any_of(digits);
-  conversion.start += take_any_of(".", 1);
-  conversion.start += take_any_of(digits);
+  if (!take_any_of(".", 1).empty()) conversion.start.append(".").append(take_any_of(digits));
   // The record itself says how many components there are, and how wide.
   const bool is_vector = !take_any_of("v", 1).empty() && !take_any_of(digits).empty();
   const std::string_view length = take_any_of("hlzt");

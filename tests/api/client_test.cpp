@@ -102,6 +102,10 @@ TEST_F(Client, RecursionFailsTheBuildAndIsNamed) {
   EXPECT_THAT(build_log(program), HasSubstr("recursion: paths -> paths"));
 }
 
+TEST_F(Client, AnAbsurdFieldWidthIsPrintedAsItStands) {
+  EXPECT_EQ(printed_by(R"(printf("%2000000000d", 1);)"), "%2000000000d");
+}
+
 #ifdef __x86_64__
 TEST_F(Client, AModeOfTheX87AloneIsKeptButNotObeyed) {
   fpu_control_t modes = _FPU_DEFAULT | _FPU_RC_ZERO;
