@@ -133,11 +133,9 @@ class GpuEngine final : public Engine {
       }
       if (recording.ends_on_device()) recording.command().let_device_proceed();
     }
-    try {
+    {
       const Unlocked unlocked(lock);
-      batch.fence = pipe_ ? pipe_->flush() : gallium::Fence();
-    } catch (...) {
-      report_exception("a submission", &batch.recordings.front().command().context());
+      submit(batch);
     }
     submitted_.splice(submitted_.end(), spare_, spare_.begin());
     recording_ = false;
@@ -145,6 +143,14 @@ class GpuEngine final : public Engine {
       if (spare_.empty()) add_spare_batch();
     } catch (const std::bad_alloc&) {
       // Recording goes on when a batch comes back from the device.
+    }
+  }
+
+  void submit(Batch& batch) noexcept {
+    try {
+      batch.fence = pipe_ ? pipe_->flush() : gallium::Fence();
+    } catch (...) {
+      report_exception("a submission", &batch.recordings.front().command().context());
     }
   }
 
