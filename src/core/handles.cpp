@@ -65,8 +65,10 @@ Slot* allocate(Object& object) {
   return slot;
 }
 
+void invalidate(Slot* slot) noexcept { slot->object.store(nullptr, std::memory_order_release); }
+
 void free(Slot* slot) noexcept {
-  slot->object.store(nullptr, std::memory_order_release);
+  invalidate(slot);
   const std::lock_guard lock(mutex);
   append_free(slot);
 }

@@ -15,6 +15,8 @@ struct Slot;
 void set_dispatch_table(const void* table);
 
 Slot* allocate(Object& object);
+// The slot stays taken until free().
+void invalidate(Slot* slot) noexcept;
 void free(Slot* slot) noexcept;
 
 // Null for anything but the handle of a living object.

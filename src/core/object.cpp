@@ -11,6 +11,12 @@ bool Object::usable() const {
                              [](const auto& device) { return device->available(); });
 }
 
+void Object::destroy() const {
+  // Destructor callbacks are given the handle, and must not reach what is left of the object.
+  handles::invalidate(slot_);
+  delete this;
+}
+
 void Object::retain() {
   if (application_references_++ == 0) hold();
 }

@@ -45,8 +45,9 @@ class Object {
 
   void hold() const { references_.fetch_add(1, std::memory_order_relaxed); }
   void drop() const {
-    if (references_.fetch_sub(1, std::memory_order_acq_rel) == 1) delete this;
+    if (references_.fetch_sub(1, std::memory_order_acq_rel) == 1) destroy();
   }
+  void destroy() const;
 
   handles::Slot* const slot_;
   // All of the application's references together count as one here.

@@ -144,6 +144,15 @@ TEST_F(Platform, ContextDestructorsRunNewestFirstAfterTheLastUser) {
   EXPECT_EQ(order, "new old");
 }
 
+TEST_F(Platform, TheHandleGivenToADestructorCallbackIsInvalid) {
+  cl_int code = CL_SUCCESS;
+  const auto retain = [](cl_mem buffer, void* out) {
+    *static_cast<cl_int*>(out) = clRetainMemObject(buffer);
+  };
+  ASSERT_OK(clSetMemObjectDestructorCallback(make_buffer(4), retain, &code));
+  EXPECT_EQ(code, CL_INVALID_MEM_OBJECT);
+}
+
 TEST_F(Platform, TimersShareTheProfilingClock) {
   const Owned profiled = make_queue(CL_QUEUE_PROFILING_ENABLE);
   cl_ulong device_before = 0;
