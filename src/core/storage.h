@@ -37,6 +37,7 @@ class Storage {
           std::optional<Pixels> pixels = {});
 
   bool is_texture() const { return pixels_.has_value(); }
+  bool serves_several_screens() const { return copies_.size() > 1; }
   // Where to put the first contents: the context's only device, or null for the host.
   gallium::Screen* first_home() const;
 

@@ -95,9 +95,14 @@ void fill(gallium::Context& pipe, const Window& to, std::span<const std::byte> p
 }
 
 void map(gallium::Context& pipe, const Window& window, Access access) {
+  Storage& storage = window.memory->storage();
   if (is_byte_range(window)) {
     if (access == Access::overwrite) return;
-    window.memory->storage().acquire(nullptr, window.range(), Access::read);
+    storage.acquire(nullptr, window.range(), Access::read);
+  } else if (access != Access::read && storage.serves_several_screens()) {
+    // Another device may unmap it, and what that one lacks would come through the host's copy, over
+    // what the application has written. So the host has it all until every window is back.
+    storage.acquire(nullptr, window.range(), Access::read);
   } else if (!host_has(window)) {
     const gallium::Place source = device_place(pipe, window, Access::read);
     if (source.address.resource) pipe.copy(window.host_place(), source, window.size);
@@ -110,7 +115,7 @@ void write_back(gallium::Context& pipe, const Window& window) {
   if (is_byte_range(window)) {
     storage.acquire(nullptr, window.range(), Access::overwrite);
     if (in_use_there) storage.acquire(&pipe.screen(), window.range(), Access::read);
-  } else if (in_use_there || !host_has(window)) {
+  } else if ((in_use_there && !storage.serves_several_screens()) || !host_has(window)) {
     const gallium::Place target = device_place(pipe, window, Access::overwrite);
     if (target.address.resource) pipe.copy(target, window.host_place(), window.size);
   } else {

@@ -1,5 +1,7 @@
 // The chosen device, and a CPU device beside it.
 
+#include <array>
+
 #include "programs.h"
 
 namespace trefoil::test {
@@ -100,6 +102,29 @@ TEST_F(TwoDevices, CommandsWaitForTheOtherDevice) {
     expected = expected * 2 + step;
   }
   EXPECT_THAT(download<int>(out), ElementsAre(expected));
+}
+
+TEST_F(TwoDevices, AnImageMayBeUnmappedOnAnotherDeviceThanItWasMappedOn) {
+  const Owned other_queue = create(clCreateCommandQueue, context, other, 0U);
+  const std::array<cl_command_queue, 2> queues{queue, other_queue};
+  const cl_image_format format{CL_RGBA, CL_UNSIGNED_INT8};
+  const std::array<size_t, 3> origin{};
+  const std::array<size_t, 3> region{2, 1, 1};
+  for (const size_t first : {0, 1}) {
+    const Owned image = create(clCreateImage2D, context, 0U, &format, 2U, 1U, 0U, nullptr);
+    std::array<cl_uint, 2> pixels{1, 2};
+    ASSERT_OK(clEnqueueWriteImage(queues[first], image, CL_TRUE, origin.data(), region.data(), 0, 0,
+                                  pixels.data(), 0, nullptr, nullptr));
+    size_t pitch = 0;
+    void* mapped = clEnqueueMapImage(queues[first], image, CL_TRUE, CL_MAP_WRITE, origin.data(),
+                                     region.data(), &pitch, nullptr, 0, nullptr, nullptr, nullptr);
+    ASSERT_NE(mapped, nullptr);
+    *static_cast<cl_uint*>(mapped) = 7;
+    ASSERT_OK(clEnqueueUnmapMemObject(queues[1 - first], image, mapped, 0, nullptr, nullptr));
+    ASSERT_OK(clEnqueueReadImage(queues[1 - first], image, CL_TRUE, origin.data(), region.data(), 0,
+                                 0, pixels.data(), 0, nullptr, nullptr));
+    EXPECT_THAT(pixels, ElementsAre(7U, 2U)) << "mapped on device " << first;
+  }
 }
 
 }  // namespace
