@@ -4,6 +4,7 @@
 
 #include "core/device.h"
 #include "core/error.h"
+#include "core/threads.h"
 #include "gallium/context.h"
 #include "gallium/screen.h"
 #include "util/library_use.h"
@@ -20,6 +21,7 @@ const lower::LoweredKernel& KernelCode::lowered() {
   const std::lock_guard lock(mutex_);
   if (lowered_) return *lowered_;
 
+  const Working working;
   lower::LoweredKernel kernel;
   try {
     kernel = program_.program_.lower(info_, program_.target_);
@@ -41,6 +43,7 @@ const gallium::ComputeState* KernelCode::find(const lower::Variant& variant) con
 
 const gallium::ComputeState& KernelCode::compile(const lower::Variant& variant) {
   if (const gallium::ComputeState* state = find(variant)) return *state;
+  const Working working;
   static LibraryUse::Kind compiling;
   const LibraryUse use(compiling);
   lower::Shader shader = lower::specialise(*lowered_, variant, program_.target_);
