@@ -1,6 +1,5 @@
 #include <algorithm>
 #include <list>
-#include <vector>
 
 #include "core/engine.h"
 #include "drivers/lanepipe/lanepipe.h"
@@ -23,13 +22,11 @@ class CpuExecution final : public Execution {
   gallium::Context& pipe() override {
     return pipe_.empty() ? pipe_.emplace_back(device().screen()) : pipe_.front();
   }
-  void on_completion(std::function<void()> step) override { steps_.push_back(std::move(step)); }
 
   void perform() noexcept {
     lanepipe::limit_threads(device().parent() ? device().limits().compute_units : 0);
     if (command_.profiled()) command_.profile().started = host_time();
     command_.run(*this);
-    for (const auto& step : steps_) command_.attempt(step);
     const uint64_t compiling = lanepipe::take_compile_time().count();
     if (command_.profiled()) {
       auto& profile = command_.profile();
@@ -37,14 +34,12 @@ class CpuExecution final : public Execution {
       profile.started = std::min<uint64_t>(profile.started + compiling, profile.ended);
     }
     lanepipe::limit_threads(0);
-    steps_.clear();
     command_.drop_action();
   }
 
  private:
   Command& command_;
   Pipes& pipe_;
-  std::vector<std::function<void()>> steps_;
 };
 
 class CpuEngine final : public Engine {

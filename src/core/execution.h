@@ -1,7 +1,5 @@
 #pragma once
 
-#include <functional>
-
 namespace trefoil {
 
 namespace gallium {
@@ -23,11 +21,6 @@ class Execution {
   // This thread's alone during the action. The scheduler flushes it, and
   // completes the command once the device has done what was recorded.
   virtual gallium::Context& pipe() = 0;
-
-  // Calls `step` once the device has done this command's work, before the command completes or any
-  // that depends on it starts. It may throw. On a GPU it runs on any thread, and must not use the
-  // pipe.
-  virtual void on_completion(std::function<void()> step) = 0;
 
  protected:
   ~Execution() = default;

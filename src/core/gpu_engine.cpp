@@ -49,10 +49,8 @@ class Recording final : public Execution {
 
   const Device& device() const override { return command_.queue().device(); }
   gallium::Context& pipe() override { return pipe_ ? *pipe_ : pipe_.emplace(device().screen()); }
-  void on_completion(std::function<void()> step) override { steps_.push_back(std::move(step)); }
 
   Command& command() const { return command_; }
-  bool ends_on_device() const { return steps_.empty() && !command_.failed(); }
 
   void record() noexcept {
     if (command_.profiled()) command_.attempt([&] { start_ = pipe().timestamp(); });
@@ -63,11 +61,9 @@ class Recording final : public Execution {
   void retire(bool done, Timeline& timeline) noexcept {
     command_.attempt([&] {
       require(done, CL_OUT_OF_RESOURCES, "the device was lost, or refused the work");
-      for (const auto& step : steps_) step();
       if (!command_.profiled()) return;
       timeline.fill(command_.profile(), start_.nanoseconds(), end_.nanoseconds());
     });
-    steps_.clear();
     command_.drop_action();
   }
 
@@ -76,7 +72,6 @@ class Recording final : public Execution {
  private:
   Command& command_;
   std::optional<gallium::Context>& pipe_;
-  std::vector<std::function<void()>> steps_;
   gallium::Timestamp start_;
   gallium::Timestamp end_;
   Ref<Event> last_reference_;
@@ -131,7 +126,7 @@ class GpuEngine final : public Engine {
         const Unlocked unlocked(lock);
         recording.record();
       }
-      if (recording.ends_on_device()) recording.command().let_device_proceed();
+      if (!recording.command().failed()) recording.command().let_device_proceed();
     }
     {
       const Unlocked unlocked(lock);
