@@ -1,14 +1,17 @@
 #pragma once
 
 #include <memory>
-#include <span>
 #include <type_traits>
 #include <utility>
+#include <vector>
 
 #include "api/guard.h"
+#include "core/execution.h"
 #include "core/queue.h"
 
 namespace trefoil {
+
+class Event;
 
 // What every clEnqueue* call has in common. Making one checks the queue and the wait list.
 //
@@ -21,7 +24,6 @@ class Enqueue {
   Enqueue(cl_command_queue queue, cl_uint wait_count, const cl_event* wait_list,
           cl_event* event_out);
 
-  Queue& queue() const { return queue_; }
   Context& context() const { return queue_.context(); }
   Device& device() const { return queue_.device(); }
 

@@ -5,6 +5,7 @@
 #include <span>
 
 #include "core/event.h"
+#include "core/execution.h"
 #include "core/queue.h"
 
 namespace trefoil {

@@ -37,8 +37,7 @@ class Device final : public ObjectWithHandle<cl_device_id, CL_INVALID_DEVICE> {
   const Limits& limits() const { return limits_; }
   const compiler::FeatureSet& compiler_features() const;
 
-  // A sub-device shares its root's screen, memory and code. Roots are never destroyed.
-  const Device& root() const { return parent_ ? parent_->root() : *this; }
+  // A sub-device shares its parent's screen, memory and code. Roots are never destroyed.
   Device* parent() const { return parent_.get(); }
   std::span<const cl_device_partition_property> partition() const { return partition_; }
 

@@ -3,7 +3,6 @@
 #include <array>
 #include <atomic>
 #include <functional>
-#include <span>
 #include <vector>
 
 #include "core/context.h"
@@ -12,7 +11,6 @@
 namespace trefoil {
 
 class Command;
-class Engine;
 
 // A node of the graph of work. An event knows the commands that wait for it, and a command only
 // how many events it still waits for, so no chain is ever walked or freed by recursion.

@@ -1,5 +1,7 @@
 #include "core/platform.h"
 
+#include <vector>
+
 #include "core/threads.h"
 #include "gallium/screen.h"
 

@@ -69,7 +69,7 @@ class Program final : public ContextObject<cl_program, CL_INVALID_PROGRAM> {
   class Attachment {
    public:
     explicit Attachment(Program& program);
-    Attachment(const Attachment& other) : Attachment(*other.program_) {}
+    Attachment(const Attachment&) = delete;
     Attachment& operator=(const Attachment&) = delete;
     ~Attachment();
 

@@ -1,17 +1,12 @@
 #pragma once
 
-#include <cstdint>
 #include <memory>
 #include <span>
 #include <vector>
 
 #include "core/context.h"
-#include "core/execution.h"
 
 namespace trefoil {
-
-class Command;
-class Event;
 
 class Queue final : public ContextObject<cl_command_queue, CL_INVALID_COMMAND_QUEUE> {
  public:

@@ -1,7 +1,6 @@
 // Queues, events and their order.
 
-#include <future>
-#include <thread>
+#include <array>
 
 #include "programs.h"
 
