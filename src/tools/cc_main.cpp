@@ -57,7 +57,8 @@ compiler::FeatureSet target_features(const std::vector<std::string>& without) {
                                                         .fp64 = true,
                                                         .int64_atomics = true,
                                                         .images = true,
-                                                        .read_write_images = true});
+                                                        .read_write_images = true,
+                                                        .image_pitch_alignment = 1});
   features.local_memory_size = features.max_parameter_size = UINT64_MAX;
   const auto all = features.names;
   for (const std::string& name : without) {
