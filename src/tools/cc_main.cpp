@@ -45,6 +45,14 @@ void show(std::string_view log, bool colour) {
   }
 }
 
+// No device has what builds on a feature that it lacks, and Clang refuses some such sets.
+void remove_dependents(compiler::FeatureSet& features, std::string_view feature,
+                       std::string_view stem) {
+  if (features.has(feature)) return;
+  std::erase_if(features.names,
+                [&](const std::string& name) { return name.find(stem) != name.npos; });
+}
+
 // The features of the most capable device, with no limits. A device checks a binary against its
 // own when it builds it.
 compiler::FeatureSet target_features(const std::vector<std::string>& without) {
@@ -72,6 +80,9 @@ compiler::FeatureSet target_features(const std::vector<std::string>& without) {
     }
     features.names.erase(name);
   }
+  remove_dependents(features, "__opencl_c_images", "image");
+  remove_dependents(features, "cl_khr_subgroups", "subgroup");
+  remove_dependents(features, "cl_khr_integer_dot_product", "integer_dot_product");
   return features;
 }
 
