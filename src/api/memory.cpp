@@ -25,22 +25,55 @@ Ref<Buffer> create_buffer(cl_context handle, const cl_mem_properties* properties
   return buffer;
 }
 
-Answered query(const Memory& memory, cl_mem_info name, const InfoWriter& out) {
+struct Description {
+  cl_mem handle;
+  cl_mem_object_type type;
+  cl_mem_flags flags;
+  size_t size;
+  void* host_pointer;
+  cl_uint map_count;
+  cl_uint reference_count;
+  cl_context context;
+  cl_mem parent;
+  size_t offset;
+  std::vector<cl_mem_properties> properties;
+};
+
+Description describe(const Memory& memory) {
   const Memory* parent = memory.parent();
+  return {
+      .handle = memory.handle(),
+      .type = memory.type(),
+      .flags = memory.flags(),
+      .size = memory.size(),
+      .host_pointer = memory.host_pointer(),
+      .map_count = memory.map_count(),
+      .reference_count = memory.reference_count(),
+      .context = memory.context().handle(),
+      .parent = parent ? parent->handle() : nullptr,
+      .offset = parent ? memory.storage_offset() - parent->storage_offset() : 0,
+      .properties = {memory.properties().begin(), memory.properties().end()},
+  };
+}
+
+// The object whose destructor callback this thread is in. Its handle is no longer valid, but
+// callbacks do ask it for the size or the host pointer that they are to free.
+thread_local const Description* ending = nullptr;
+
+Answered query(const Description& memory, cl_mem_info name, const InfoWriter& out) {
   switch (name) {
-    case CL_MEM_TYPE: return out.value<cl_mem_object_type>(memory.type());
-    case CL_MEM_FLAGS: return out.value<cl_mem_flags>(memory.flags());
-    case CL_MEM_SIZE: return out.value<size_t>(memory.size());
-    case CL_MEM_HOST_PTR: return out.value<void*>(memory.host_pointer());
-    case CL_MEM_MAP_COUNT: return out.value<cl_uint>(memory.map_count());
-    case CL_MEM_REFERENCE_COUNT: return out.value<cl_uint>(memory.reference_count());
-    case CL_MEM_CONTEXT: return out.value<cl_context>(memory.context().handle());
-    case CL_MEM_ASSOCIATED_MEMOBJECT: return out.value<cl_mem>(parent ? parent->handle() : nullptr);
-    case CL_MEM_OFFSET:
-      return out.value<size_t>(parent ? memory.storage_offset() - parent->storage_offset() : 0);
+    case CL_MEM_TYPE: return out.value<cl_mem_object_type>(memory.type);
+    case CL_MEM_FLAGS: return out.value<cl_mem_flags>(memory.flags);
+    case CL_MEM_SIZE: return out.value<size_t>(memory.size);
+    case CL_MEM_HOST_PTR: return out.value<void*>(memory.host_pointer);
+    case CL_MEM_MAP_COUNT: return out.value<cl_uint>(memory.map_count);
+    case CL_MEM_REFERENCE_COUNT: return out.value<cl_uint>(memory.reference_count);
+    case CL_MEM_CONTEXT: return out.value<cl_context>(memory.context);
+    case CL_MEM_ASSOCIATED_MEMOBJECT: return out.value<cl_mem>(memory.parent);
+    case CL_MEM_OFFSET: return out.value<size_t>(memory.offset);
     case CL_MEM_USES_SVM_POINTER:
-      return out.value<cl_bool>(svm::bytes_left(memory.host_pointer()).has_value());
-    case CL_MEM_PROPERTIES: return out.array<cl_mem_properties>(memory.properties());
+      return out.value<cl_bool>(svm::bytes_left(memory.host_pointer).has_value());
+    case CL_MEM_PROPERTIES: return out.array<cl_mem_properties>(memory.properties);
     default: unknown_query(name);
   }
 }
@@ -88,8 +121,8 @@ cl_int clReleaseMemObject(cl_mem memobj) { return release_handle<Memory>(memobj)
 cl_int clGetMemObjectInfo(cl_mem memobj, cl_mem_info param_name, size_t param_value_size,
                           void* param_value, size_t* param_value_size_ret) {
   return guard([&] {
-    query(from_handle<Memory>(memobj), param_name,
-          {param_value_size, param_value, param_value_size_ret});
+    query(ending && ending->handle == memobj ? *ending : describe(from_handle<Memory>(memobj)),
+          param_name, {param_value_size, param_value, param_value_size_ret});
   });
 }
 
@@ -98,7 +131,13 @@ cl_int clSetMemObjectDestructorCallback(cl_mem memobj, void(CL_CALLBACK* pfn_not
   return guard([&] {
     auto& memory = from_handle<Memory>(memobj);
     require(pfn_notify != nullptr, CL_INVALID_VALUE, "the callback is NULL");
-    memory.destructor_callbacks().add([=] { pfn_notify(memobj, user_data); });
+    Description last = describe(memory);
+    last.map_count = last.reference_count = 0;
+    memory.destructor_callbacks().add([=] {
+      const Description* outer = std::exchange(ending, &last);
+      pfn_notify(memobj, user_data);
+      ending = outer;
+    });
   });
 }
 

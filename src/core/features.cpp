@@ -4,6 +4,7 @@
 
 #include "compiler/compiler.h"
 #include "core/capabilities.h"
+#include "lower/printf_buffer.h"
 
 namespace trefoil {
 
@@ -56,7 +57,7 @@ Limits limits_of(const gallium::Caps& caps) {
       .max_constant_arguments = 16,
       .max_parameter_size =
           std::min(caps.max_argument_bytes - hidden_argument_bytes, largest_argument_bytes),
-      .printf_buffer = size_t{4} << 20,
+      .printf_buffer = lower::printf_buffer_size,
       .buffer_alignment = sizeof(cl_long16),
       .max_group_size = caps.max_block_threads,
       .max_group_sizes = {caps.max_block[0], caps.max_block[1], caps.max_block[2]},

@@ -144,13 +144,18 @@ TEST_F(Platform, ContextDestructorsRunNewestFirstAfterTheLastUser) {
   EXPECT_EQ(order, "new old");
 }
 
-TEST_F(Platform, TheHandleGivenToADestructorCallbackIsInvalid) {
-  cl_int code = CL_SUCCESS;
-  const auto retain = [](cl_mem buffer, void* out) {
-    *static_cast<cl_int*>(out) = clRetainMemObject(buffer);
+TEST_F(Platform, ADestructorCallbackCanQueryItsObjectButNotRetainIt) {
+  std::vector<char> host(12);
+  const auto look = [](cl_mem buffer, void* expected) {
+    EXPECT_EQ(clRetainMemObject(buffer), CL_INVALID_MEM_OBJECT);
+    auto& bytes = *static_cast<std::vector<char>*>(expected);
+    EXPECT_EQ(info<void*>(clGetMemObjectInfo, buffer, CL_MEM_HOST_PTR), bytes.data());
+    EXPECT_EQ(info<size_t>(clGetMemObjectInfo, buffer, CL_MEM_SIZE), bytes.size());
+    bytes.clear();
   };
-  ASSERT_OK(clSetMemObjectDestructorCallback(make_buffer(4), retain, &code));
-  EXPECT_EQ(code, CL_INVALID_MEM_OBJECT);
+  ASSERT_OK(clSetMemObjectDestructorCallback(
+      make_buffer(host.size(), CL_MEM_USE_HOST_PTR, host.data()), look, &host));
+  EXPECT_THAT(host, testing::IsEmpty());
 }
 
 TEST_F(Platform, TimersShareTheProfilingClock) {

@@ -88,6 +88,8 @@ TEST_F(Offline, EachMistakeIsNamed) {
     EXPECT_EQ(run(arguments), 1) << arguments;
     EXPECT_THAT(file("stderr"), HasSubstr(message));
   }
+  // Clang refuses a set with what builds on images but not images.
+  EXPECT_EQ(run("-cl-std=CL3.0 --without=__opencl_c_images -c triple.cl"), 0);
 }
 
 TEST_F(Offline, HasHelpAndAVersion) {

@@ -8,6 +8,7 @@
 #include "drivers/lanepipe/workspace.h"
 #include "llvm/ADT/SmallVector.h"
 #include "llvm/Support/MathExtras.h"
+#include "util/default_arithmetic.h"
 
 namespace trefoil::lanepipe {
 namespace {

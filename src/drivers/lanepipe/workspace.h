@@ -6,7 +6,6 @@
 
 #include "drivers/lanepipe/abi.h"
 #include "drivers/lanepipe/emit/emit.h"
-#include "util/default_arithmetic.h"
 
 namespace trefoil::lanepipe {
 
