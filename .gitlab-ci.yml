@@ -34,7 +34,7 @@ build:
 
 lint:
   stage: test
-  script: [bin/test --list, bin/lint]
+  script: [bin/lint]
 
 unit:
   extends: .tests
@@ -50,7 +50,10 @@ shims:
 
 sanitizers:
   extends: .tests
-  script: [bin/sanitize]
+  parallel:
+    matrix:
+      - KIND: [address, thread]
+  script: [bin/sanitize --kind $KIND]
 
 piglit:
   extends: .tests
