@@ -12,6 +12,8 @@
 
 namespace trefoil::compiler {
 
+// In a spelling, this stands for whatever may follow.
+inline constexpr char unknown_mark = '?';
 // How a struct with unknown members is spelled.
 inline constexpr std::string_view opaque_spelling = "struct ?";
 

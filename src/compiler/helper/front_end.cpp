@@ -15,6 +15,7 @@
 #include "compiler/helper/declarations.h"
 #include "compiler/helper/language.h"
 #include "compiler/helper/llvm_version.h"
+#include "compiler/helper/pointee_types.h"
 #include "compiler/helper/server.h"
 #include "compiler/helper/source_files.h"
 #include "compiler/helper/translate.h"
@@ -148,6 +149,7 @@ class Action : public clang::ASTFrontendAction {
     ASTFrontendAction::ExecuteAction();
     if (clang.getDiagnostics().hasErrorOccurred()) return;
     collect_declarations(*generator_, compiled);
+    if (!typed_pointers) state_pointee_types(*generator_);
     module.reset(generator_->ReleaseModule());
   }
 

@@ -36,9 +36,7 @@ llvm::StringRef base_name(const Symbol& symbol) {
 }
 
 bool types_agree(std::string_view first, std::string_view second) {
-  const size_t opaque = std::min(first.find(opaque_spelling), second.find(opaque_spelling));
-  if (opaque == std::string_view::npos) return first == second;
-  const size_t known = opaque + opaque_spelling.size() - 1;
+  const size_t known = std::min(first.find(unknown_mark), second.find(unknown_mark));
   return first.substr(0, known) == second.substr(0, known);
 }
 

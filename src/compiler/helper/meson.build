@@ -18,6 +18,7 @@ compiler_helper = declare_dependency(
       'link_check.cpp',
       'linker.cpp',
       'mend.cpp',
+      'pointee_types.cpp',
       'server.cpp',
       'service.cpp',
       'source_files.cpp',

@@ -6,6 +6,7 @@
 #include <set>
 #include <unordered_set>
 
+#include "compiler/helper/llvm_version.h"
 #include "compiler/spirv_types.h"
 #include "util/concat.h"
 
@@ -230,7 +231,18 @@ class Scan {
   std::unordered_map<uint32_t, std::set<uint32_t>> behind_;
 };
 
+// Of opaque pointers, only a parameter's own target is as the source says. The translator has
+// guessed the others.
+void forget_guessed_targets(Symbol& symbol) {
+  for (std::string& type : symbol.shape) {
+    const bool is_parameter = &type != &symbol.shape.front();
+    if (std::ranges::count(type, '*') <= (is_parameter ? 1 : 0)) continue;
+    type = concat(type.substr(0, type.find(' ') + 1), unknown_mark);
+  }
+}
+
 void apply(const Declaration& declaration, const std::vector<Symbol>& symbols, Symbol& symbol) {
+  if (!typed_pointers) forget_guessed_targets(symbol);
   symbol.display_name = declaration.display_name;
   symbol.position = declaration.position;
   symbol.signature = declaration.signature;
