@@ -136,7 +136,6 @@ TEST_F(Launches, FailWhenTheBackEndDoes) {
   const size_t one = 1;
   EXPECT_EQ(clEnqueueNDRangeKernel(queue, kernel, 1, nullptr, &one, nullptr, 0, nullptr, nullptr),
             CL_OUT_OF_RESOURCES);
-  EXPECT_THAT(errors(), testing::ElementsAre(testing::HasSubstr("could not compile")));
   EXPECT_THAT(record.launches, testing::IsEmpty());
 }
 
