@@ -274,5 +274,17 @@ TEST_F(Guesses, RaggedRowsRunAlone) {
             generate<int>(100, [](int row) { return (2 * row + 1) * (row * row + row); }));
 }
 
+TEST_F(Guesses, EveryRowOfARaggedGroupEndsWithIt) {
+  const auto kernel = build_kernel(R"(
+      kernel void k(global int* out, global int* in) {
+        int x = get_local_id(0), y = get_local_id(1);
+        if (in[x] < 0) return;
+        barrier(CLK_LOCAL_MEM_FENCE);
+        out[y * 32 + x] = 1;
+      })");
+  EXPECT_EQ(run<int>(kernel, {256, {19, 8}, {19, 8}}, upload(counting(32))),
+            generate<int>(256, [](int i) { return i % 32 < 19; }));
+}
+
 }  // namespace
 }  // namespace trefoil::test

@@ -42,7 +42,10 @@ class GroupFlow : public Flow {
     for (unsigned gang = 0; gang < emitter_.gangs_in_group; ++gang) {
       const unsigned missing =
           gang % count(0) == count(0) - 1 ? count(0) * steps_[0] - extent_[0] : 0;
-      present.setBits(gang * bits, gang * bits + b.gang.items() - missing);
+      for (unsigned row = 0; row < b.gang.rows; ++row) {
+        const unsigned start = gang * bits + row * b.gang.width();
+        present.setBits(start, start + b.gang.width() - missing);
+      }
     }
     return {b.getInt(present)};
   }
