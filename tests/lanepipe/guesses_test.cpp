@@ -286,5 +286,15 @@ TEST_F(Guesses, EveryRowOfARaggedGroupEndsWithIt) {
             generate<int>(256, [](int i) { return i % 32 < 19; }));
 }
 
+TEST_F(Guesses, TheThirdOperandAloneMayHaveAStride) {
+  const auto kernel = build_kernel(R"(
+      kernel void k(global int* out, float x) {
+        int i = get_global_id(0);
+        out[i] = fma(x, x, as_float(0x4b000000 + i));
+      })");
+  EXPECT_EQ(run<int>(kernel, {256, {256}}, 3.0F),
+            generate<int>(256, [](int i) { return (1 << 23) + i + 9; }));
+}
+
 }  // namespace
 }  // namespace trefoil::test

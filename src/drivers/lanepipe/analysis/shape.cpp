@@ -58,7 +58,7 @@ class Rules {
       default: break;
     }
     if (nir_op_infos[alu_->op].is_conversion) return convert();
-    if (!fits() || (operands_.size() > 1 && stride(1 - line_) != 0) || line_ > 1)
+    if (line_ > 1 || !fits() || (operands_.size() > 1 && stride(1 - line_) != 0))
       return std::nullopt;
     switch (alu_->op) {
       case nir_op_imin:
