@@ -296,5 +296,19 @@ TEST_F(Guesses, TheThirdOperandAloneMayHaveAStride) {
             generate<int>(256, [](int i) { return (1 << 23) + i + 9; }));
 }
 
+TEST_F(Guesses, ACalledFunctionMayReturnABoolean) {
+  const auto kernel = build_kernel(R"(
+      #define TEN(s) s s s s s s s s s s
+      __attribute__((noinline)) bool is_odd(uint x) {
+        TEN(TEN(x = x * (x | 1) + 2;))
+        return x & 1;
+      }
+      kernel void k(global int* out) {
+        int i = get_global_id(0);
+        out[i] = is_odd(i) + 2 * is_odd(i / 2);
+      })");
+  EXPECT_EQ(run<int>(kernel, {100, {100}}), generate<int>(100, [](int i) { return i % 4; }));
+}
+
 }  // namespace
 }  // namespace trefoil::test

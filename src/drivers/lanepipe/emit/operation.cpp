@@ -238,7 +238,8 @@ Value* float_operation(Builder& b, nir_op op, const ValueList& operands) {
 Value* convert(Builder& b, nir_alu_type from, nir_alu_type to, Value* x, unsigned bits) {
   Type* result = retyped(
       x, b.scalar_type(to == nir_type_float ? std::max(bits, 32U) : bits, to == nir_type_float));
-  if (to == nir_type_bool) return b.predicate(x);
+  // In memory a boolean is a word of ones or zeros.
+  if (to == nir_type_bool) return b.CreateSExt(b.predicate(x), result);
   if (from == nir_type_bool) {
     if (to != nir_type_float) return b.CreateZExt(b.predicate(x), result);
     return b.CreateSelect(b.predicate(x), llvm::ConstantFP::get(result, 1),
@@ -291,7 +292,7 @@ Value* operation(Builder& b, nir_op op, ValueList operands, unsigned bits) {
   } else {
     result = integer_operation(b, op, operands[0], operands.back());
   }
-  if (result && output == nir_type_bool) return b.boolean(result);
+  if (result && output == nir_type_bool && bits == 1) return b.boolean(result);
   return result && output == nir_type_float && bits == 16 ? round_to_half(b, result) : result;
 }
 
