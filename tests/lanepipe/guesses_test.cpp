@@ -310,5 +310,17 @@ TEST_F(Guesses, ACalledFunctionMayReturnABoolean) {
   EXPECT_EQ(run<int>(kernel, {100, {100}}), generate<int>(100, [](int i) { return i % 4; }));
 }
 
+TEST_F(Guesses, APrivateIndexMayAlsoServeAsAFloat) {
+  const auto kernel = build_kernel(R"(
+      kernel void k(global int* out, global float* in) {
+        int i = get_global_id(0);
+        char table[64];
+        for (int j = 0; j < 64; j++) table[j] = 2 * j + i;
+        out[i] = table[as_int(in[i])] + table[as_int(in[1])] + (in[i] < in[1]);
+      })");
+  EXPECT_EQ(run<int>(kernel, {32, {32}}, upload(counting(32))),
+            generate<int>(32, [](int i) { return 4 * i + 2 + (i < 1); }));
+}
+
 }  // namespace
 }  // namespace trefoil::test

@@ -40,7 +40,8 @@ class Scratch {
   Type* word() const { return b.getInt32Ty(); }
   Type* narrow() const { return b.getIntNTy(access_.bit_size); }
   Records records(Type* type) const { return {b, access_, type, 1}; }
-  Value* shift() const { return b.CreateShl(b.CreateAnd(offset_.first(), 3), 3); }
+  Value* common_offset() const { return b.as_integer(offset_.first()); }
+  Value* shift() const { return b.CreateShl(b.CreateAnd(common_offset(), 3), 3); }
   uint64_t bytes() const { return emitter_.program.scratch_bytes(); }
 
   Value* piece(unsigned part) const {
@@ -55,11 +56,11 @@ class Scratch {
 
   Value* word_pointer(unsigned part) const {
     return b.CreateGEP(b.getInt8Ty(), piece(part),
-                       word_start(b.CreateZExt(offset_.first(), b.getInt64Ty())));
+                       word_start(b.CreateZExt(common_offset(), b.getInt64Ty())));
   }
 
   ValueList lane_pointers(unsigned part) const {
-    Value* offsets = offset_.part(b, part);
+    Value* offsets = b.as_integer(offset_.part(b, part));
     if (!emitter_.mask.empty()) {
       offsets = b.CreateSelect(b.predicate(emitter_.mask[part]), offsets,
                                b.splat(b.getInt32(bytes() - 4)));
