@@ -322,5 +322,19 @@ TEST_F(Guesses, APrivateIndexMayAlsoServeAsAFloat) {
             generate<int>(32, [](int i) { return 4 * i + 2 + (i < 1); }));
 }
 
+TEST_F(Guesses, ABarrierAloneKeepsASubGroupTogether) {
+  REQUIRE_FEATURE("cl_khr_subgroups");
+  const auto kernel = build_kernel(R"(
+      kernel void k(global int* out) {
+        local int tile[64][64];
+        int x = get_local_id(0), y = get_local_id(1), other = x ^ (get_max_sub_group_size() - 1);
+        tile[x][y] = x + 1;
+        sub_group_barrier(CLK_LOCAL_MEM_FENCE);
+        out[x * 32 + y] = tile[other][y] - other;
+      })",
+                                   version_3);
+  EXPECT_THAT(run<int>(kernel, {512, {16, 32}, {16, 32}}), Each(1));
+}
+
 }  // namespace
 }  // namespace trefoil::test

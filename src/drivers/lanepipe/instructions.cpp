@@ -67,6 +67,7 @@ bool is_subgroup_operation(const nir_intrinsic_instr* intrinsic) {
     case nir_intrinsic_reduce:
     case nir_intrinsic_inclusive_scan:
     case nir_intrinsic_exclusive_scan: return true;
+    case nir_intrinsic_barrier: return nir_intrinsic_execution_scope(intrinsic) == SCOPE_SUBGROUP;
     default: return false;
   }
 }
