@@ -37,7 +37,7 @@ Gang single_vector(const Census& census, const Variant& variant) {
 
 // As many parts as the registers hold. They hide latency, and they share the scalar work.
 unsigned count_parts(const Census& census, const Variant& variant, uint32_t lanes,
-                     unsigned scratch_bytes, bool crosswise) {
+                     uint64_t scratch_bytes, bool crosswise) {
   const double live = std::max(census.live_bits * lanes / host_target().vector_bits, 1.0);
   // With more lanes than usual, a word takes several registers.
   const unsigned instructions = census.instructions * std::max(lanes / host_target().lanes(), 1U);
@@ -53,7 +53,7 @@ unsigned count_parts(const Census& census, const Variant& variant, uint32_t lane
          (parts * live > (parts > spilling_parts ? 1.0 : 2.0) * host_target().vector_registers ||
           parts * lanes > most_items ||
           parts * instructions * (parts > 2 ? 1.5 : 1) > most_instructions ||
-          parts * lanes * scratch_bytes > most_scratch_bytes)) {
+          scratch_bytes * parts * lanes > most_scratch_bytes)) {
     parts /= 2;
   }
   return parts;
