@@ -14,6 +14,7 @@ lanepipe = declare_dependency(
       'analysis/regions.cpp',
       'analysis/shape.cpp',
       'analysis/shapes.cpp',
+      'analysis/steps.cpp',
       'analysis/streams.cpp',
       'context.cpp',
       'dispatch.cpp',

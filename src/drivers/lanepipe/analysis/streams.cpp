@@ -7,56 +7,22 @@
 namespace trefoil::lanepipe {
 namespace {
 
-constexpr unsigned deepest = 10;
-
-class Steps {
- public:
-  Steps(nir_loop* loop, const Variant& variant)
-      : first_(nir_loop_first_block(loop)),
-        last_(nir_loop_last_block(loop)),
-        small_objects_(variant.small_objects) {}
-
-  // Widening keeps a step modulo 2^32, which for addresses within a small object is all of it.
-  std::optional<uint64_t> of(nir_scalar value, unsigned depth = 0) const {
-    const nir_block* block = value.def->parent_instr->block;
-    if (block->index < first_->index || nir_scalar_is_const(value)) return 0;
-    if (value.def->parent_instr->type == nir_instr_type_phi) {
-      if (block != first_ || first_->predecessors->entries != 2) return std::nullopt;
-      const nir_phi_src* next =
-          nir_phi_get_src_from_block(nir_instr_as_phi(value.def->parent_instr), last_);
-      return next ? lead_over(source(next->src), value) : std::nullopt;
-    }
-    if (const auto load = access_of(value.def->parent_instr);
-        load && load->space == Space::arguments && nir_scalar_is_const(load->address)) {
-      return 0;
-    }
-    if (!nir_scalar_is_alu(value) || depth == deepest || value.def->bit_size < 32) {
-      return std::nullopt;
-    }
-    const nir_op operation = operation_of(value);
-    const unsigned inputs = nir_op_infos[operation].num_inputs;
-    const auto first = of(operand(value, 0), depth + 1);
-    const auto second = inputs == 2 ? of(operand(value, 1), depth + 1) : 0;
-    if (!first || !second || inputs > 2) return std::nullopt;
-    if (*first == 0 && *second == 0) return 0;
-    if (operation == nir_op_iadd) return *first + *second;
-    if (operation == nir_op_i2i64 || operation == nir_op_u2u64) {
-      return small_objects_ && operand(value, 0).def->bit_size == 32 ? first : std::nullopt;
-    }
-    if ((operation != nir_op_ishl && operation != nir_op_imul) ||
-        !nir_scalar_is_const(operand(value, 1))) {
-      return std::nullopt;
-    }
-    const uint64_t constant = nir_scalar_as_uint(operand(value, 1));
-    return operation == nir_op_imul ? *first * constant
-                                    : *first << (constant % value.def->bit_size);
+// The step of a value that the loop leaves alone, or of one of its counters.
+Step own_step(nir_scalar value, nir_loop* loop) {
+  const nir_block* first = nir_loop_first_block(loop);
+  nir_instr* instruction = value.def->parent_instr;
+  if (instruction->block->index < first->index || nir_scalar_is_const(value)) return 0;
+  if (instruction->type == nir_instr_type_phi) {
+    if (instruction->block != first || first->predecessors->entries != 2) return std::nullopt;
+    const nir_phi_src* next =
+        nir_phi_get_src_from_block(nir_instr_as_phi(instruction), nir_loop_last_block(loop));
+    return next ? lead_over(source(next->src), value) : std::nullopt;
   }
-
- private:
-  nir_block* first_;
-  nir_block* last_;
-  bool small_objects_;
-};
+  const auto load = access_of(instruction);
+  const bool argument =
+      load && load->space == Space::arguments && nir_scalar_is_const(load->address);
+  return argument ? Step(0) : std::nullopt;
+}
 
 bool is_scattered(const Access& access, const Shapes& shapes) {
   const Shape& address = shapes[access.address];
@@ -149,8 +115,10 @@ std::optional<int64_t> lead_over(nir_scalar value, nir_scalar base) {
   return std::nullopt;
 }
 
-std::optional<uint64_t> step_of(nir_scalar value, nir_loop* loop, const Variant& variant) {
-  return Steps(loop, variant).of(value);
+Step step_of(nir_scalar value, nir_loop* loop, const Variant& variant) {
+  // For an address within a small object, the step modulo 2^32 is all of it.
+  return follow_step(value, variant.small_objects,
+                     [loop](nir_scalar term) { return own_step(term, loop); });
 }
 
 bool is_stream(const nir_instr* instruction, const Shapes& shapes, const Variant& variant) {

@@ -6,6 +6,7 @@
 #include <optional>
 
 #include "drivers/lanepipe/analysis/shapes.h"
+#include "drivers/lanepipe/analysis/steps.h"
 #include "drivers/lanepipe/instructions.h"
 
 namespace trefoil::lanepipe {
@@ -14,7 +15,7 @@ namespace trefoil::lanepipe {
 std::optional<int64_t> lead_over(nir_scalar value, nir_scalar base);
 
 // What each turn of the loop adds to `value`.
-std::optional<uint64_t> step_of(nir_scalar value, nir_loop* loop, const Variant& variant);
+Step step_of(nir_scalar value, nir_loop* loop, const Variant& variant);
 
 bool is_stream(const nir_instr* instruction, const Shapes& shapes, const Variant& variant);
 
