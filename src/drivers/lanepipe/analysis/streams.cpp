@@ -13,10 +13,12 @@ Step own_step(nir_scalar value, nir_loop* loop) {
   nir_instr* instruction = value.def->parent_instr;
   if (instruction->block->index < first->index || nir_scalar_is_const(value)) return 0;
   if (instruction->type == nir_instr_type_phi) {
-    if (instruction->block != first || first->predecessors->entries != 2) return std::nullopt;
-    const nir_phi_src* next =
-        nir_phi_get_src_from_block(nir_instr_as_phi(instruction), nir_loop_last_block(loop));
-    return next ? lead_over(source(next->src), value) : std::nullopt;
+    nir_block* last = nir_loop_last_block(loop);
+    if (instruction->block != first || first->predecessors->entries != 2 ||
+        last->successors[0] != first)
+      return std::nullopt;
+    return lead_over(source(nir_phi_get_src_from_block(nir_instr_as_phi(instruction), last)->src),
+                     value);
   }
   const auto load = access_of(instruction);
   const bool argument =
