@@ -47,6 +47,15 @@ std::optional<Access> access_of(const nir_instr* instruction) {
   return access_of(nir_instr_as_intrinsic(instruction));
 }
 
+bool is_division(nir_op operation) {
+  return operation == nir_op_idiv || operation == nir_op_udiv || operation == nir_op_irem ||
+         operation == nir_op_umod || operation == nir_op_imod;
+}
+
+bool gives_float(nir_op operation) {
+  return nir_alu_type_get_base_type(nir_op_infos[operation].output_type) == nir_type_float;
+}
+
 bool is_group_barrier(const nir_instr* instruction) {
   if (instruction->type != nir_instr_type_intrinsic) return false;
   const auto* intrinsic = nir_instr_as_intrinsic(instruction);

@@ -37,6 +37,8 @@ struct Access {
 std::optional<Access> access_of(const nir_intrinsic_instr* intrinsic);
 std::optional<Access> access_of(const nir_instr* instruction);
 
+bool is_division(nir_op operation);
+bool gives_float(nir_op operation);
 bool is_group_barrier(const nir_instr* instruction);
 bool is_subgroup_operation(const nir_intrinsic_instr* intrinsic);
 

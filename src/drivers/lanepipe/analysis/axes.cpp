@@ -79,8 +79,7 @@ class AxisCost {
       default: break;
     }
     // Sums, clamps, masks, remainders and changes of width mostly keep neighbours together.
-    const bool floating = nir_alu_type_get_base_type(info.output_type) == nir_type_float;
-    return floating ? std::nullopt : Stride(sum);
+    return gives_float(operation) ? std::nullopt : Stride(sum);
   }
 
   unsigned axis_;

@@ -62,9 +62,7 @@ unsigned count_parts(const Census& census, const Variant& variant, uint32_t lane
 // The instructions that a gang spends on a value of this shape.
 double copies(nir_scalar value, const Shape& shape, const Gang& gang) {
   // Scalar floats take the vector units too, and are broadcast in the end.
-  const bool floating =
-      nir_alu_type_get_base_type(nir_op_infos[operation_of(value)].output_type) == nir_type_float;
-  const double scalar = floating ? 1.5 : 0.5;
+  const double scalar = gives_float(operation_of(value)) ? 1.5 : 0.5;
   return (shape.has(by_row) ? gang.rows : 1) * (shape.regular ? scalar : gang.columns);
 }
 

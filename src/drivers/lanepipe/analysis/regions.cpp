@@ -9,17 +9,7 @@ namespace {
 
 constexpr unsigned no_region = UINT32_MAX;
 
-bool is_cheap(nir_op operation) {
-  switch (operation) {
-    case nir_op_udiv:
-    case nir_op_idiv:
-    case nir_op_umod:
-    case nir_op_irem:
-    case nir_op_imod: return false;
-    default:
-      return nir_alu_type_get_base_type(nir_op_infos[operation].output_type) != nir_type_float;
-  }
-}
+bool is_cheap(nir_op operation) { return !is_division(operation) && !gives_float(operation); }
 
 }  // namespace
 

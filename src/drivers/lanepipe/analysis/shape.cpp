@@ -124,7 +124,7 @@ class Rules {
   Result convert() const {
     const auto& info = nir_op_infos[alu_->op];
     if (nir_alu_type_get_base_type(info.input_types[0]) == nir_type_float ||
-        nir_alu_type_get_base_type(info.output_type) == nir_type_float) {
+        gives_float(alu_->op)) {
       return std::nullopt;
     }
     const Outcome kept{line().stride, Check::none, line().alignment};

@@ -35,8 +35,6 @@ class Shapes {
   const Shape& operator[](nir_scalar value) const { return shapes_[index_(value)]; }
   const ScalarIndex& index() const { return index_; }
   Exits exits(const nir_loop* loop) const;
-  // What a value that is each work-item's own varies by.
-  Varies everything() const { return everything_; }
 
  private:
   void visit(exec_list* list, Varies conditions);
@@ -47,7 +45,7 @@ class Shapes {
 
   const Variant& variant_;
   Gang gang_;
-  Varies everything_;
+  Varies everything_;  // What a value that is each work-item's own varies by.
   std::vector<Shape> parameters_;
   ScalarIndex index_;
   std::vector<Shape> shapes_;

@@ -133,11 +133,6 @@ Line follow_line(Builder& b, const nir_alu_instr* alu, const Shape& shape, const
   return line;
 }
 
-bool is_division(nir_op operation) {
-  return operation == nir_op_idiv || operation == nir_op_udiv || operation == nir_op_irem ||
-         operation == nir_op_umod || operation == nir_op_imod;
-}
-
 // Dividing a vector costs far more than testing whether its line can stand in for it.
 void spare_division(Emitter& emitter, Lanes& value) {
   if (!emitter.restart) return;

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <deque>
-
 #include <vector>
 
 #include "drivers/lanepipe/instructions.h"
