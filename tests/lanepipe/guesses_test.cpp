@@ -336,5 +336,18 @@ TEST_F(Guesses, ABarrierAloneKeepsASubGroupTogether) {
   EXPECT_THAT(run<int>(kernel, {512, {16, 32}, {16, 32}}), Each(1));
 }
 
+TEST_F(Guesses, TheArmsOfALongChainMayComeInAnyOrder) {
+  std::string source =
+      "kernel void k(global int* out, global int* in) { int i = get_global_id(0), x = in[i], y = "
+      "0;";
+  for (int arm = 0; arm < 60; ++arm) {
+    const std::string number = std::to_string(arm);
+    source += "if (x == " + number + ") { out[i] = 1000; y = 3 * " + number + "; } else ";
+  }
+  const auto kernel = build_kernel(source + "y = -1; out[i] += y; }");
+  EXPECT_EQ(run<int>(kernel, {100, {100}}, upload(counting(100))),
+            generate<int>(100, [](int i) { return i < 60 ? 1000 + 3 * i : -1; }));
+}
+
 }  // namespace
 }  // namespace trefoil::test

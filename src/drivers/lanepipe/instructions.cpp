@@ -151,6 +151,18 @@ bool jumps_out(nir_cf_node* node) {
   return false;
 }
 
+bool holds_long_chain(nir_cf_node* node) {
+  constexpr unsigned longest_ordinary = 32;
+  // In the order of blocks, each `if` is entered before its first side and left after its second.
+  unsigned depth = 0;
+  nir_foreach_block_in_cf_node(block, node) {
+    const nir_cf_node* before = nir_cf_node_prev(&block->cf_node);
+    if (before && before->type == nir_cf_node_if) --depth;
+    if (nir_block_get_following_if(block) && ++depth > longest_ordinary) return true;
+  }
+  return false;
+}
+
 bool falls_through(nir_block* block) {
   return nir_block_is_reachable(block) && !nir_block_ends_in_jump(block);
 }

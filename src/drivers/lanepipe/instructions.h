@@ -60,6 +60,9 @@ std::string text_of(const nir_instr* instruction);
 nir_loop* loop_of(const nir_cf_node* node);
 // Whether something inside `node` breaks out of, or continues, a loop that is outside it.
 bool jumps_out(nir_cf_node* node);
+// Whether branches nest as deeply inside `node` as only a long `else if` chain or switch makes
+// them.
+bool holds_long_chain(nir_cf_node* node);
 // Whether control can leave the block other than by a jump. Needs dominance information.
 bool falls_through(nir_block* block);
 

@@ -151,8 +151,12 @@ Mask Flow::emit_divergent_if(nir_if* branch, Mask mask, const Scope& scope) {
   masks[1] = without(whole, masks[0]);
   const bool first_stays = falls_through(nir_if_last_then_block(branch));
   if (first_stays && falls_through(nir_if_last_else_block(branch))) {
-    emit_side(sides[0], masks[0], scope);
-    emit_side(sides[1], masks[1], scope);
+    // The mask of each arm that waited for the rest of a chain would stay alive through all of it.
+    const bool rest_comes_first =
+        exec_list_is_singular(sides[1]) && holds_long_chain(&branch->cf_node);
+    const unsigned early = rest_comes_first ? 1 : 0;
+    emit_side(sides.at(early), masks.at(early), scope);
+    emit_side(sides.at(1 - early), masks.at(1 - early), scope);
     if (!jumps_out(&branch->cf_node)) return mask;
     mask = after_jumps(branch, whole, scope);
     b.continue_if(any(mask), scope.deserted);

@@ -60,6 +60,8 @@ class GangFlow : public Flow {
 
   // Masks cost little in arithmetic. They cost much in memory access, and in loops.
   bool worth_second_copy(nir_cf_node* node) {
+    // Only the first few arms would get their copies, and each would repeat all the others.
+    if (node->type == nir_cf_node_if && holds_long_chain(node)) return false;
     unsigned size = 0;
     bool accesses = false;
     for_each_instruction(node, [&](nir_instr* instruction) {
