@@ -221,5 +221,40 @@ TEST_F(Samplers, AddressAndFilter) {
   EXPECT_NEAR(sample(CL_FALSE, CL_ADDRESS_NONE, CL_FILTER_LINEAR, 2), 2.5, 0.01);
 }
 
+TEST_F(Samplers, FilterBytesMoreFinelyThanABytesSteps) {
+  const Bytes row{0, 1};
+  const auto image =
+      make_image(plane(2, 1), {CL_R, CL_UNORM_INT8}, CL_MEM_COPY_HOST_PTR, row.data());
+  if (device_info<cl_device_type>(CL_DEVICE_TYPE) != CL_DEVICE_TYPE_CPU) GTEST_SKIP();
+  const auto kernel = build_kernel(R"(
+      constant sampler_t s = CLK_ADDRESS_CLAMP_TO_EDGE | CLK_FILTER_LINEAR;
+      kernel void k(global float* o, read_only image2d_t i) {
+        *o = read_imagef(i, s, (float2)(1, 0.5f)).x * 255;
+      })");
+  const auto out = make_buffer(sizeof(float));
+  set_arguments(kernel, out, image);
+  launch(kernel, {1});
+  EXPECT_NEAR(download<float>(out)[0], 0.5, 0.01);
+}
+
+TEST_F(Samplers, RepeatAnImageOverABufferByItsOwnSize) {
+  if (!supports("cl_khr_image2d_from_buffer")) GTEST_SKIP();
+  std::vector<float> values(64);
+  values[16 + 2] = 7;
+  const auto buffer = upload(values);
+  cl_image_desc description = plane(5, 3, 64);
+  description.buffer = buffer;
+  const auto kernel = build_kernel(R"(
+      constant sampler_t s = CLK_NORMALIZED_COORDS_TRUE | CLK_ADDRESS_REPEAT | CLK_FILTER_NEAREST;
+      kernel void k(global float* o, read_only image2d_t i) {
+        *o = read_imagef(i, s, (float2)(1.5f, 1.5f)).x;
+      })");
+  const auto image = make_image(description, {CL_R, CL_FLOAT});
+  const auto out = make_buffer(sizeof(float));
+  set_arguments(kernel, out, image);
+  launch(kernel, {1});
+  EXPECT_EQ(download<float>(out)[0], 7);
+}
+
 }  // namespace
 }  // namespace trefoil::test

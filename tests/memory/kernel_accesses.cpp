@@ -76,6 +76,17 @@ TEST_F(KernelAccesses, LongVectorsAreReadAsOtherTypes) {
               ElementsAre(0x4000300020001, 0x8000700060005, 0x807060504030201, 0x100f0e0d0c0b0a09));
 }
 
+TEST_F(KernelAccesses, NarrowVectorsLeaveTheirNeighboursAlone) {
+  const auto kernel = build_kernel(R"(
+      kernel void k(global uchar8* out, global const uchar8* in) {
+        out[0] = 9;
+        out[1] = in[0].s76543210;
+        vstore3(in[0].s123, 0, (global uchar*)out + 4);
+      })");
+  const auto in = upload(generate<cl_uchar>(8, [](int i) { return i; }));
+  EXPECT_THAT(run<cl_ulong>(kernel, {2}, in), ElementsAre(0x0903020109090909, 0x0001020304050607));
+}
+
 TEST_F(KernelAccesses, BytesAreSwappedAndPacked) {
   const auto kernel = build_kernel(R"(
       kernel void k(global uchar4* out, global const uchar2* pair, global const int4* wide) {

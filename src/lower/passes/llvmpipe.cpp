@@ -1,3 +1,6 @@
+#include <algorithm>
+#include <bit>
+
 #include "lower/passes/passes.h"
 
 namespace trefoil::lower {
@@ -23,11 +26,32 @@ bool expand_double_rounding(nir_shader* shader) {
                                              nir_lower_dround_even));
 }
 
+nir_mem_access_size_align in_words(nir_intrinsic_op, uint8_t bytes, uint8_t bit_size,
+                                   uint32_t align_mul, uint32_t align_offset, bool,
+                                   gl_access_qualifier, const void*) {
+  const unsigned alignment = nir_combined_align(align_mul, align_offset);
+  const unsigned word = std::min({alignment, std::bit_floor(unsigned{bytes}), 4U});
+  const unsigned size = std::max(word, bit_size / 8U);
+  const unsigned count = bytes / size;
+  return {.num_components = static_cast<uint8_t>(count <= 4 ? count : std::bit_floor(count)),
+          .bit_size = static_cast<uint8_t>(size * 8),
+          .align = static_cast<uint16_t>(word)};
+}
+
+// llvmpipe makes a gather or a scatter of each component. For bytes and shorts that is a branch for
+// each lane, and LLVM then takes seconds over a few vectors of them.
+bool access_narrow_vectors_in_words(nir_shader* shader) {
+  const nir_lower_mem_access_bit_sizes_options options{.callback = in_words,
+                                                       .modes = nir_var_mem_global};
+  return nir_lower_mem_access_bit_sizes(shader, &options);
+}
+
 }  // namespace
 
 bool work_around_llvmpipe(nir_shader* shader) {
   bool progress = drop_sub_group_barriers(shader);
   progress |= expand_double_rounding(shader);
+  progress |= access_narrow_vectors_in_words(shader);
   return progress;
 }
 
