@@ -1,5 +1,4 @@
 #include "lower/passes/passes.h"
-#include "lower/passes/unroll_private_loops.h"
 
 namespace trefoil::lower {
 namespace {

@@ -27,6 +27,10 @@ void optimise(nir_shader* shader);
 // meant and so keep it out of registers.
 bool drop_private_alignment(nir_shader* shader);
 
+// Unrolls counted loops that index private arrays, so that those arrays can become registers. NIR's
+// own unrolling stops at a few dozen turns, and at loops with loops inside.
+bool unroll_private_loops(nir_shader* shader);
+
 // Gives a generic pointer the address spaces that its sources have, through loops and selections.
 bool infer_address_spaces(nir_shader* shader);
 

@@ -1,10 +1,8 @@
-#include "lower/passes/unroll_private_loops.h"
-
 #include <optional>
 #include <vector>
 
-#include "compiler/nir/nir_builder.h"
 #include "compiler/nir/nir_control_flow.h"
+#include "lower/passes/passes.h"
 
 namespace trefoil::lower {
 namespace {

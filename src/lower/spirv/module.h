@@ -38,7 +38,6 @@ class Module {
  public:
   explicit Module(Words words);
 
-  uint32_t version() const { return words_[1]; }
   Id bound() const { return static_cast<Id>(positions_.size()); }
   // Capabilities, extensions, instruction sets and the memory model.
   const std::vector<Instruction>& preamble() const { return preamble_; }

@@ -1,7 +1,9 @@
 #include "lower/spirv/slice.h"
 
 #include <cstring>
+#include <initializer_list>
 #include <string>
+#include <string_view>
 
 namespace trefoil::lower::spirv {
 namespace {

@@ -2,11 +2,8 @@
 
 #include <cstdint>
 #include <functional>
-#include <initializer_list>
 #include <map>
-#include <optional>
 #include <span>
-#include <string_view>
 #include <vector>
 
 #include "lower/spirv/module.h"
