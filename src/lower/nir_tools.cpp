@@ -46,19 +46,23 @@ void work_group_barrier(nir_builder* b, nir_variable_mode modes) {
                          .memory_modes = modes});
 }
 
-nir_def* local_linear_id(nir_builder* b) {
-  nir_def* id = nir_load_local_invocation_id(b);
-  nir_def* size = nir_load_workgroup_size(b);
+nir_def* linear_index(nir_builder* b, nir_def* id, nir_def* size) {
   nir_def* row = nir_iadd(b, nir_imul(b, nir_channel(b, id, 2), nir_channel(b, size, 1)),
                           nir_channel(b, id, 1));
   return nir_iadd(b, nir_imul(b, row, nir_channel(b, size, 0)), nir_channel(b, id, 0));
 }
 
-nir_def* work_group_item_count(nir_builder* b) {
-  nir_def* size = nir_load_workgroup_size(b);
+nir_def* volume(nir_builder* b, nir_def* size) {
   return nir_imul(b, nir_imul(b, nir_channel(b, size, 0), nir_channel(b, size, 1)),
                   nir_channel(b, size, 2));
 }
+
+nir_def* local_linear_id(nir_builder* b) {
+  nir_def* id = nir_load_local_invocation_id(b);
+  return linear_index(b, id, nir_load_workgroup_size(b));
+}
+
+nir_def* work_group_item_count(nir_builder* b) { return volume(b, nir_load_workgroup_size(b)); }
 
 nir_def* sub_group_count(nir_builder* b, nir_def* item_count) {
   nir_def* size = nir_load_subgroup_size(b);

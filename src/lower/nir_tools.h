@@ -54,6 +54,9 @@ std::optional<size_t> argument_offset(const nir_intrinsic_instr* load);
 
 nir_deref_instr* local_variable(nir_builder* b, const glsl_type* type);
 void work_group_barrier(nir_builder* b, nir_variable_mode modes);
+// Of vectors with a component for each of the three axes.
+nir_def* linear_index(nir_builder* b, nir_def* id, nir_def* size);
+nir_def* volume(nir_builder* b, nir_def* size);
 nir_def* local_linear_id(nir_builder* b);
 nir_def* work_group_item_count(nir_builder* b);
 nir_def* sub_group_count(nir_builder* b, nir_def* item_count);

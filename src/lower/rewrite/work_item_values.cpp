@@ -30,16 +30,11 @@ nir_def* global_id(nir_builder* b, bool wide) {
 nir_def* global_linear_id(nir_builder* b, bool wide) {
   nir_def* id =
       nir_isub(b, global_id(b, wide), load_triple(b, offsetof(HiddenArguments, global_offset)));
-  nir_def* size = load_triple(b, offsetof(HiddenArguments, global_size));
-  nir_def* row = nir_iadd(b, nir_imul(b, nir_channel(b, id, 2), nir_channel(b, size, 1)),
-                          nir_channel(b, id, 1));
-  return nir_iadd(b, nir_imul(b, row, nir_channel(b, size, 0)), nir_channel(b, id, 0));
+  return linear_index(b, id, load_triple(b, offsetof(HiddenArguments, global_size)));
 }
 
 nir_def* enqueued_item_count(nir_builder* b) {
-  nir_def* size = load_triple(b, offsetof(HiddenArguments, enqueued_group_size), 32);
-  return nir_imul(b, nir_imul(b, nir_channel(b, size, 0), nir_channel(b, size, 1)),
-                  nir_channel(b, size, 2));
+  return volume(b, load_triple(b, offsetof(HiddenArguments, enqueued_group_size), 32));
 }
 
 nir_def* build_value(nir_builder* b, SpvBuiltIn which, bool wide) {
