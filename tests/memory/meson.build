@@ -15,6 +15,6 @@ test(
     override_options: {'optimization': '0'},
   ),
   env: driver_environment,
-  depends: driver,
+  depends: [driver, trefoil_compiler],
   timeout: 600,
 )
