@@ -48,6 +48,7 @@ struct Options {
 };
 
 constexpr char round_trip_name[] = "round_trip";
+constexpr char opencl_name[] = "opencl_triad";
 constexpr char native_name[] = "native_triad";
 constexpr std::pair<const char*, Transfer> transfers[] = {
     {"write_buffer", Transfer::write},
@@ -72,7 +73,7 @@ std::vector<std::pair<const char*, const char*>> all_rows() {
   rows.emplace_back("latency", round_trip_name);
   for (const char* name : latency_names) rows.emplace_back("latency", name);
   for (const auto& transfer : transfers) rows.emplace_back("bandwidth", transfer.first);
-  rows.emplace_back("bandwidth", native_name);
+  for (const char* name : {opencl_name, native_name}) rows.emplace_back("bandwidth", name);
   return rows;
 }
 
@@ -208,7 +209,7 @@ class Benchmark {
     for (const auto& [name, transfer] : transfers) {
       if (wants(name)) table.add(name, measure_all(transfer_trial(transfer, bytes)), bytes);
     }
-    if (wants(native_name)) run_native_triad(table);
+    if (wants(opencl_name) || wants(native_name)) run_native_triad(table);
   }
 
   // The triad kernel again, taking turns with the native loop, whose row has it in every column.
@@ -226,7 +227,7 @@ class Benchmark {
     const Cell native = cells.back();
     cells.pop_back();
     const double bytes = 3.0 * triad.memories[0].initial.size();
-    table.add("opencl_triad", cells, bytes);
+    table.add(opencl_name, cells, bytes);
     table.add(native_name, std::vector(cells.size(), native), bytes);
   }
 
