@@ -39,6 +39,11 @@ nir_deref_instr* local_variable(nir_builder* b, const glsl_type* type) {
   return nir_build_deref_var(b, nir_local_variable_create(b->impl, type, nullptr));
 }
 
+nir_deref_instr* as_bytes(nir_builder* b, nir_deref_instr* pointer) {
+  return nir_build_deref_cast(b, &pointer->def, pointer->modes,
+                              glsl_array_type(glsl_uint8_t_type(), 0, 1), 0);
+}
+
 void work_group_barrier(nir_builder* b, nir_variable_mode modes) {
   _nir_build_barrier(b, {.execution_scope = SCOPE_WORKGROUP,
                          .memory_scope = SCOPE_WORKGROUP,

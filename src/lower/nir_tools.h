@@ -53,6 +53,8 @@ nir_def* load_argument(nir_builder* b, size_t offset, unsigned bit_size);
 std::optional<size_t> argument_offset(const nir_intrinsic_instr* load);
 
 nir_deref_instr* local_variable(nir_builder* b, const glsl_type* type);
+// A cast to bytes of no stated number, which Mesa takes to overlap all of the pointer's variable.
+nir_deref_instr* as_bytes(nir_builder* b, nir_deref_instr* pointer);
 void work_group_barrier(nir_builder* b, nir_variable_mode modes);
 // Of vectors with a component for each of the three axes.
 nir_def* linear_index(nir_builder* b, nir_def* id, nir_def* size);

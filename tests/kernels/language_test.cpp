@@ -77,6 +77,20 @@ TEST_F(Language, PrivateArraysLargeAndPunned) {
             generate<int>(8, [](int i) { return 7 + (i == 1) * 10 + (i + 1) * 100; }));
 }
 
+TEST_F(Language, CopiesAndAtomicsSeeAStoreThatIsThenOverwritten) {
+  const auto kernel = build_kernel(R"(
+      typedef struct { char tag; int value; } Padded;
+      kernel void k(global int* out, global Padded* copies, int n) {
+        Padded p;
+        p.tag = 1; p.value = n; copies[0] = p;
+        p.value = 9; copies[1] = p;
+        local int count;
+        count = n; int seen = atomic_inc(&count); count = 0;
+        out[0] = copies[0].value; out[1] = copies[1].value; out[2] = seen;
+      })");
+  EXPECT_THAT(run<int>(kernel, {3}, make_buffer(16), 4), ElementsAre(4, 9, 4));
+}
+
 TEST_F(Language, ConstantTablesMayHoldPointers) {
   const auto kernel = build_kernel(R"(
       constant short plain[] = {1, 2, 3};

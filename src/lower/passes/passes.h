@@ -27,6 +27,9 @@ void optimise(nir_shader* shader);
 // meant and so keep it out of registers.
 bool drop_private_alignment(nir_shader* shader);
 
+// Removes stores that are overwritten before anything reads them.
+bool remove_dead_stores(nir_shader* shader);
+
 // Unrolls counted loops that index private arrays, so that those arrays can become registers. NIR's
 // own unrolling stops at a few dozen turns, and at loops with loops inside.
 bool unroll_private_loops(nir_shader* shader);
