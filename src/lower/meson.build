@@ -15,6 +15,7 @@ lower = declare_dependency(
       'passes/dead_stores.cpp',
       'passes/float_rules.cpp',
       'passes/forward_progress.cpp',
+      'passes/forward_stores.cpp',
       'passes/images.cpp',
       'passes/inline_functions.cpp',
       'passes/llvmpipe.cpp',

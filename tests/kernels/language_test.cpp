@@ -91,6 +91,18 @@ TEST_F(Language, CopiesAndAtomicsSeeAStoreThatIsThenOverwritten) {
   EXPECT_THAT(run<int>(kernel, {3}, make_buffer(16), 4), ElementsAre(4, 9, 4));
 }
 
+TEST_F(Language, ACopyReachesPastTheElementThatItStartsAt) {
+  const auto kernel = build_kernel(R"(
+      typedef struct { int a, b, c, d; } Four;
+      kernel void k(global int* out, global const Four* in, int n) {
+        int own[4];
+        own[1] = n;
+        *(Four*)own = *in;
+        *out = own[1];
+      })");
+  EXPECT_THAT(run<int>(kernel, {1}, upload<int>({5, 6, 7, 8}), 4), ElementsAre(6));
+}
+
 TEST_F(Language, ConstantTablesMayHoldPointers) {
   const auto kernel = build_kernel(R"(
       constant short plain[] = {1, 2, 3};

@@ -30,6 +30,9 @@ bool drop_private_alignment(nir_shader* shader);
 // Removes stores that are overwritten before anything reads them.
 bool remove_dead_stores(nir_shader* shader);
 
+// Replaces a load with the value that is known to be there.
+bool forward_stores(nir_shader* shader);
+
 // Unrolls counted loops that index private arrays, so that those arrays can become registers. NIR's
 // own unrolling stops at a few dozen turns, and at loops with loops inside.
 bool unroll_private_loops(nir_shader* shader);
