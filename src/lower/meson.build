@@ -24,6 +24,7 @@ lower = declare_dependency(
       'passes/narrow_integers.cpp',
       'passes/optimise.cpp',
       'passes/private_alignment.cpp',
+      'passes/rows.cpp',
       'passes/sub_groups.cpp',
       'passes/unaligned_access.cpp',
       'passes/unroll_private_loops.cpp',

@@ -103,6 +103,20 @@ TEST_F(Language, ACopyReachesPastTheElementThatItStartsAt) {
   EXPECT_THAT(run<int>(kernel, {1}, upload<int>({5, 6, 7, 8}), 4), ElementsAre(6));
 }
 
+TEST_F(Language, APointerWalksEveryRowOfAnArray) {
+  const auto kernel = build_kernel(R"(
+      kernel void k(global int* out, int last) {
+        int filled[2][2], changed[2][2];
+        int* p = &filled[0][0];
+        for (int i = 0; i < 4; ++i) p[i] = last + i;
+        changed[1][1] = 1;
+        p = changed[0];
+        p[last] = 9;
+        out[0] = filled[0][1]; out[1] = filled[1][1]; out[2] = changed[1][1];
+      })");
+  EXPECT_THAT(run<int>(kernel, {3}, 3), ElementsAre(4, 6, 9));
+}
+
 TEST_F(Language, ConstantTablesMayHoldPointers) {
   const auto kernel = build_kernel(R"(
       constant short plain[] = {1, 2, 3};

@@ -33,6 +33,11 @@ bool remove_dead_stores(nir_shader* shader);
 // Replaces a load with the value that is known to be there.
 bool forward_stores(nir_shader* shader);
 
+// Between them, these keep an index that may pass the end of its row in an array of arrays from
+// looking like one that cannot. The first follows nir_opt_deref(), and the second precedes it.
+bool index_rows_by_pointer(nir_shader* shader);
+bool index_rows_directly(nir_shader* shader);
+
 // Unrolls counted loops that index private arrays, so that those arrays can become registers. NIR's
 // own unrolling stops at a few dozen turns, and at loops with loops inside.
 bool unroll_private_loops(nir_shader* shader);
