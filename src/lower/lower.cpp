@@ -35,7 +35,9 @@ LoweredKernel lower_kernel(const spirv::Module& module, const compiler::KernelIn
     shader->info.subgroup_size = static_cast<gl_subgroup_size>(info.required_sub_group_size);
   }
 
+  require_addressable_variables(shader);
   inline_functions(shader, setting.target.has_calls);
+  require_addressable_variables(shader);  // Each inlined call has its own.
   lower_long_copies(shader);
   optimise(shader);
   lower_conversions(shader);

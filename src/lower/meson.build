@@ -28,6 +28,7 @@ lower = declare_dependency(
       'passes/sub_groups.cpp',
       'passes/unaligned_access.cpp',
       'passes/unroll_private_loops.cpp',
+      'passes/variable_sizes.cpp',
       'passes/variant.cpp',
       'passes/waiting_loops.cpp',
       'program_storage.cpp',

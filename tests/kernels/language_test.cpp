@@ -117,6 +117,15 @@ TEST_F(Language, APointerWalksEveryRowOfAnArray) {
   EXPECT_THAT(run<int>(kernel, {3}, 3), ElementsAre(4, 6, 9));
 }
 
+TEST_F(Language, AnArrayWhoseSizeWouldWrapRoundIsRefused) {
+  const auto kernel = build_kernel(
+      "kernel void k(global int* out) { int huge[(1 << 30) + 4]; huge[*out] = 1; *out = huge[9]; "
+      "}");
+  const auto out = make_buffer(4);
+  set_arguments(kernel, out);
+  EXPECT_EQ(launch_code(kernel, {1}), CL_OUT_OF_RESOURCES);
+}
+
 TEST_F(Language, ConstantTablesMayHoldPointers) {
   const auto kernel = build_kernel(R"(
       constant short plain[] = {1, 2, 3};

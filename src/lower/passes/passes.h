@@ -15,6 +15,9 @@ namespace trefoil::lower {
 // Marks arithmetic with the FLOAT_CONTROLS_*_PRESERVE bits that rewrites must respect.
 bool set_float_rules(nir_shader* shader, unsigned preserved, bool exact);
 
+// Throws if the variables are too large for NIR to give them addresses.
+void require_addressable_variables(nir_shader* shader);
+
 // Leaves only the entry point, unless calls may stay and inlining all would make too much code.
 void inline_functions(nir_shader* shader, bool may_keep_calls);
 
