@@ -55,30 +55,18 @@ class Builder {
   }
 
  private:
-  static spirv::Words operands_of(Instruction global) {
-    switch (global.opcode()) {
-      case SpvOpConstantComposite:
-      case SpvOpSpecConstantComposite: return global.from(3);
-      case SpvOpSpecConstantOp:
-      case SpvOpVariable: return global.from(4);
-      default: return {};
-    }
-  }
-
   // Mesa can fold loads from the other constant variables, so they are left to it.
   std::set<Id> stored_variables() const {
     std::set<Id> variables;
-    std::set<Id> addresses;
     for (const Instruction global : module_.globals()) {
       const bool is_variable = global.opcode() == SpvOpVariable;
-      for (const Id operand : operands_of(global)) {
-        if (!addresses.contains(operand)) continue;
-        (is_variable ? variables : addresses).insert(global.result());
+      for (const Id operand : spirv::parts_of(global)) {
+        if (!module_.holds_address(operand)) continue;
+        if (is_variable) variables.insert(global.result());
         if (module_.definition(operand).opcode() == SpvOpVariable) variables.insert(operand);
       }
-      if (!is_variable) continue;
-      addresses.insert(global.result());
-      if (global[3] == SpvStorageClassCrossWorkgroup) variables.insert(global.result());
+      if (is_variable && global[3] == SpvStorageClassCrossWorkgroup)
+        variables.insert(global.result());
     }
     return variables;
   }

@@ -138,6 +138,17 @@ TEST_F(Language, ConstantTablesMayHoldPointers) {
   EXPECT_THAT(run<int>(kernel, {2, {2}}), ElementsAre(231, 322));
 }
 
+TEST_F(Language, ALiteralMayEqualTheIdOfAPointerInATable) {
+  std::string cases;
+  for (int value = 0; value < 100; ++value) cases += "case " + std::to_string(value) + ": ";
+  const auto kernel = build_kernel(R"(
+      constant int values[] = {1, 2, 3};
+      constant int* constant places[] = {values + 1, values + 2};
+      kernel void k(global int* out, int i) { switch (i) { )" +
+                                   cases + "*out = *places[i]; } }");
+  EXPECT_THAT(run<int>(kernel, {1}, 1), ElementsAre(3));
+}
+
 TEST_F(Language, AsynchronousCopiesWithStrides) {
   const auto kernel = build_kernel(R"(
       kernel void k(global int* out, global const int* in) {

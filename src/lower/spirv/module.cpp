@@ -1,6 +1,7 @@
 #define SPV_ENABLE_UTILITY_CODE
 #include "lower/spirv/module.h"
 
+#include <algorithm>
 #include <cstring>
 
 namespace trefoil::lower::spirv {
@@ -32,6 +33,22 @@ Id Instruction::result_type() const {
   bool has_type = false;
   SpvHasResultAndType(opcode(), &has_result, &has_type);
   return has_type ? words_[1] : 0;
+}
+
+Words parts_of(Instruction global) {
+  switch (global.opcode()) {
+    case SpvOpConstantComposite:
+    case SpvOpSpecConstantComposite: return global.from(3);
+    case SpvOpVariable: return global.from(4);
+    case SpvOpSpecConstantOp:
+      // These end in literals.
+      if (global[3] == SpvOpCompositeExtract) return global.from(4).first(1);
+      if (global[3] == SpvOpCompositeInsert || global[3] == SpvOpVectorShuffle) {
+        return global.from(4).first(2);
+      }
+      return global.from(4);
+    default: return {};
+  }
 }
 
 Module::Module(Words words) : words_(words), positions_(words[3]), first_function_(words.size()) {
@@ -79,7 +96,15 @@ void Module::index_declaration(Instruction instruction) {
     case SpvOpExtInst: break;
     case SpvOpTypeForwardPointer: globals_.push_back(instruction); break;
     default:
-      if (instruction.result() != 0) globals_.push_back(instruction);
+      if (instruction.result() != 0) index_global(instruction);
+  }
+}
+
+void Module::index_global(Instruction global) {
+  globals_.push_back(global);
+  if (global.opcode() == SpvOpVariable ||
+      std::ranges::any_of(parts_of(global), [this](Id part) { return holds_address(part); })) {
+    addresses_.insert(global.result());
   }
 }
 

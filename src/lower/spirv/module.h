@@ -5,6 +5,7 @@
 #include <span>
 #include <string_view>
 #include <unordered_map>
+#include <unordered_set>
 #include <vector>
 
 #include "compiler/spirv/spirv.h"
@@ -33,6 +34,9 @@ class Instruction {
   Words words_;
 };
 
+// The constants and variables that a global constant or an initialiser is made from.
+Words parts_of(Instruction global);
+
 // An index of a valid module, whose words must outlive it.
 class Module {
  public:
@@ -49,6 +53,8 @@ class Module {
   std::optional<Id> exported(std::string_view name) const;
 
   bool is_global(Id id) const;
+  // Whether it is a global variable, or a constant made from the address of one.
+  bool holds_address(Id id) const { return addresses_.contains(id); }
   Instruction definition(Id id) const { return Instruction(&words_[positions_[id]]); }
   Instruction type_of(Id id) const { return definition(definition(id).result_type()); }
   std::optional<uint64_t> integer_constant(Id id) const;
@@ -61,6 +67,7 @@ class Module {
 
  private:
   void index_declaration(Instruction instruction);
+  void index_global(Instruction global);
 
   Words words_;
   std::vector<uint32_t> positions_;  // By id.
@@ -69,6 +76,7 @@ class Module {
   std::vector<Instruction> preamble_;
   std::vector<Instruction> globals_;
   std::vector<Instruction> execution_modes_;
+  std::unordered_set<Id> addresses_;
   std::unordered_map<std::string_view, Id> entry_points_;
   std::unordered_map<std::string_view, Id> exports_;
   std::unordered_map<Id, std::vector<Instruction>> decorations_;

@@ -79,11 +79,14 @@ void Slice::keep(Id id) {
   pending_.push_back(id);
 }
 
-// A literal that happens to equal an id keeps one global too many, which is harmless, and saves
-// knowing the operands of every instruction.
+// A literal that happens to equal an id keeps one global too many, which saves knowing the
+// operands of every instruction. That is harmless except for a constant made from an address, which
+// Mesa refuses even unused.
 void Slice::keep_globals(Words words) {
   for (const uint32_t word : words) {
-    if (module_.is_global(word)) keep(word);
+    if (!module_.is_global(word)) continue;
+    if (!module_.holds_address(word) || module_.definition(word).opcode() == SpvOpVariable)
+      keep(word);
   }
 }
 
