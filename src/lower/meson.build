@@ -25,6 +25,7 @@ lower = declare_dependency(
       'passes/optimise.cpp',
       'passes/private_alignment.cpp',
       'passes/rows.cpp',
+      'passes/stale_copies.cpp',
       'passes/sub_groups.cpp',
       'passes/unaligned_access.cpp',
       'passes/unroll_private_loops.cpp',

@@ -103,6 +103,28 @@ TEST_F(Language, ACopyReachesPastTheElementThatItStartsAt) {
   EXPECT_THAT(run<int>(kernel, {1}, upload<int>({5, 6, 7, 8}), 4), ElementsAre(6));
 }
 
+TEST_F(Language, ACopyKeepsItsValueWhenItsSourceChanges) {
+  const auto kernel = build_kernel(R"(
+      typedef struct { int first, rest[2]; } Triple;
+      kernel void k(global Triple* out, global Triple* pair, int one) {
+        Triple swapped = pair[0]; pair[0] = pair[1]; pair[1] = swapped;
+        Triple later = pair[one], earlier = later;
+        later.rest[one] = 9;
+        out->first = pair[one - 1].first;
+        out->rest[0] = earlier.rest[one]; out->rest[1] = later.rest[1];
+      })");
+  EXPECT_THAT(run<int>(kernel, {3}, upload<int>({1, 2, 3, 4, 5, 6}), 1), ElementsAre(4, 3, 9));
+}
+
+TEST_F(Language, AMoveMayOverlapItsSource) {
+  const auto kernel = build_kernel(R"(
+      kernel void k(global int* out, int first) {
+        for (int i = 0; i < 4; ++i) out[i] = first + i;
+        __builtin_memmove(out + 1, out, 3 * sizeof(int));
+      })");
+  EXPECT_THAT(run<int>(kernel, {4}, 4), ElementsAre(4, 4, 5, 6));
+}
+
 TEST_F(Language, APointerWalksEveryRowOfAnArray) {
   const auto kernel = build_kernel(R"(
       kernel void k(global int* out, int last) {

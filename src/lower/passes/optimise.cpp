@@ -27,6 +27,7 @@ bool simplify_memory(nir_shader* shader) {
   progress |= nir_opt_memcpy(shader);
   progress |= nir_lower_vec3_to_vec4(shader, nir_var_mem_generic | nir_var_uniform);
   progress |= promote_variables(shader);
+  progress |= expand_stale_copies(shader);
   progress |= forward_stores(shader);
   progress |= remove_dead_stores(shader);
   progress |= nir_lower_var_copies(shader);

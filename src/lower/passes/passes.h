@@ -33,7 +33,9 @@ bool drop_private_alignment(nir_shader* shader);
 // Removes stores that are overwritten before anything reads them.
 bool remove_dead_stores(nir_shader* shader);
 
-// Replaces a load with the value that is known to be there.
+// Makes loads and stores of each copy whose source may change afterwards.
+bool expand_stale_copies(nir_shader* shader);
+// Replaces a load with the value that is known to be there. It needs the pass above to run first.
 bool forward_stores(nir_shader* shader);
 
 // Between them, these keep an index that may pass the end of its row in an array of arrays from
