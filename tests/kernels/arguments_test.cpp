@@ -183,5 +183,18 @@ TEST_F(Arguments, SharedVirtualPointersMayPointAnywhere) {
   EXPECT_THAT(values, ElementsAre(0, 5, 7));
 }
 
+TEST_F(Arguments, APointerMayWalkDownPastTheStartOfAnArray) {
+  const auto kernel = build_kernel(R"(
+      kernel void k(global int* out, local int* shared, int n) {
+        int own[64];
+        for (int i = 0; i < n; ++i) own[i] = shared[i] = i;
+        int* p = own + n - 1;
+        for (; p >= own; --p) out[0] += *p;
+        out[1] = p - own;
+        for (local int* q = shared + n - 1; !(q < shared); --q) out[2] += *q;
+      })");
+  EXPECT_THAT(run<int>(kernel, {3}, LocalBytes{256}, 5), ElementsAre(10, -1, 10));
+}
+
 }  // namespace
 }  // namespace trefoil::test

@@ -51,4 +51,25 @@ bool infer_address_spaces(nir_shader* shader) {
   });
 }
 
+// Arithmetic on such pointers has 32 bits, so the end of `for (p = last; p >= first; --p)` wraps.
+bool compare_offsets_as_signed(nir_shader* shader) {
+  return rewrite_alus(shader, [](nir_builder* b, nir_alu_instr* alu) noexcept {
+    if ((alu->op != nir_op_ult && alu->op != nir_op_uge && alu->op != nir_op_isub) ||
+        alu->src[0].src.ssa->bit_size != 64 || alu->def.num_components != 1) {
+      return false;
+    }
+    const unsigned modes = source_modes(alu->src[0].src.ssa);
+    if ((modes != nir_var_function_temp && modes != nir_var_mem_shared) ||
+        modes != source_modes(alu->src[1].src.ssa)) {
+      return false;
+    }
+    nir_def* first = nir_u2u32(b, alu->src[0].src.ssa);
+    nir_def* second = nir_u2u32(b, alu->src[1].src.ssa);
+    nir_def_replace(&alu->def, alu->op == nir_op_isub  ? nir_i2i64(b, nir_isub(b, first, second))
+                               : alu->op == nir_op_ult ? nir_ilt(b, first, second)
+                                                       : nir_ige(b, first, second));
+    return true;
+  });
+}
+
 }  // namespace trefoil::lower

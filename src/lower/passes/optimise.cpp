@@ -24,6 +24,7 @@ bool simplify_values(nir_shader* shader) {
 
 bool simplify_memory(nir_shader* shader) {
   bool progress = infer_address_spaces(shader);
+  progress |= compare_offsets_as_signed(shader);
   progress |= nir_opt_memcpy(shader);
   progress |= nir_lower_vec3_to_vec4(shader, nir_var_mem_generic | nir_var_uniform);
   progress |= promote_variables(shader);

@@ -49,6 +49,8 @@ bool unroll_private_loops(nir_shader* shader);
 
 // Gives a generic pointer the address spaces that its sources have, through loops and selections.
 bool infer_address_spaces(nir_shader* shader);
+// Makes a pointer just before the first local or private variable compare as less than it.
+bool compare_offsets_as_signed(nir_shader* shader);
 
 // Computes in 32 bits what is only used in 32 bits, such as an offset in local memory.
 bool narrow_integers(nir_shader* shader);
