@@ -163,6 +163,12 @@ TEST(KernelInfo, GroupsAreUniformBeforeVersion2OrOnRequest) {
   EXPECT_TRUE(uniform("-cl-std=CL3.0 -cl-uniform-work-group-size"));
 }
 
+TEST(ImplicitInt, IsOnlyAWarning) {
+  const std::string source = "kernel void k(global int* p) { const n = 1; *p = n; }";
+  EXPECT_EQ(succeeded(build_source(source))->kernels.size(), 1U);
+  EXPECT_THAT(failure(build_source(source, "-Werror")), HasSubstr("type specifier missing"));
+}
+
 TEST(Contraction, IsForbiddenOnlyByThePragmaEvenAcrossALink) {
   const auto caller = object("a.cl",
                              "float f(float); kernel void k(global float* p) {"

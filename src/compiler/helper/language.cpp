@@ -147,6 +147,8 @@ std::vector<std::string> clang_arguments(const Request& request) {
   add("-cl-std=" + options.language, "-fbracket-depth", concat(bounds::bracket_depth));
   add("-include", base_header_path, concat("-fmacro-prefix-map=", embedded_folder, "="));
   add_features(request, arguments);
+  // From version 16 on, Clang refuses `const n = 1;`, which programs in use have.
+  if (std::ranges::count(options.front_end, "-Werror") == 0) add("-Wno-error=implicit-int");
   if (options.code.fast_relaxed_math) add("-cl-fast-relaxed-math");
   if (options.code.finite_math) add("-cl-finite-math-only");
   // The current folder is searched last, so that a stray file there hides no header.
