@@ -7,6 +7,7 @@
 #include "drivers/lanepipe/analysis/objects.h"
 #include "drivers/lanepipe/emit/program.h"
 #include "llvm/IR/MDBuilder.h"
+#include "llvm/IR/Module.h"
 
 namespace trefoil::lanepipe {
 namespace {
