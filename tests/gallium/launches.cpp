@@ -23,6 +23,14 @@ class Launches : public RecordingTest {
     return create(clCreateImage2D, context, 0, &format, width, 2, 0, nullptr);
   }
 
+  // Its rows hold two floats.
+  Owned<cl_mem> make_image_over(cl_mem buffer, cl_mem_object_type type) const {
+    const cl_image_format format{CL_R, CL_FLOAT};
+    cl_image_desc description{.image_type = type, .image_width = 2, .image_height = 2};
+    description.buffer = buffer;
+    return create(clCreateImage, context, 0, &format, &description, nullptr);
+  }
+
   static constexpr size_t first_argument = sizeof(lower::HiddenArguments);
 };
 
@@ -79,6 +87,22 @@ TEST_F(Launches, NumberTexturesImagesAndSamplersSeparately) {
   EXPECT_EQ(seen.samplers[1].wrap_s, PIPE_TEX_WRAP_REPEAT);
   EXPECT_EQ(seen.samplers[1].mag_img_filter, PIPE_TEX_FILTER_LINEAR);
   EXPECT_EQ(record.still_bound, 0U);
+}
+
+TEST_F(Launches, TellRadeonsiWhichWritableImagesAreBuffers) {
+  const auto kernel = build_kernel(R"(
+      kernel void k(read_only image1d_buffer_t a, write_only image2d_t b,
+                    write_only image1d_buffer_t c) {
+        write_imagef(b, (int2)0, read_imagef(a, 0));
+        write_imagef(c, 1, (float4)0);
+      })");
+  const auto buffer = make_buffer(16);
+  const auto line = make_image_over(buffer, CL_MEM_OBJECT_IMAGE1D_BUFFER);
+  const auto plane = make_image(1, CL_R);
+  set_arguments(kernel, line, plane, line);
+  launch(kernel, {1});
+  ASSERT_OK(clFinish(queue));
+  EXPECT_EQ(record.shader.image_buffers[0], 0b10U);
 }
 
 TEST_F(Launches, PlaceLocalArgumentsAfterTheKernelsOwnLocalMemory) {

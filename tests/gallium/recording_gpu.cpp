@@ -119,6 +119,7 @@ void add_bindings(pipe_context& context) {
 void add_kernels(pipe_context& context) {
   context.create_compute_state = [](auto*, const pipe_compute_state* state) -> void* {
     ++the_record.compute_states;
+    the_record.shader = static_cast<const nir_shader*>(state->prog)->info;
     ralloc_free(const_cast<void*>(state->prog));
     return new pipe_compute_state(*state);
   };

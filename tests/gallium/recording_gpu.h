@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <vector>
 
+#include "compiler/shader_info.h"
 #include "pipe/p_state.h"
 #include "support/fixture.h"
 
@@ -27,6 +28,7 @@ struct RecordedLaunch {
 struct Record {
   std::vector<RecordedLaunch> launches;
   unsigned compute_states = 0;
+  shader_info shader{};   // Of the last compute state. Its pointers dangle.
   uint64_t uploaded = 0;  // Bytes from staging memory to the GPU's own, and back.
   uint64_t downloaded = 0;
   size_t still_bound = 0;

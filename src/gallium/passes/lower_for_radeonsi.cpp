@@ -1,9 +1,10 @@
 #include "gallium/passes/passes.h"
 
 namespace trefoil::gallium {
+namespace {
 
 // It packs pairs of 16-bit operations, and its LLVM back end has no such high product.
-void lower_for_radeonsi(nir_shader* shader) {
+void widen_high_products(nir_shader* shader) {
   const auto wider_size = [](const nir_instr* instruction, void*) {
     if (instruction->type != nir_instr_type_alu) return 0U;
     const nir_alu_instr* alu = nir_instr_as_alu(instruction);
@@ -11,6 +12,25 @@ void lower_for_radeonsi(nir_shader* shader) {
     return high && alu->def.bit_size < 32 ? 32U : 0U;
   };
   nir_lower_bit_size(shader, wider_size, nullptr);
+}
+
+// It takes the size of a writable image's descriptor from these bits, and NIR sets them for the
+// read-only images too, whose slots have the same numbers.
+void mark_writable_buffers(nir_shader* shader) {
+  BITSET_ZERO(shader->info.image_buffers);
+  nir_foreach_variable_with_modes(variable, shader, nir_var_image | nir_var_uniform) {
+    if (glsl_type_is_image(variable->type) && !(variable->data.access & ACCESS_NON_WRITEABLE) &&
+        glsl_get_sampler_dim(variable->type) == GLSL_SAMPLER_DIM_BUF) {
+      BITSET_SET(shader->info.image_buffers, variable->data.binding);
+    }
+  }
+}
+
+}  // namespace
+
+void lower_for_radeonsi(nir_shader* shader) {
+  widen_high_products(shader);
+  mark_writable_buffers(shader);
 }
 
 }  // namespace trefoil::gallium
