@@ -105,6 +105,21 @@ TEST_F(Launches, TellRadeonsiWhichWritableImagesAreBuffers) {
   EXPECT_EQ(record.shader.image_buffers[0], 0b10U);
 }
 
+TEST_F(Launches, GiveRadeonsiATextureSlotForEachSampler) {
+  const auto kernel = build_kernel(R"(
+      kernel void k(read_only image2d_t a, sampler_t s, sampler_t t, global float4* out) {
+        *out = read_imagef(a, s, (float2)0) + read_imagef(a, t, (float2)0);
+      })");
+  const auto image = make_image(1, CL_R);
+  const auto sampler =
+      create(clCreateSampler, context, CL_FALSE, CL_ADDRESS_CLAMP, CL_FILTER_NEAREST);
+  const auto out = make_buffer(16);
+  set_arguments(kernel, image, sampler, sampler, out);
+  launch(kernel, {1});
+  ASSERT_OK(clFinish(queue));
+  EXPECT_EQ(record.shader.textures_used[0], 0b11U);
+}
+
 TEST_F(Launches, PlaceLocalArgumentsAfterTheKernelsOwnLocalMemory) {
   const auto kernel = build_kernel(R"(
       kernel void k(local int* a, local int* b, global int* out) {

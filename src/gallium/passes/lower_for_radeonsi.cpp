@@ -26,11 +26,19 @@ void mark_writable_buffers(nir_shader* shader) {
   }
 }
 
+// A sampler lies in the slot of the texture with its number, and only the slots of used textures
+// are uploaded.
+void use_slots_of_samplers(nir_shader* shader) {
+  const unsigned samplers = BITSET_LAST_BIT(shader->info.samplers_used);
+  for (unsigned slot = 0; slot < samplers; ++slot) BITSET_SET(shader->info.textures_used, slot);
+}
+
 }  // namespace
 
 void lower_for_radeonsi(nir_shader* shader) {
   widen_high_products(shader);
   mark_writable_buffers(shader);
+  use_slots_of_samplers(shader);
 }
 
 }  // namespace trefoil::gallium
