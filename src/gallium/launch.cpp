@@ -32,13 +32,15 @@ void describe_range(Range& range, const ImageView& view) {
   }
 }
 
-pipe_image_view image_view(const ImageView& view) {
+pipe_image_view image_view(const Caps& caps, const ImageView& view) {
   pipe_image_view result{};
   if (!view.resource) return result;
   result.resource = view.resource->pipe();
   result.format = view.format;
+  // iris stores raw integers in an image that may be read, and expects the shader to convert.
+  const bool read = view.read && caps.read_write_images;
   result.shader_access =
-      (view.read ? PIPE_IMAGE_ACCESS_READ : 0) | (view.written ? PIPE_IMAGE_ACCESS_WRITE : 0);
+      (read ? PIPE_IMAGE_ACCESS_READ : 0) | (view.written ? PIPE_IMAGE_ACCESS_WRITE : 0);
   result.access = result.shader_access | (view.height ? PIPE_IMAGE_ACCESS_TEX2D_FROM_BUFFER : 0);
   describe_range(result.u, view);
   return result;
@@ -120,7 +122,9 @@ class Bindings {
   void bind_images() {
     if (launch_.images.empty()) return;
     std::vector<pipe_image_view> views(launch_.images.size());
-    std::ranges::transform(launch_.images, views.begin(), image_view);
+    std::ranges::transform(launch_.images, views.begin(), [&](const ImageView& view) {
+      return image_view(context_.caps(), view);
+    });
     context_->set_shader_images(context_.get(), PIPE_SHADER_COMPUTE, 0, views.size(), 0,
                                 views.data());
   }

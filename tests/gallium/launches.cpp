@@ -80,7 +80,8 @@ TEST_F(Launches, NumberTexturesImagesAndSamplersSeparately) {
   ASSERT_EQ(seen.images.size(), 2U);
   EXPECT_EQ(seen.images[0].format, PIPE_FORMAT_R32G32_FLOAT);
   EXPECT_EQ(seen.images[1].resource->width0, 4U);
-  EXPECT_TRUE(seen.images[1].access & PIPE_IMAGE_ACCESS_WRITE);
+  EXPECT_EQ(seen.images[1].access, PIPE_IMAGE_ACCESS_WRITE);
+  EXPECT_EQ(seen.images[1].shader_access, PIPE_IMAGE_ACCESS_WRITE);
   ASSERT_EQ(seen.samplers.size(), 2U);
   EXPECT_EQ(seen.samplers[0].wrap_s, PIPE_TEX_WRAP_CLAMP_TO_BORDER);
   EXPECT_TRUE(seen.samplers[0].unnormalized_coords);
