@@ -51,7 +51,7 @@ pipe_sampler_view* sampler_view(pipe_context* context, const ImageView& view) {
   pipe_sampler_view description{};
   description.format = view.format;
   description.is_tex2d_from_buf = view.height != 0;
-  description.target = view.height ? PIPE_TEXTURE_2D : view.resource->pipe()->target;
+  description.target = view.resource->pipe()->target;  // Even for a 2D image in a buffer.
   description.swizzle_r = PIPE_SWIZZLE_X;
   description.swizzle_g = PIPE_SWIZZLE_Y;
   description.swizzle_b = PIPE_SWIZZLE_Z;

@@ -121,6 +121,23 @@ TEST_F(Launches, GiveRadeonsiATextureSlotForEachSampler) {
   EXPECT_EQ(record.shader.textures_used[0], 0b11U);
 }
 
+TEST_F(Launches, ShowAPlaneInABufferAsABuffer) {
+  const auto kernel = build_kernel(R"(
+      kernel void k(read_only image2d_t a, global float4* out) {
+        *out = read_imagef(a, (int2)0);
+      })");
+  const auto buffer = make_buffer(16);
+  const auto image = make_image_over(buffer, CL_MEM_OBJECT_IMAGE2D);
+  const auto out = make_buffer(16);
+  set_arguments(kernel, image, out);
+  launch(kernel, {1});
+
+  const pipe_sampler_view& view = last_launch().textures.at(0);
+  EXPECT_TRUE(view.target == PIPE_BUFFER && view.is_tex2d_from_buf);
+  EXPECT_EQ(view.u.tex2d_from_buf.row_stride, 2);
+  EXPECT_EQ(view.u.tex2d_from_buf.height, 2);
+}
+
 TEST_F(Launches, PlaceLocalArgumentsAfterTheKernelsOwnLocalMemory) {
   const auto kernel = build_kernel(R"(
       kernel void k(local int* a, local int* b, global int* out) {

@@ -159,6 +159,7 @@ cl_device_id make_gpu(bool unified_memory) {
   pipe_caps caps{};
   caps.uma = unified_memory;
   caps.image_store_formatted = true;
+  caps.linear_image_pitch_alignment = caps.linear_image_base_address_alignment = 1;
   caps.max_texture_2d_size = caps.max_texture_array_layers = caps.max_texel_buffer_elements = 4096;
   auto* screen = new pipe_screen{.caps = caps};
   screen->get_name = screen->get_device_vendor = [](auto*) { return "recorder"; };
