@@ -19,13 +19,15 @@ namespace {
 
 // pipe_sampler_view and pipe_image_view have unions of the same shape.
 template <typename Range>
-void describe_range(Range& range, const ImageView& view) {
+void describe_range(Range& range, const Caps& caps, const ImageView& view) {
   const pipe_resource& resource = *view.resource->pipe();
   const unsigned pixel = util_format_get_blocksize(view.format);
   if (resource.target != PIPE_BUFFER) {
     range.tex.last_layer = util_max_layer(&resource, 0);
   } else if (view.height == 0) {
     range.buf = {view.offset, view.width * pixel};
+  } else if (view.offset != 0 && caps.driver == Driver::iris) {
+    throw Failure("iris has no 2D image over a sub-buffer whose origin is not zero");
   } else {
     range.tex2d_from_buf = {view.offset / pixel, uint16_t(view.row_pitch), uint16_t(view.width),
                             uint16_t(view.height)};
@@ -42,11 +44,11 @@ pipe_image_view image_view(const Caps& caps, const ImageView& view) {
   result.shader_access =
       (read ? PIPE_IMAGE_ACCESS_READ : 0) | (view.written ? PIPE_IMAGE_ACCESS_WRITE : 0);
   result.access = result.shader_access | (view.height ? PIPE_IMAGE_ACCESS_TEX2D_FROM_BUFFER : 0);
-  describe_range(result.u, view);
+  describe_range(result.u, caps, view);
   return result;
 }
 
-pipe_sampler_view* sampler_view(pipe_context* context, const ImageView& view) {
+pipe_sampler_view* sampler_view(const Pipe::Lock& context, const ImageView& view) {
   if (!view.resource) return nullptr;
   pipe_sampler_view description{};
   description.format = view.format;
@@ -56,8 +58,8 @@ pipe_sampler_view* sampler_view(pipe_context* context, const ImageView& view) {
   description.swizzle_g = PIPE_SWIZZLE_Y;
   description.swizzle_b = PIPE_SWIZZLE_Z;
   description.swizzle_a = PIPE_SWIZZLE_W;
-  describe_range(description.u, view);
-  auto* result = context->create_sampler_view(context, view.resource->pipe(), &description);
+  describe_range(description.u, context.caps(), view);
+  auto* result = context->create_sampler_view(context.get(), view.resource->pipe(), &description);
   if (!result) throw Failure("the driver could not make a view of an image");
   return result;
 }
@@ -114,7 +116,7 @@ class Bindings {
   void bind_textures() {
     if (launch_.textures.empty()) return;
     views_.reserve(launch_.textures.size());
-    for (const auto& view : launch_.textures) views_.push_back(sampler_view(context_.get(), view));
+    for (const auto& view : launch_.textures) views_.push_back(sampler_view(context_, view));
     context_->set_sampler_views(context_.get(), PIPE_SHADER_COMPUTE, 0, views_.size(), 0, false,
                                 views_.data());
   }
