@@ -8,6 +8,7 @@
 #include "gallium/pipe.h"
 #include "gallium/targets.h"
 #include "pipe/p_screen.h"
+#include "util/format/u_format.h"
 #include "util/os_time.h"
 #include "util/u_cpu_detect.h"
 
@@ -57,6 +58,8 @@ bool Screen::can_sample(pipe_format format, Shape shape) const {
 }
 
 bool Screen::can_store(pipe_format format, Shape shape) const {
+  // iris keeps alpha in a red channel, and moves it only when it samples.
+  if (caps_.driver == Driver::iris && util_format_is_alpha(format)) return false;
   return pipe()->is_format_supported(pipe(), format, target_of(shape), 0, 0,
                                      PIPE_BIND_SHADER_IMAGE);
 }
