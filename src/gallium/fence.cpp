@@ -42,7 +42,9 @@ Timestamp::Timestamp(Pipe& pipe)
 uint64_t Timestamp::nanoseconds() const {
   const auto context = pipe_->lock();
   pipe_query_result result{};
-  context->get_query_result(context.get(), query_.get(), true, &result);
+  // After the fence, iris lacks the result only if the GPU dropped the work, and would spin for it.
+  const bool wait = context.caps().driver != Driver::iris;
+  context->get_query_result(context.get(), query_.get(), wait, &result);
   return result.u64;
 }
 
