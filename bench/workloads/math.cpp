@@ -1,5 +1,6 @@
 // Kernels that spend their time on floating-point arithmetic and built-in functions.
 
+#include <algorithm>
 #include <bit>
 #include <cmath>
 #include <complex>

@@ -149,6 +149,15 @@ class GpuEngine final : public Engine {
     }
   }
 
+  static bool is_sound(const Device& device) noexcept {
+    try {
+      gallium::Context(device.screen()).check();
+      return true;
+    } catch (...) {
+      return false;
+    }
+  }
+
   void retire(Lock& lock, bool eagerly) noexcept {
     retiring_ = true;
     Batch& batch = submitted_.front();
@@ -157,8 +166,9 @@ class GpuEngine final : public Engine {
     {
       const Working working;
       const Unlocked unlocked(lock);
-      const bool done =
-          batch.fence && (eagerly ? batch.fence->wait_eagerly() : batch.fence->wait());
+      const bool done = batch.fence &&
+                        (eagerly ? batch.fence->wait_eagerly() : batch.fence->wait()) &&
+                        is_sound(batch.recordings.front().device());
       batch.fence.reset();
       for (auto& recording : batch.recordings) recording.retire(done, timeline_);
     }

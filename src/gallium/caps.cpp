@@ -87,7 +87,6 @@ void read_execution(Caps& caps, pipe_screen* screen) {
   caps.max_subgroups = compute_cap<uint32_t>(screen, PIPE_COMPUTE_CAP_MAX_SUBGROUPS);
   // Lavapipe starts a new sub-group on each row of a work-group.
   if (caps.driver == Driver::zink && !screen->caps.accelerated) caps.max_subgroups = 0;
-  caps.subgroup_features = screen->caps.shader_subgroup_supported_features;
 
   const auto* options = static_cast<const nir_shader_compiler_options*>(
       screen->get_compiler_options(screen, PIPE_SHADER_IR_NIR, PIPE_SHADER_COMPUTE));

@@ -43,9 +43,8 @@ struct Caps {
   std::array<uint32_t, 3> max_block{};
   std::array<uint32_t, 3> max_grid{};  // Groups in one launch.
 
-  uint32_t subgroup_sizes = 0;     // The sum of the possible sizes, each a power of two.
-  uint32_t max_subgroups = 0;      // In one group.
-  uint32_t subgroup_features = 0;  // PIPE_SHADER_SUBGROUP_FEATURE_*
+  uint32_t subgroup_sizes = 0;  // The sum of the possible sizes, each a power of two.
+  uint32_t max_subgroups = 0;   // In one group.
 
   bool fp16 = false;
   bool fp64 = false;

@@ -31,6 +31,8 @@ Timestamp Context::timestamp() { return Timestamp(pipe()); }
 
 Fence Context::flush() { return screen_.caps().cpu ? Fence() : pipe().flush(); }
 
+void Context::check() { pipe().lock().check(); }
+
 void Context::finish() {
   if (!screen_.caps().cpu) pipe().wait(pipe().flush());
 }

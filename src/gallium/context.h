@@ -54,6 +54,8 @@ class Context {
   Fence flush();
   // Submits and waits.
   void finish();
+  // Throws Failure if the device was lost. A reset signals the fences of the work that it drops.
+  void check();
 
  private:
   Pipe& pipe();

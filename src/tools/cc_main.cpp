@@ -60,7 +60,6 @@ compiler::FeatureSet target_features(const std::vector<std::string>& without) {
                                                         .cpu = true,
                                                         .subgroup_sizes = UINT32_MAX,
                                                         .max_subgroups = UINT32_MAX,
-                                                        .subgroup_features = UINT32_MAX,
                                                         .fp16 = true,
                                                         .fp64 = true,
                                                         .int64_atomics = true,

@@ -17,7 +17,7 @@ namespace trefoil::tools {
 namespace {
 
 namespace fs = std::filesystem;
-using File = std::unique_ptr<FILE, decltype(&std::fclose)>;
+using File = std::unique_ptr<FILE, int (*)(FILE*)>;
 
 File open(const std::string& name, const char* mode, int standard) {
   return {name == "-" ? fdopen(dup(standard), mode) : std::fopen(name.c_str(), mode), &std::fclose};

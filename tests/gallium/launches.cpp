@@ -196,6 +196,13 @@ TEST_F(Launches, FailWhenTheBackEndDoes) {
   EXPECT_THAT(record.launches, testing::IsEmpty());
 }
 
+TEST_F(Launches, FailWhenTheyResetTheDevice) {
+  const auto kernel = build_kernel("kernel void k() {}");
+  record.lost_at_fence = true;
+  launch(kernel, {1});
+  EXPECT_EQ(clFinish(queue), CL_OUT_OF_RESOURCES);
+}
+
 TEST_F(Launches, FailWhenTheDeviceIsLost) {
   const auto kernel = build_kernel("kernel void k() {}");
   record.lost = true;

@@ -143,7 +143,8 @@ pipe_context* create_context(pipe_screen* screen, void*, unsigned) {
   context->buffer_map = context->texture_map = map;
   context->buffer_unmap = context->texture_unmap = [](auto*, auto* transfer) { delete transfer; };
   context->resource_copy_region = copy_buffer;
-  context->flush = [](auto*, auto**, unsigned) {
+  context->flush = [](auto*, pipe_fence_handle** fence, unsigned) {
+    if (fence) *fence = reinterpret_cast<pipe_fence_handle*>(&the_record);
     the_record.still_bound = bound.globals.size() + bound.textures.size() + bound.images.size();
   };
   context->get_device_reset_status = [](auto*) {
@@ -176,6 +177,11 @@ cl_device_id make_gpu(bool unified_memory) {
   };
   screen->resource_create = create_resource;
   screen->resource_destroy = [](auto*, auto* resource) { delete static_cast<Memory*>(resource); };
+  screen->fence_reference = [](auto*, auto** to, auto* fence) { *to = fence; };
+  screen->fence_finish = [](auto*, auto*, auto*, uint64_t) {
+    if (the_record.lost_at_fence) the_record.lost = true;
+    return true;
+  };
   screen->context_create = create_context;
 
   const auto device = make_ref<Device>(std::make_unique<gallium::Screen>(

@@ -35,6 +35,7 @@ struct Record {
 
   bool out_of_memory = false;
   bool lost = false;
+  bool lost_at_fence = false;
   bool back_end_fails = false;
 };
 

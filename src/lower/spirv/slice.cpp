@@ -11,13 +11,14 @@ namespace {
 constexpr std::string_view stand_in_prefix = "stand-in ";
 
 void append(std::vector<uint32_t>& out, Words words) {
-  out.insert(out.end(), words.begin(), words.end());
+  // With insert(), GCC 14 warns of an overflow that cannot happen.
+  for (const uint32_t word : words) out.push_back(word);
 }
 
 void append(std::vector<uint32_t>& out, SpvOp opcode, std::initializer_list<uint32_t> first,
             Words rest = {}) {
   out.push_back((1 + first.size() + rest.size()) << SpvWordCountShift | opcode);
-  out.insert(out.end(), first);
+  append(out, first);
   append(out, rest);
 }
 
