@@ -2,6 +2,7 @@ test(
   'kernel-tests',
   executable(
     'kernel-tests',
+    'aliasing_test.cpp',
     'arguments_test.cpp',
     'features_test.cpp',
     'folding_test.cpp',

@@ -1,0 +1,85 @@
+// Memory that C lets a kernel reach in several ways, which NIR's passes do not expect.
+
+#include "kernels/kernel_test.h"
+
+namespace trefoil::test {
+namespace {
+
+using Aliasing = KernelTest;
+
+TEST_F(Aliasing, PrivateArraysLargeAndPunned) {
+  const auto kernel = build_kernel(R"(
+      kernel void k(global int* out) {
+        int i = get_global_id(0), big[3000] = {7};
+        union { uint words[2]; uchar bytes[8]; } pun = {{0x04030201, 0x08070605}};
+        big[i * 300 + 1] = i;
+        out[i] = big[0] + big[301] * 10 + pun.bytes[i] * 100;
+      })");
+  EXPECT_EQ(run<int>(kernel, {8, {8}}),
+            generate<int>(8, [](int i) { return 7 + (i == 1) * 10 + (i + 1) * 100; }));
+}
+
+TEST_F(Aliasing, CopiesAndAtomicsSeeAStoreThatIsThenOverwritten) {
+  const auto kernel = build_kernel(R"(
+      typedef struct { char tag; int value; } Padded;
+      kernel void k(global int* out, global Padded* copies, int n) {
+        Padded p;
+        p.tag = 1; p.value = n; copies[0] = p;
+        p.value = 9; copies[1] = p;
+        local int count;
+        count = n; int seen = atomic_inc(&count); count = 0;
+        out[0] = copies[0].value; out[1] = copies[1].value; out[2] = seen;
+      })");
+  EXPECT_THAT(run<int>(kernel, {3}, make_buffer(16), 4), ElementsAre(4, 9, 4));
+}
+
+TEST_F(Aliasing, ACopyReachesPastTheElementThatItStartsAt) {
+  const auto kernel = build_kernel(R"(
+      typedef struct { int a, b, c, d; } Four;
+      kernel void k(global int* out, global const Four* in, int n) {
+        int own[4];
+        own[1] = n;
+        *(Four*)own = *in;
+        *out = own[1];
+      })");
+  EXPECT_THAT(run<int>(kernel, {1}, upload<int>({5, 6, 7, 8}), 4), ElementsAre(6));
+}
+
+TEST_F(Aliasing, ACopyKeepsItsValueWhenItsSourceChanges) {
+  const auto kernel = build_kernel(R"(
+      typedef struct { int first, rest[2]; } Triple;
+      kernel void k(global Triple* out, global Triple* pair, int one) {
+        Triple swapped = pair[0]; pair[0] = pair[1]; pair[1] = swapped;
+        Triple later = pair[one], earlier = later;
+        later.rest[one] = 9;
+        out->first = pair[one - 1].first;
+        out->rest[0] = earlier.rest[one]; out->rest[1] = later.rest[1];
+      })");
+  EXPECT_THAT(run<int>(kernel, {3}, upload<int>({1, 2, 3, 4, 5, 6}), 1), ElementsAre(4, 3, 9));
+}
+
+TEST_F(Aliasing, AMoveMayOverlapItsSource) {
+  const auto kernel = build_kernel(R"(
+      kernel void k(global int* out, int first) {
+        for (int i = 0; i < 4; ++i) out[i] = first + i;
+        __builtin_memmove(out + 1, out, 3 * sizeof(int));
+      })");
+  EXPECT_THAT(run<int>(kernel, {4}, 4), ElementsAre(4, 4, 5, 6));
+}
+
+TEST_F(Aliasing, APointerWalksEveryRowOfAnArray) {
+  const auto kernel = build_kernel(R"(
+      kernel void k(global int* out, int last) {
+        int filled[2][2], changed[2][2];
+        int* p = &filled[0][0];
+        for (int i = 0; i < 4; ++i) p[i] = last + i;
+        changed[1][1] = 1;
+        p = changed[0];
+        p[last] = 9;
+        out[0] = filled[0][1]; out[1] = filled[1][1]; out[2] = changed[1][1];
+      })");
+  EXPECT_THAT(run<int>(kernel, {3}, 3), ElementsAre(4, 6, 9));
+}
+
+}  // namespace
+}  // namespace trefoil::test
