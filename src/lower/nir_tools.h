@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <optional>
+#include <unordered_set>
 #include <vector>
 
 #include "compiler/nir/nir_builder.h"
@@ -53,6 +54,10 @@ nir_def* load_argument(nir_builder* b, size_t offset, unsigned bit_size);
 std::optional<size_t> argument_offset(const nir_intrinsic_instr* load);
 
 nir_deref_instr* local_variable(nir_builder* b, const glsl_type* type);
+// The variable that a pointer was made from, through any casts, or null if that is not known.
+const nir_variable* root_variable(const nir_deref_instr* pointer);
+// Those that may be reached through some other pointer.
+std::unordered_set<const nir_variable*> escaping_variables(nir_function_impl* function);
 // A cast to bytes of no stated number, which Mesa takes to overlap all of the pointer's variable.
 nir_deref_instr* as_bytes(nir_builder* b, nir_deref_instr* pointer);
 void work_group_barrier(nir_builder* b, nir_variable_mode modes);

@@ -81,5 +81,16 @@ TEST_F(Aliasing, APointerWalksEveryRowOfAnArray) {
   EXPECT_THAT(run<int>(kernel, {3}, 3), ElementsAre(4, 6, 9));
 }
 
+TEST_F(Aliasing, AChosenPointerSeesAStoreToItsVariable) {
+  const auto kernel = build_kernel(R"(
+      kernel void k(global int* out, int first) {
+        int a = 1, b = 2;
+        int* p = first ? &a : &b;
+        out[0] = *p; a = 5; out[1] = *p;
+        *p = 7; a = 6; *p = 7; out[2] = a;
+      })");
+  EXPECT_THAT(run<int>(kernel, {3}, 1), ElementsAre(1, 5, 7));
+}
+
 }  // namespace
 }  // namespace trefoil::test

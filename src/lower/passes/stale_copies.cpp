@@ -11,18 +11,6 @@ namespace {
 
 using Variables = std::unordered_set<const nir_variable*>;
 
-// Those that may be written through some other pointer.
-Variables escaping_variables(nir_function_impl* function) {
-  Variables escaping;
-  for (nir_instr* instruction : instructions_of(function, nir_instr_type_deref)) {
-    nir_deref_instr* deref = nir_instr_as_deref(instruction);
-    if (deref->deref_type == nir_deref_type_var && nir_deref_instr_has_complex_use(deref, {})) {
-      escaping.insert(deref->var);
-    }
-  }
-  return escaping;
-}
-
 bool may_change(nir_deref_instr* source, const Variables& changing) {
   if (nir_deref_mode_must_be(source, nir_var_read_only_modes)) return false;
   const nir_variable* variable = nir_deref_instr_get_variable(source);

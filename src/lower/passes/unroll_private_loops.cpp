@@ -43,10 +43,9 @@ bool indexes_private_array(nir_instr* instruction, const nir_block* header) {
   if (element->deref_type != nir_deref_type_array &&
       element->deref_type != nir_deref_type_ptr_as_array)
     return false;
-  const nir_deref_instr* root = element;
-  while (root && root->deref_type != nir_deref_type_var) root = nir_deref_instr_parent(root);
-  return root && root->var->data.mode == nir_var_function_temp &&
-         glsl_get_cl_size(root->var->type) <= most_array_bytes &&
+  const nir_variable* root = root_variable(element);
+  return root && root->data.mode == nir_var_function_temp &&
+         glsl_get_cl_size(root->type) <= most_array_bytes &&
          counts_with(element->arr.index.ssa, header, 0).value_or(false);
 }
 
