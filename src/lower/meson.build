@@ -31,6 +31,7 @@ lower = declare_dependency(
       'passes/unroll_private_loops.cpp',
       'passes/variable_sizes.cpp',
       'passes/variant.cpp',
+      'passes/vector_casts.cpp',
       'passes/waiting_loops.cpp',
       'program_storage.cpp',
       'rewrite/async_copy.cpp',

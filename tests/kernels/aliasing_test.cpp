@@ -92,5 +92,17 @@ TEST_F(Aliasing, AChosenPointerSeesAStoreToItsVariable) {
   EXPECT_THAT(run<int>(kernel, {3}, 1), ElementsAre(1, 5, 7));
 }
 
+TEST_F(Aliasing, AVectorIsReachedInElementsOfAnotherSize) {
+  const auto kernel = build_kernel(R"(
+      kernel void k(global int* out, int n) {
+        int8 eight = n; long16 sixteen = n + 1; int3 three = n + 2;
+        out[0] = *(char*)&eight; out[1] = *(char*)&sixteen; out[2] = *(short*)&three;
+        char16 bytes = 1;
+        *(int3*)&bytes = three;
+        out[3] = bytes.s8;
+      })");
+  EXPECT_THAT(run<int>(kernel, {4}, 3), ElementsAre(3, 4, 5, 5));
+}
+
 }  // namespace
 }  // namespace trefoil::test

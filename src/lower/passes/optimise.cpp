@@ -6,6 +6,7 @@ namespace {
 bool promote_variables(nir_shader* shader) {
   bool progress = drop_private_alignment(shader);
   progress |= index_rows_directly(shader);
+  progress |= shield_vector_casts(shader);
   progress |= nir_opt_deref(shader);
   progress |= index_rows_by_pointer(shader);
   progress |= nir_split_var_copies(shader);

@@ -43,6 +43,9 @@ bool forward_stores(nir_shader* shader);
 bool index_rows_by_pointer(nir_shader* shader);
 bool index_rows_directly(nir_shader* shader);
 
+// Keeps from nir_opt_deref() the loads and stores through a cast that it would get wrong.
+bool shield_vector_casts(nir_shader* shader);
+
 // Unrolls counted loops that index private arrays, so that those arrays can become registers. NIR's
 // own unrolling stops at a few dozen turns, and at loops with loops inside.
 bool unroll_private_loops(nir_shader* shader);
