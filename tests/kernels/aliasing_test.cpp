@@ -104,5 +104,18 @@ TEST_F(Aliasing, AVectorIsReachedInElementsOfAnotherSize) {
   EXPECT_THAT(run<int>(kernel, {4}, 3), ElementsAre(3, 4, 5, 5));
 }
 
+TEST_F(Aliasing, PartOfACopiedVectorIsOverwritten) {
+  const auto kernel = build_kernel(R"(
+      typedef struct { int4 v; } Wrapped;
+      kernel void k(global int4* out, constant Wrapped* in, int one) {
+        Wrapped own = *in;
+        *(int*)&own.v = 9;
+        out[0] = own.v;
+        out[1] = ((int*)&own)[one];
+      })");
+  EXPECT_THAT(run<int>(kernel, {8}, upload<int>({1, 2, 3, 4}), 1),
+              ElementsAre(9, 2, 3, 4, 2, 2, 2, 2));
+}
+
 }  // namespace
 }  // namespace trefoil::test

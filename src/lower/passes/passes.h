@@ -33,7 +33,7 @@ bool drop_private_alignment(nir_shader* shader);
 // Removes stores that are overwritten before anything reads them.
 bool remove_dead_stores(nir_shader* shader);
 
-// Makes loads and stores of each copy whose source may change afterwards.
+// Makes loads and stores of each copy of a vector, and of each whose source may change afterwards.
 bool expand_stale_copies(nir_shader* shader);
 // Replaces a load with the value that is known to be there. It needs the pass above to run first.
 bool forward_stores(nir_shader* shader);

@@ -18,6 +18,15 @@ bool may_change(nir_deref_instr* source, const Variables& changing) {
          changing.contains(variable);
 }
 
+// After a store to part of a copied vector, Mesa reads its pointers to the copy's source as the
+// other elements' values. That cannot happen to a copy of a whole array.
+bool is_one_vector(const nir_deref_instr* destination) {
+  for (const nir_deref_instr* step = destination; step; step = nir_deref_instr_parent(step)) {
+    if (step->deref_type == nir_deref_type_array_wildcard) return false;
+  }
+  return glsl_type_is_vector(destination->type);
+}
+
 }  // namespace
 
 // Backwards, so that at each copy it is known what is written after it.
@@ -32,7 +41,10 @@ bool expand_stale_copies(nir_shader* shader) {
       const bool is_copy = write->intrinsic == nir_intrinsic_copy_deref;
       if (!is_copy && write->intrinsic != nir_intrinsic_store_deref) continue;
       changing.insert(nir_intrinsic_get_var(write, 0));
-      if (!is_copy || !may_change(nir_src_as_deref(write->src[1]), changing)) continue;
+      if (!is_copy || !(is_one_vector(nir_src_as_deref(write->src[0])) ||
+                        may_change(nir_src_as_deref(write->src[1]), changing))) {
+        continue;
+      }
       nir_lower_deref_copy_instr(&b, write);
       nir_instr_remove(*access);
       nir_metadata_preserve(function, nir_metadata_control_flow);
