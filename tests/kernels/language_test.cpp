@@ -65,6 +65,16 @@ TEST_F(Language, CallTreeOfExponentialSize) {
             }));
 }
 
+TEST_F(Language, ABranchGuardsAnIndexIntoAnArgument) {
+  const auto kernel = build_kernel(R"(
+      typedef struct { int values[4]; } Table;
+      kernel void k(global int* out, Table table) {
+        uint i = get_global_id(0), far = i * 100000000 + 1;
+        out[i] = far < 4 ? table.values[far] : -1;
+      })");
+  EXPECT_THAT(run<int>(kernel, {4, {4}}, cl_int4{{5, 6, 7, 8}}), ElementsAre(6, -1, -1, -1));
+}
+
 TEST_F(Language, AnArrayWhoseSizeWouldWrapRoundIsRefused) {
   const auto kernel = build_kernel(
       "kernel void k(global int* out) { int huge[(1 << 30) + 4]; huge[*out] = 1; *out = huge[9]; "

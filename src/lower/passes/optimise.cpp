@@ -58,7 +58,9 @@ bool simplify_branches(nir_shader* shader) {
 bool simplify_control_flow(nir_shader* shader) {
   bool progress = nir_opt_dead_cf(shader);
   progress |= simplify_branches(shader);
-  progress |= nir_opt_peephole_select(shader, 8, true, true);
+  // The branch round `argument.array[i]` may be what keeps `i` in range.
+  constexpr bool speculate_indexed_loads = false;
+  progress |= nir_opt_peephole_select(shader, 8, speculate_indexed_loads, true);
   progress |= nir_opt_loop(shader);
   return progress;
 }
