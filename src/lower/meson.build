@@ -28,6 +28,7 @@ lower = declare_dependency(
       'passes/stale_copies.cpp',
       'passes/sub_groups.cpp',
       'passes/unaligned_access.cpp',
+      'passes/union_arguments.cpp',
       'passes/unroll_private_loops.cpp',
       'passes/variable_sizes.cpp',
       'passes/variant.cpp',

@@ -144,6 +144,7 @@ Shader translate(const spirv::Module& module, spirv::Id root, const Setting& set
   const unsigned preserved = preserved_values(setting.options);
   if (!setting.target.divides_exactly && !setting.options.unsafe_math) nir_scale_fdiv(nir);
   set_float_rules(nir, preserved, exact);
+  copy_unions_whole(nir);
   nir_lower_variable_initializers(nir, nir_var_function_temp);
   nir_lower_returns(nir);
   expand_stand_ins(nir, slice, preserved, exact);

@@ -117,5 +117,17 @@ TEST_F(Aliasing, PartOfACopiedVectorIsOverwritten) {
               ElementsAre(9, 2, 3, 4, 2, 2, 2, 2));
 }
 
+TEST_F(Aliasing, AUnionIsPassedWithThePaddingOfItsMembers) {
+  const auto kernel = build_kernel(R"(
+      typedef union { struct { char tag; int value; } padded; char bytes[8]; } Either;
+      typedef struct { Either inner[1]; } Outer;
+      int byte_of(Outer outer, int i) { return outer.inner[0].bytes[i]; }
+      kernel void k(global int* out, Either either) {
+        Outer outer = {{either}};
+        out[0] = either.bytes[1]; out[1] = byte_of(outer, 2);
+      })");
+  EXPECT_THAT(run<int>(kernel, {2}, cl_char8{{1, 2, 3, 4, 5, 6, 7, 8}}), ElementsAre(2, 3));
+}
+
 }  // namespace
 }  // namespace trefoil::test

@@ -15,6 +15,9 @@ namespace trefoil::lower {
 // Marks arithmetic with the FLOAT_CONTROLS_*_PRESERVE bits that rewrites must respect.
 bool set_float_rules(nir_shader* shader, unsigned preserved, bool exact);
 
+// Makes the copy of an argument that holds a union a copy of all its bytes.
+bool copy_unions_whole(nir_shader* shader);
+
 // Throws if the variables are too large for NIR to give them addresses.
 void require_addressable_variables(nir_shader* shader);
 

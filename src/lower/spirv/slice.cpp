@@ -188,6 +188,7 @@ std::vector<uint32_t> Slice::assemble(Words entry_point) const {
   append(out, entry_point);
   append(out, annotations_);
   for (const Id id : decorated_) {
+    if (module_.is_union(id)) append(out, SpvOpName, {id}, encode(union_prefix));
     for (const Instruction decoration : module_.decorations(id)) {
       if (matters_to_mesa(decoration)) append(out, SpvOpDecorate, {id}, decoration.from(2));
     }
