@@ -12,6 +12,7 @@ lower = declare_dependency(
       'passes/address_spaces.cpp',
       'passes/arguments.cpp',
       'passes/conversions.cpp',
+      'passes/copy_strides.cpp',
       'passes/dead_stores.cpp',
       'passes/float_rules.cpp',
       'passes/forward_progress.cpp',

@@ -129,5 +129,17 @@ TEST_F(Aliasing, AUnionIsPassedWithThePaddingOfItsMembers) {
   EXPECT_THAT(run<int>(kernel, {2}, cl_char8{{1, 2, 3, 4, 5, 6, 7, 8}}), ElementsAre(2, 3));
 }
 
+TEST_F(Aliasing, AStructIsCopiedFromAnOffsetToAMember) {
+  const auto kernel = build_kernel(R"(
+      typedef struct { int x, y; } Point;
+      kernel void k(global Point* out, int two) {
+        struct { Point a, b, c; } corners = {{1, 2}, {3, 4}, {5, 6}};
+        out[0] = (&corners.a)[two];
+        (&corners.a)[two - 1] = out[0];
+        out[1] = corners.b;
+      })");
+  EXPECT_THAT(run<int>(kernel, {4}, 2), ElementsAre(5, 6, 5, 6));
+}
+
 }  // namespace
 }  // namespace trefoil::test

@@ -9,6 +9,7 @@ bool promote_variables(nir_shader* shader) {
   progress |= shield_vector_casts(shader);
   progress |= nir_opt_deref(shader);
   progress |= index_rows_by_pointer(shader);
+  progress |= keep_strides_of_copies(shader);
   progress |= nir_split_var_copies(shader);
   progress |= nir_lower_vars_to_ssa(shader);
   return progress;
@@ -32,6 +33,7 @@ bool simplify_memory(nir_shader* shader) {
   progress |= expand_stale_copies(shader);
   progress |= forward_stores(shader);
   progress |= remove_dead_stores(shader);
+  progress |= keep_strides_of_copies(shader);
   progress |= nir_lower_var_copies(shader);
   progress |= nir_remove_dead_variables(shader, nir_var_function_temp, nullptr);
   return progress;

@@ -46,6 +46,9 @@ bool forward_stores(nir_shader* shader);
 bool index_rows_by_pointer(nir_shader* shader);
 bool index_rows_directly(nir_shader* shader);
 
+// Must precede a pass that expands copies, whenever pointers have changed.
+bool keep_strides_of_copies(nir_shader* shader);
+
 // Keeps from nir_opt_deref() the loads and stores through a cast that it would get wrong.
 bool shield_vector_casts(nir_shader* shader);
 
