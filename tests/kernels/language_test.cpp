@@ -120,6 +120,19 @@ TEST_F(Language, AsynchronousCopiesWithStrides) {
   EXPECT_THAT(run<int>(kernel, {7, {3}, {3}}, in), ElementsAre(0, 2, 4, 6, 8, 10, 12));
 }
 
+TEST_F(Language, SomeItemsReplaceAFieldOfBits) {
+  const auto kernel = build_kernel(R"(
+      kernel void k(global uint* out, global const uint* in) {
+        uint i = get_global_id(0), a = in[i], b = in[i + 1];
+        if (a > b) a = (a & 0xff0) | (b & ~0xff0u);
+        out[i] = a;
+      })");
+  const auto in = generate<cl_uint>(65, [](cl_uint i) { return i * 2654435761U; });
+  EXPECT_EQ(run<cl_uint>(kernel, {64, {64}}, upload(in)), generate<cl_uint>(64, [&](int i) {
+              return in[i] > in[i + 1] ? (in[i] & 0xff0) | (in[i + 1] & ~0xff0U) : in[i];
+            }));
+}
+
 TEST_F(Language, ArithmeticKeepsInfinitiesAndSignedZeros) {
   const auto kernel = build_kernel(R"(
       kernel void k(global float* out, float infinite, float minus_zero, float big) {

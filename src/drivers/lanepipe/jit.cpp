@@ -4,6 +4,7 @@
 #include <mutex>
 #include <stdexcept>
 
+#include "drivers/lanepipe/bit_selections.h"
 #include "drivers/lanepipe/llvm_version.h"
 #include "drivers/lanepipe/target.h"
 #include "llvm-c/Transforms/PassBuilder.h"
@@ -241,6 +242,7 @@ std::string compile_object(Treatment treatment, llvm::function_ref<void(llvm::Mo
     throw std::runtime_error("internal error, bad LLVM code: " + faults);
   }
   optimize(*machine, module, passes_for(module, treatment));
+  if (host_target().mask_registers) fence_bit_selections(module);
   split_long_blocks(module);
   if (debug.llvm) module.print(llvm::errs(), nullptr);
   if (debug.assembly)

@@ -16,6 +16,7 @@ lanepipe = declare_dependency(
       'analysis/shapes.cpp',
       'analysis/steps.cpp',
       'analysis/streams.cpp',
+      'bit_selections.cpp',
       'context.cpp',
       'dispatch.cpp',
       'emit/address.cpp',
