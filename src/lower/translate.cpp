@@ -148,6 +148,9 @@ Shader translate(const spirv::Module& module, spirv::Id root, const Setting& set
   nir_lower_variable_initializers(nir, nir_var_function_temp);
   nir_lower_returns(nir);
   expand_stand_ins(nir, slice, preserved, exact);
+  // Pointers follow the variables that storage_class_of() has moved to constant memory.
+  nir_copy_prop(nir);
+  nir_fixup_deref_modes(nir);
   nir_lower_vars_to_explicit_types(nir,
                                    nir_var_mem_generic | nir_var_mem_constant | nir_var_uniform,
                                    glsl_get_cl_type_size_align);

@@ -84,6 +84,17 @@ TEST_F(Language, AnArrayWhoseSizeWouldWrapRoundIsRefused) {
   EXPECT_EQ(launch_code(kernel, {1}), CL_OUT_OF_RESOURCES);
 }
 
+TEST_F(Language, AnInitialiserMixesConstantRowsWithVariables) {
+  const auto kernel = build_kernel(R"(
+      constant int table[] = {10, 20, 30};
+      kernel void k(global int* out, int one) {
+        int rows[2][5] = {{1, 2, 3, 4, 5}, {one}};
+        struct { constant int* places[3]; int n; } mixed = {{table, table + 1, table + 2}, one};
+        out[0] = rows[one - 1][4]; out[1] = rows[one][0]; out[2] = *mixed.places[mixed.n];
+      })");
+  EXPECT_THAT(run<int>(kernel, {3}, 1), ElementsAre(5, 1, 20));
+}
+
 TEST_F(Language, ConstantTablesMayHoldPointers) {
   const auto kernel = build_kernel(R"(
       constant short plain[] = {1, 2, 3};

@@ -9,7 +9,10 @@ bool rewrite_stored_variable(spirv::Slice& slice, spirv::Instruction instruction
   const auto found = storage.offsets.find(instruction.result());
   if (found == storage.offsets.end()) return false;
 
-  const nir_variable_mode mode = mode_of(slice.module().type_of(found->first));
+  const nir_variable_mode mode =
+      spirv::storage_class_of(instruction) == SpvStorageClassUniformConstant
+          ? nir_var_mem_constant
+          : mode_of(slice.module().type_of(found->first));
   slice.expand_variable(
       instruction, [mode, offset = found->second](nir_builder* b, auto, const glsl_type* type) {
         nir_def* base = load_argument(b, offsetof(HiddenArguments, program_storage), 64);

@@ -51,6 +51,11 @@ Words parts_of(Instruction global) {
   }
 }
 
+uint32_t storage_class_of(Instruction global_variable) {
+  if (global_variable[3] == SpvStorageClassFunction) return SpvStorageClassUniformConstant;
+  return global_variable[3];
+}
+
 Module::Module(Words words) : words_(words), positions_(words[3]), first_function_(words.size()) {
   for (size_t position = header_size; position < words.size();) {
     const Instruction instruction(&words[position]);

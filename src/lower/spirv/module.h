@@ -40,6 +40,10 @@ class Instruction {
 // The constants and variables that a global constant or an initialiser is made from.
 Words parts_of(Instruction global);
 
+// Clang leaves the constant rows of an initialiser such as `{{1, 2, 3, 4, 5}, {x}}` among the
+// globals but in private memory, where Mesa can hold no global. They count as constant memory.
+uint32_t storage_class_of(Instruction global_variable);
+
 // An index of a valid module, whose words must outlive it.
 class Module {
  public:

@@ -196,8 +196,9 @@ std::vector<uint32_t> Slice::assemble(Words entry_point) const {
   for (const Instruction global : module_.globals()) {
     const Id id = global.opcode() == SpvOpTypeForwardPointer ? global[1] : global.result();
     if (!kept_[id]) continue;
-    if (expansions_.contains(id)) {
-      append(out, SpvOpVariable, {}, global.from(1).first(3));
+    if (global.opcode() == SpvOpVariable) {
+      append(out, SpvOpVariable, {global[1], id, storage_class_of(global)},
+             expansions_.contains(id) ? Words() : global.from(4));
     } else {
       append(out, global.from(0));
     }
