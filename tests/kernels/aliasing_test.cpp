@@ -141,5 +141,18 @@ TEST_F(Aliasing, AStructIsCopiedFromAnOffsetToAMember) {
   EXPECT_THAT(run<int>(kernel, {4}, 2), ElementsAre(5, 6, 5, 6));
 }
 
+TEST_F(Aliasing, ACastOfAVariableReachesPastItsFirstVectorOrMember) {
+  const auto kernel = build_kernel(R"(
+      constant int2 table[] = {(int2)(1, 2), (int2)(3, 4)};
+      kernel void k(global int* out, int two) {
+        local int2 tile[2];
+        local struct { int pair[2], last; } record;
+        tile[1] = 5; ((local int*)tile)[3] = 6;
+        record.last = 7; ((local int*)&record)[two] = 8;
+        out[0] = ((constant int*)table)[3]; out[1] = tile[1].y; out[2] = record.last;
+      })");
+  EXPECT_THAT(run<int>(kernel, {3}, 2), ElementsAre(4, 6, 8));
+}
+
 }  // namespace
 }  // namespace trefoil::test
