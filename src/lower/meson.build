@@ -24,6 +24,7 @@ lower = declare_dependency(
       'passes/memory.cpp',
       'passes/narrow_integers.cpp',
       'passes/optimise.cpp',
+      'passes/pointers_from_loops.cpp',
       'passes/private_alignment.cpp',
       'passes/rows.cpp',
       'passes/stale_copies.cpp',

@@ -26,6 +26,15 @@ TEST_F(Language, LoopWithTwoEntries) {
             generate<int>(20, [](int i) { return (i % 3 + 1) * 101 - i % 2 * 100; }));
 }
 
+TEST_F(Language, APointerKeepsItsPlaceAfterAnUnrolledLoop) {
+  const auto kernel = build_kernel(R"(
+      kernel void k(global int* out, int wanted) {
+        if (wanted) for (int i = 1; i <= 3; ++i) *out++ = i;
+        *out = 9;
+      })");
+  EXPECT_THAT(run<int>(kernel, {4}, 1), ElementsAre(1, 2, 3, 9));
+}
+
 TEST_F(Language, SumsThatAnOptimiserWouldWidenToOddSizes) {
   const auto kernel = build_kernel(R"(
       inline ulong triangle(ulong n) { ulong s = 0; for (ulong j = 0; j < n; j++) s += j; return s; }

@@ -59,11 +59,11 @@ bool simplify_branches(nir_shader* shader) {
 
 bool simplify_control_flow(nir_shader* shader) {
   bool progress = nir_opt_dead_cf(shader);
-  progress |= simplify_branches(shader);
+  progress |= keeping_pointers_from_loops(shader, simplify_branches);
   // The branch round `argument.array[i]` may be what keeps `i` in range.
   constexpr bool speculate_indexed_loads = false;
   progress |= nir_opt_peephole_select(shader, 8, speculate_indexed_loads, true);
-  progress |= nir_opt_loop(shader);
+  progress |= keeping_pointers_from_loops(shader, nir_opt_loop);
   return progress;
 }
 
@@ -96,8 +96,9 @@ void optimise(nir_shader* shader) {
     progress |= nir_opt_algebraic(shader);
     progress |= nir_opt_undef(shader);
     progress |= simplify_control_flow(shader);
-    if (options.max_unroll_iterations != 0) progress |= nir_opt_loop_unroll(shader);
-    if (!progress && options.max_unroll_iterations != 0) progress = unroll_private_loops(shader);
+    if (options.max_unroll_iterations == 0) continue;
+    progress |= keeping_pointers_from_loops(shader, nir_opt_loop_unroll);
+    if (!progress) progress = keeping_pointers_from_loops(shader, unroll_private_loops);
   }
   nir_sweep(shader);
 }

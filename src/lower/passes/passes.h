@@ -52,6 +52,9 @@ bool keep_strides_of_copies(nir_shader* shader);
 // Keeps from nir_opt_deref() the loads and stores through a cast that it would get wrong.
 bool shield_vector_casts(nir_shader* shader);
 
+// Runs a pass that unrolls or peels loops, which alone would lose a pointer that leaves one.
+bool keeping_pointers_from_loops(nir_shader* shader, bool (*pass)(nir_shader*));
+
 // Unrolls counted loops that index private arrays, so that those arrays can become registers. NIR's
 // own unrolling stops at a few dozen turns, and at loops with loops inside.
 bool unroll_private_loops(nir_shader* shader);
