@@ -9,6 +9,7 @@
 #include "sw/null/null_sw_winsys.h"
 #include "target-helpers/drm_helper.h"
 #include "target-helpers/sw_helper.h"
+#include "util/u_cpu_detect.h"
 
 bool trefoil_has_gpu_driver(const char* name) {
   bool found = false;
@@ -42,6 +43,11 @@ struct pipe_screen* trefoil_create_llvmpipe(void) {
   // flags are read from the environment once, in the first call.
   if (!lp_build_init()) return NULL;
   gallivm_perf |= GALLIVM_PERF_NO_AOS_SAMPLING;
+  // With AVX-512, LLVM gives some selections of bits a wrong truth table, and crashes on others of
+  // llvmpipe's kernels. Its vectors have 256 bits anyway.
+  struct util_cpu_caps_t* caps = (struct util_cpu_caps_t*)util_get_cpu_caps();
+  caps->has_avx512f = caps->has_avx512cd = caps->has_avx512bw = caps->has_avx512dq =
+      caps->has_avx512vl = caps->has_avx512vbmi = 0;
   return llvmpipe_create_screen(null_sw_create());
 #else
   return NULL;

@@ -31,7 +31,7 @@ const spirv::Module& module_of(const LibraryFunction& function) {
 
 // The branches that survive optimisation are the library's rare paths.
 void keep_branches(nir_shader* shader) {
-  nir_foreach_block(block, nir_shader_get_entrypoint(shader)) {
+  nir_foreach_block(block, root_function(shader)) {
     if (nir_if* branch = nir_block_get_following_if(block)) {
       branch->control = nir_selection_control_dont_flatten;
     }
@@ -120,7 +120,7 @@ bool exists(const LibraryFunction& function) {
 
 nir_function* import(nir_shader* shader, const LibraryFunction& function, const Target& target) {
   const std::string label = concat("trefoil.", function.name, '.', function.bit_size);
-  const nir_function_impl* code = nir_shader_get_entrypoint(shader_of(function, label, target));
+  const nir_function_impl* code = root_function(shader_of(function, label, target));
   return copy_function(shader, code->function, label.c_str());
 }
 

@@ -6,6 +6,11 @@ namespace trefoil::lower {
 
 void ShaderDeleter::operator()(nir_shader* shader) const { ralloc_free(shader); }
 
+nir_function_impl* root_function(nir_shader* shader) {
+  nir_foreach_entrypoint(function, shader) return function->impl;
+  return nullptr;
+}
+
 std::vector<nir_instr*> instructions_of(nir_function_impl* function, nir_instr_type type) {
   std::vector<nir_instr*> found;
   nir_foreach_block(block, function) {

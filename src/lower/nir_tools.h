@@ -42,6 +42,9 @@ bool rewrite_alus(nir_shader* shader, Rewrite rewrite) {
   return rewrite_all<nir_alu_instr, nir_instr_type_alu>(shader, rewrite);
 }
 
+// The entry point. Unlike a kernel's, that of a library function has parameters.
+nir_function_impl* root_function(nir_shader* shader);
+
 // A list that stays valid while control flow is added.
 std::vector<nir_instr*> instructions_of(nir_function_impl* function, nir_instr_type type);
 

@@ -140,6 +140,16 @@ TEST_F(Language, AsynchronousCopiesWithStrides) {
   EXPECT_THAT(run<int>(kernel, {7, {3}, {3}}, in), ElementsAre(0, 2, 4, 6, 8, 10, 12));
 }
 
+TEST_F(Language, SomeItemsCopyASign) {
+  const auto kernel = build_kernel(R"(
+      kernel void k(global float* out, global const float* in) {
+        float a = in[get_global_id(0)], b = in[get_global_id(0) + 1];
+        out[get_global_id(0)] = a > 5 ? copysign(a, b) : b;
+      })");
+  EXPECT_THAT(run<float>(kernel, {4, {4}}, upload<float>({7, -1, 9, 2, -3})),
+              ElementsAre(-7, 9, 9, -3));
+}
+
 TEST_F(Language, SomeItemsReplaceAFieldOfBits) {
   const auto kernel = build_kernel(R"(
       kernel void k(global uint* out, global const uint* in) {

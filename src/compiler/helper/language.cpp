@@ -144,6 +144,7 @@ std::vector<std::string> clang_arguments(const Request& request) {
   std::vector<std::string> arguments(fixed_arguments.begin(), fixed_arguments.end());
   const auto add = [&](auto... words) { (arguments.emplace_back(words), ...); };
   if (typed_pointers) add("-no-opaque-pointers");
+  if (numbers_quoted_lines) add("-fno-diagnostics-show-line-numbers");
   add("-cl-std=" + options.language, "-fbracket-depth", concat(bounds::bracket_depth));
   add("-include", base_header_path, concat("-fmacro-prefix-map=", embedded_folder, "="));
   add_features(request, arguments);

@@ -16,6 +16,9 @@ namespace trefoil::compiler {
 // Translator 15 reads only typed pointers, and later LLVMs have only opaque ones.
 constexpr bool typed_pointers = LLVM_VERSION_MAJOR == 15;
 
+// From this version on, Clang numbers the lines that a message quotes.
+constexpr bool numbers_quoted_lines = LLVM_VERSION_MAJOR >= 17;
+
 using StackSize = std::remove_const_t<decltype(llvm::thread::DefaultStackSize)>;
 
 inline void choose_pointers([[maybe_unused]] llvm::LLVMContext& context) {

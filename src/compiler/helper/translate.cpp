@@ -3,7 +3,9 @@
 #include <LLVMSPIRVLib/LLVMSPIRVLib.h>
 
 #include <sstream>
+#include <unordered_map>
 #include <unordered_set>
+#include <utility>
 
 #include "compiler/helper/mend.h"
 #include "compiler/module.h"
@@ -74,6 +76,24 @@ void declare_half_arithmetic(SpirvModule& module) {
   }
 }
 
+// With opaque pointers, the translator adds a number of bytes to a constant address without first
+// casting it to a pointer to bytes.
+void cast_constant_bases(SpirvModule& module) {
+  std::unordered_map<uint32_t, uint32_t> type_of;
+  for (Instruction& global : std::exchange(module.globals, {})) {
+    if (global.result_index == 2) type_of[global.result()] = global[1];
+    if (global.opcode() == SpvOpSpecConstantOp && global.words.size() == 6 &&
+        (global[3] == SpvOpPtrAccessChain || global[3] == SpvOpInBoundsPtrAccessChain) &&
+        type_of[global[4]] != global[1]) {
+      Instruction& cast = module.globals.emplace_back(
+          Instruction::make_value(SpvOpSpecConstantOp, global[1], module.bound++));
+      cast.words.push_back(SpvOpBitcast);
+      global.words[4] = cast.append_id(global[4]).result();
+    }
+    module.globals.push_back(std::move(global));
+  }
+}
+
 }  // namespace
 
 SpirvModule translate(llvm::Module& module) {
@@ -88,6 +108,7 @@ SpirvModule translate(llvm::Module& module) {
   bytes.copy(reinterpret_cast<char*>(words.data()), bytes_of(words).size());
   SpirvModule result = SpirvModule::parse(without_internal_linkage(words));
   restore_names(result);
+  cast_constant_bases(result);
   declare_half_arithmetic(result);
   return result;
 }

@@ -164,7 +164,7 @@ void inline_calls(nir_function_impl* caller, CallGraph& graph) {
 
 void inline_functions(nir_shader* shader, bool may_keep_calls) {
   tidy(shader);
-  CallGraph graph(nir_shader_get_entrypoint(shader));
+  CallGraph graph(root_function(shader));
   uint64_t size = plan(graph, may_keep_calls ? Keep::rare : Keep::none);
   if (may_keep_calls && size > inlining_budget) size = plan(graph, Keep::large);
   if (size == largest_function) {

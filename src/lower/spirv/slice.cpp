@@ -179,8 +179,10 @@ std::vector<uint32_t> Slice::assemble(Words entry_point) const {
   constexpr uint32_t version_1_3 = 0x10300;
   std::vector<uint32_t> out{SpvMagicNumber, version_1_3, 0, bound_, 0};
   for (const Instruction instruction : module_.preamble()) {
-    // Mesa refuses this capability, whose instructions are all expanded.
-    if (instruction.opcode() == SpvOpCapability && instruction[1] == SpvCapabilityBitInstructions) {
+    // Mesa refuses the first, whose instructions are all expanded, and warns of the second.
+    if (instruction.opcode() == SpvOpCapability &&
+        (instruction[1] == SpvCapabilityBitInstructions ||
+         instruction[1] == SpvCapabilityLinkage)) {
       continue;
     }
     append(out, instruction.from(0));
