@@ -46,7 +46,7 @@ TEST_F(Features, ProgramScopeVariablesOutliveLaunchesAndAreSharedByKernels) {
 
 TEST_F(Features, AtomicsWithOrdersChosenAtRunTime) {
   REQUIRE_FEATURE("__opencl_c_atomic_order_seq_cst");
-  if (device_info<std::string>(CL_DEVICE_NAME).find("LLVMPIPE") != std::string::npos) {
+  if (on_lavapipe()) {
     GTEST_SKIP() << "Debian 12's lavapipe takes a fence for a barrier, and loses work-items at it";
   }
   const auto kernel = build_kernel(R"(

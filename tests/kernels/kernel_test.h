@@ -48,6 +48,10 @@ class KernelTest : public DeviceTest {
     return download<T>(out);
   }
 
+  bool on_lavapipe() const {
+    return device_info<std::string>(CL_DEVICE_NAME).find("LLVMPIPE") != std::string::npos;
+  }
+
   cl_int launch_code(cl_kernel kernel, const std::vector<size_t>& global,
                      const std::vector<size_t>& local = {}) const {
     return clEnqueueNDRangeKernel(queue, kernel, global.size(), nullptr, global.data(),

@@ -141,6 +141,7 @@ TEST_F(Language, AsynchronousCopiesWithStrides) {
 }
 
 TEST_F(Language, SomeItemsCopyASign) {
+  if (on_lavapipe()) GTEST_SKIP() << "LLVM miscompiles this for AVX-512, which lavapipe uses";
   const auto kernel = build_kernel(R"(
       kernel void k(global float* out, global const float* in) {
         float a = in[get_global_id(0)], b = in[get_global_id(0) + 1];
@@ -151,6 +152,7 @@ TEST_F(Language, SomeItemsCopyASign) {
 }
 
 TEST_F(Language, SomeItemsReplaceAFieldOfBits) {
+  if (on_lavapipe()) GTEST_SKIP() << "LLVM miscompiles this for AVX-512, which lavapipe uses";
   const auto kernel = build_kernel(R"(
       kernel void k(global uint* out, global const uint* in) {
         uint i = get_global_id(0), a = in[i], b = in[i + 1];
@@ -171,7 +173,7 @@ TEST_F(Language, ArithmeticKeepsInfinitiesAndSignedZeros) {
       })");
   const auto out = run<float>(kernel, {4}, std::numeric_limits<float>::infinity(), -0.0F, 1e20F);
   // Debian 12's lavapipe folds a product with a constant zero.
-  if (device_info<std::string>(CL_DEVICE_NAME).find("LLVMPIPE") == std::string::npos) {
+  if (!on_lavapipe()) {
     EXPECT_TRUE(std::isnan(out[0]));
   }
   EXPECT_TRUE(std::isnan(out[1]));

@@ -22,6 +22,7 @@
 #include "llvm/Support/TargetSelect.h"
 #include "llvm/Target/TargetMachine.h"
 #include "llvm/Transforms/Utils/Cloning.h"
+#include "util/concat.h"
 #include "util/library_use.h"
 #include "util/settings.h"
 
@@ -35,9 +36,13 @@ constexpr const char* vector_passes =
     "sink)";
 constexpr const char* long_code_passes =
     "function(mem2reg,early-cse<memssa>,adce,simplifycfg,loop-mssa(licm),early-cse,sink)";
-constexpr const char* scalar_passes =
-    "function(mem2reg,early-cse<memssa>,adce,simplifycfg,instcombine,loop-mssa(loop-rotate,licm),"
-    "simplifycfg,loop(indvars),loop-vectorize,slp-vectorizer,instcombine,simplifycfg)";
+
+std::string scalar_passes() {
+  return concat("function(mem2reg,early-cse<memssa>,adce,simplifycfg,", combine_instructions,
+                ",loop-mssa(loop-rotate,licm),simplifycfg,loop(indvars),loop-vectorize,"
+                "slp-vectorizer,",
+                combine_instructions, ",simplifycfg)");
+}
 
 // In LLVM instructions. Past these, the time of the vectorisers, of rotating loops and of the code
 // generator grows much faster than the code.
@@ -45,9 +50,9 @@ constexpr unsigned most_vectorised = 3000;
 constexpr unsigned most_rotated = 10000;
 constexpr unsigned longest_block = 1000;
 
-const char* passes_for(const llvm::Module& module, Treatment treatment) {
+std::string passes_for(const llvm::Module& module, Treatment treatment) {
   const unsigned size = module.getInstructionCount();
-  if (treatment.scalar && size <= most_vectorised) return scalar_passes;
+  if (treatment.scalar && size <= most_vectorised) return scalar_passes();
   return size <= most_rotated ? vector_passes : long_code_passes;
 }
 
@@ -241,7 +246,7 @@ std::string compile_object(Treatment treatment, llvm::function_ref<void(llvm::Mo
   if (llvm::raw_string_ostream stream(faults); llvm::verifyModule(module, &stream)) {
     throw std::runtime_error("internal error, bad LLVM code: " + faults);
   }
-  optimize(*machine, module, passes_for(module, treatment));
+  optimize(*machine, module, passes_for(module, treatment).c_str());
   if (host_target().mask_registers) fence_bit_selections(module);
   split_long_blocks(module);
   if (debug.llvm) module.print(llvm::errs(), nullptr);

@@ -52,9 +52,12 @@ using SectionAlignment = uint32_t;
 #endif
 
 #if LLVM_VERSION_MAJOR >= 18
+// By its plain name, this pass ends the process if a second round would find more to do.
+constexpr const char* combine_instructions = "instcombine<no-verify-fixpoint>";
 constexpr auto object_file = llvm::CodeGenFileType::ObjectFile;
 constexpr auto assembly_file = llvm::CodeGenFileType::AssemblyFile;
 #else
+constexpr const char* combine_instructions = "instcombine";
 constexpr auto object_file = llvm::CGFT_ObjectFile;
 constexpr auto assembly_file = llvm::CGFT_AssemblyFile;
 #endif
