@@ -29,6 +29,8 @@ class Expectation:
     pattern: str
     status: Status
     cause: str
+    # For a test whose result depends on its own version, or on the machine.
+    also: tuple[Status, ...] = ()
 
 
 def read_expectations(path: Path) -> list[Expectation]:
@@ -39,9 +41,11 @@ def read_expectations(path: Path) -> list[Expectation]:
         fields = [field.strip() for field in line.split("|", 2)]
         if len(fields) != 3 or not all(fields):
             raise UsageError(f"{path}:{number}: expected 'name | status | cause'")
-        if fields[1] not in statuses:
+        first, *others = fields[1].split(" or ")
+        if first not in statuses or not set(others) <= {*statuses, Status.PASS.value}:
             raise UsageError(f"{path}:{number}: the status must be one of {', '.join(statuses)}")
-        expectations.append(Expectation(fields[0], Status(fields[1]), fields[2]))
+        also = tuple(map(Status, others))
+        expectations.append(Expectation(fields[0], Status(first), fields[2], also))
     return expectations
 
 
@@ -56,8 +60,9 @@ def judge(result: Result, expectations: Iterable[Expectation]) -> Verdict:
     """The first expectation that matches decides. With none, a test may pass or skip."""
     for expectation in expectations:
         if fnmatchcase(result.name, expectation.pattern):
-            if result.status == expectation.status:
-                return Verdict(result, cause=expectation.cause)
+            if result.status in (expectation.status, *expectation.also):
+                passed = result.status == Status.PASS
+                return Verdict(result, cause="" if passed else expectation.cause)
             return Verdict(result, f"{result.status}, but {expectation.status} was expected")
     if result.status in (Status.PASS, Status.SKIP):
         return Verdict(result)

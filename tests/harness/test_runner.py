@@ -113,6 +113,13 @@ class RunnerTest(unittest.TestCase):
         path.write_bytes(b"\xef\xbb\xbf# note\r\n\r\na b@c | skip | x | y")
         self.assertEqual(read_expectations(path), [Expectation("a b@c", Status.SKIP, "x | y")])
 
+    def test_an_expectation_may_allow_several_statuses(self) -> None:
+        path = self.folder / "known.txt"
+        path.write_text("* | fail or pass | a cause")
+        jobs = [shell("a", "true"), shell("b", "false"), shell("c", "kill -ABRT $$")]
+        code, lines = self.run_suite(jobs, expectations=read_expectations(path))
+        self.assertEqual((code, lines[-1]), (1, "1 passed, 1 failed, 1 skipped"))
+
     def test_an_expectation_needs_a_status_and_a_cause(self) -> None:
         path = self.folder / "known.txt"
         for line in ("a | fail", "a | fail | ", "a | pass | why", "a | broken | why"):

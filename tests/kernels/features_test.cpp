@@ -44,6 +44,43 @@ TEST_F(Features, ProgramScopeVariablesOutliveLaunchesAndAreSharedByKernels) {
   EXPECT_THAT(run<int>(read, {3}), ElementsAre(15, 1, 8));
 }
 
+TEST_F(Features, FloatsAreComparedAndExchanged) {
+  const auto kernel = build_kernel(R"(
+      kernel void k(global atomic_float* sum) {
+        float seen = atomic_load_explicit(sum, memory_order_relaxed);
+        while (!atomic_compare_exchange_weak_explicit(sum, &seen, seen + 0.5f, memory_order_relaxed,
+                                                      memory_order_relaxed)) {}
+      })",
+                                   version_3);
+  EXPECT_THAT(run<float>(kernel, {1, {64}}), ElementsAre(32));
+}
+
+TEST_F(Features, BarriersAndFencesTakeTheirFlagsFromVariables) {
+  const auto kernel = build_kernel(R"(
+      void meet(cl_mem_fence_flags flags, memory_scope scope) {
+        mem_fence(flags); barrier(flags); work_group_barrier(flags, scope);
+      }
+      kernel void k(global int* out, uint flags) {
+        local int ids[16];
+        ids[get_local_id(0)] = get_local_id(0);
+        meet(flags, memory_scope_work_group);
+        out[get_local_id(0)] = ids[15 - get_local_id(0)];
+      })",
+                                   version_3);
+  EXPECT_EQ(run<int>(kernel, {16, {16}, {16}}, 1), generate<int>(16, [](int i) { return 15 - i; }));
+}
+
+TEST_F(Features, SomeOfASubGroupBroadcastFromALaneChosenAtRunTime) {
+  REQUIRE_FEATURE("cl_khr_subgroup_ballot");
+  const auto kernel = build_kernel(R"(
+      kernel void k(global int* out, uint lane) {
+        int id = get_local_id(0);
+        if (id & 1) out[id] = sub_group_non_uniform_broadcast(id * 10, lane);
+      })",
+                                   version_3);
+  EXPECT_THAT(run<int>(kernel, {4, {4}, {4}}, 3), ElementsAre(0, 30, 0, 30));
+}
+
 TEST_F(Features, AtomicsWithOrdersChosenAtRunTime) {
   REQUIRE_FEATURE("__opencl_c_atomic_order_seq_cst");
   if (on_lavapipe()) {

@@ -140,6 +140,14 @@ TEST_F(Language, AsynchronousCopiesWithStrides) {
   EXPECT_THAT(run<int>(kernel, {7, {3}, {3}}, in), ElementsAre(0, 2, 4, 6, 8, 10, 12));
 }
 
+TEST_F(Language, IntegersConvertAlikeInAnyRoundingMode) {
+  const auto kernel = build_kernel(R"(
+      kernel void k(global int* out, int x) {
+        out[0] = convert_char_sat_rte(x); out[1] = convert_char_rtz(x); out[2] = convert_char_sat(-x);
+      })");
+  EXPECT_THAT(run<int>(kernel, {3}, 300), ElementsAre(127, 44, -128));
+}
+
 TEST_F(Language, SomeItemsCopyASign) {
   if (on_lavapipe()) GTEST_SKIP() << "LLVM miscompiles this for AVX-512, which lavapipe uses";
   const auto kernel = build_kernel(R"(

@@ -11,9 +11,9 @@
 #include <llvm/Transforms/Utils/Local.h>
 #include <llvm/Transforms/Utils/PromoteMemToReg.h>
 
-#include <array>
 #include <utility>
 
+#include "compiler/helper/built_in_calls.h"
 #include "compiler/helper/empty_arrays.h"
 
 namespace trefoil::compiler {
@@ -23,84 +23,6 @@ namespace {
 void keep_inline_definition(llvm::Function& function) {
   if (function.hasAvailableExternallyLinkage()) {
     function.setLinkage(llvm::GlobalValue::InternalLinkage);
-  }
-}
-
-// A work-item function must give 0 or 1 for a dimension past the third, where the translator reads
-// past the end of a vector.
-void guard_dimensions(llvm::Module& module) {
-  constexpr auto functions = std::to_array<std::pair<const char*, uint64_t>>({
-      {"_Z13get_global_idj", 0},
-      {"_Z12get_local_idj", 0},
-      {"_Z12get_group_idj", 0},
-      {"_Z17get_global_offsetj", 0},
-      {"_Z15get_global_sizej", 1},
-      {"_Z14get_local_sizej", 1},
-      {"_Z14get_num_groupsj", 1},
-      {"_Z23get_enqueued_local_sizej", 1},
-  });
-  for (const auto& [name, beyond] : functions) {
-    llvm::Function* function = module.getFunction(name);
-    if (!function) continue;
-    for (llvm::User* user : function->users()) {
-      auto* call = llvm::cast<llvm::CallInst>(user);
-      llvm::Value* dimension = call->getArgOperand(0);
-      llvm::IRBuilder<> builder(call);
-      llvm::Value* valid = builder.CreateICmpULT(dimension, builder.getInt32(3));
-      if (valid == builder.getTrue()) continue;
-      call->setArgOperand(0, builder.CreateSelect(valid, dimension, builder.getInt32(0)));
-      auto* result =
-          llvm::SelectInst::Create(valid, call, builder.getInt64(beyond), "", call->getNextNode());
-      call->replaceUsesWithIf(result, [&](llvm::Use& use) { return use.getUser() != result; });
-    }
-  }
-}
-
-// Clang declares wait_group_events() with a generic pointer even where the language has none.
-void wait_through_private_pointers(llvm::Module& module) {
-  llvm::Function* generic = module.getFunction("_Z17wait_group_eventsiPU3AS49ocl_event");
-  if (!generic) return;
-  for (llvm::User* user : llvm::make_early_inc_range(generic->users())) {
-    auto* call = llvm::cast<llvm::CallInst>(user);
-    auto* cast = llvm::dyn_cast<llvm::AddrSpaceCastInst>(call->getArgOperand(1));
-    if (!cast || cast->getSrcAddressSpace() != 0) continue;
-    call->setCalledFunction(
-        module.getOrInsertFunction("_Z17wait_group_eventsiP9ocl_event", call->getType(),
-                                   generic->getArg(0)->getType(), cast->getSrcTy()));
-    call->setArgOperand(1, cast->getPointerOperand());
-    if (cast->use_empty()) cast->eraseFromParent();
-  }
-  if (generic->use_empty()) generic->eraseFromParent();
-}
-
-// The translator knows the integer dot products of vectors, but not those of packed words.
-void unpack_dot_products(llvm::Module& module) {
-  constexpr auto forms = std::to_array<std::array<const char*, 2>>({
-      {"_Z21dot_4x8packed_uu_uintjj", "_Z3dotDv4_hS_"},
-      {"_Z20dot_4x8packed_ss_intjj", "_Z3dotDv4_cS_"},
-      {"_Z20dot_4x8packed_us_intjj", "_Z3dotDv4_hDv4_c"},
-      {"_Z20dot_4x8packed_su_intjj", "_Z3dotDv4_cDv4_h"},
-      {"_Z29dot_acc_sat_4x8packed_uu_uintjjj", "_Z11dot_acc_satDv4_hS_j"},
-      {"_Z28dot_acc_sat_4x8packed_ss_intjji", "_Z11dot_acc_satDv4_cS_i"},
-      {"_Z28dot_acc_sat_4x8packed_us_intjji", "_Z11dot_acc_satDv4_hDv4_ci"},
-      {"_Z28dot_acc_sat_4x8packed_su_intjji", "_Z11dot_acc_satDv4_cDv4_hi"},
-  });
-  for (const auto& [packed_name, vector_name] : forms) {
-    llvm::Function* packed = module.getFunction(packed_name);
-    if (!packed) continue;
-    std::vector<llvm::Type*> types = packed->getFunctionType()->params();
-    types[0] = types[1] = llvm::FixedVectorType::get(llvm::Type::getInt8Ty(module.getContext()), 4);
-    const llvm::FunctionCallee unpacked = module.getOrInsertFunction(
-        vector_name, llvm::FunctionType::get(packed->getReturnType(), types, false));
-    for (llvm::User* user : llvm::make_early_inc_range(packed->users())) {
-      auto* call = llvm::cast<llvm::CallInst>(user);
-      llvm::IRBuilder<> builder(call);
-      for (const unsigned index : {0, 1}) {
-        call->setArgOperand(index, builder.CreateBitCast(call->getArgOperand(index), types[index]));
-      }
-      call->setCalledFunction(unpacked);
-    }
-    packed->eraseFromParent();
   }
 }
 
@@ -174,7 +96,6 @@ void split_shared_case_edges(llvm::Function& function) {
 
 void mend_for_translator(llvm::Module& module) {
   remove_empty_arrays(module);
-  unpack_dot_products(module);
   for (llvm::Function& function : module) {
     if (function.isDeclaration()) continue;
     keep_inline_definition(function);
@@ -183,13 +104,15 @@ void mend_for_translator(llvm::Module& module) {
     }
     llvm::EliminateUnreachableBlocks(function);
     promote_variables(function);
+  }
+  mend_built_in_calls(module);
+  for (llvm::Function& function : module) {
+    if (function.isDeclaration()) continue;
     fold_constant_casts(function);
     fold_short_circuits(function);
     split_shared_case_edges(function);
     order_blocks(function);
   }
-  guard_dimensions(module);
-  wait_through_private_pointers(module);
 }
 
 }  // namespace trefoil::compiler

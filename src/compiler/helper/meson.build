@@ -9,6 +9,7 @@ compiler_helper = declare_dependency(
   link_with: static_library(
     'trefoil-compiler-helper',
     files(
+      'built_in_calls.cpp',
       'declarations.cpp',
       'empty_arrays.cpp',
       'finish.cpp',
