@@ -9,6 +9,7 @@
 #include "gallium/compute_state.h"
 #include "gallium/context.h"
 #include "gallium/failure.h"
+#include "gallium/mesa_drivers.h"
 #include "gallium/pipe.h"
 #include "gallium/screen.h"
 #include "util/format/u_format.h"
@@ -185,7 +186,11 @@ void Context::launch(const Launch& launch) {
   if (screen_.caps().driver == Driver::lanepipe) {
     lanepipe::set_memory_facts(context.get(), launch.memory);
   }
-  context->launch_grid(context.get(), &grid);
+  if (screen_.caps().driver != Driver::zink) {
+    context->launch_grid(context.get(), &grid);
+  } else if (!trefoil_zink_launch(context.get(), &grid)) {
+    throw Failure("the Vulkan driver could not compile the kernel");
+  }
   if (cpu) context.check();
 }
 

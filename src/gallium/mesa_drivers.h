@@ -11,6 +11,7 @@ extern "C" {
 #endif
 
 struct pipe_context;
+struct pipe_grid_info;
 struct pipe_screen;
 
 bool trefoil_has_gpu_driver(const char* name);
@@ -32,6 +33,9 @@ struct pipe_screen* trefoil_create_zink(void);
 bool trefoil_adapt_zink(struct pipe_screen* screen);
 // Zero if Vulkan does not say.
 unsigned trefoil_zink_compute_units(struct pipe_screen* screen);
+
+// False if Vulkan could not compile the kernel. Nothing has run then.
+bool trefoil_zink_launch(struct pipe_context* context, const struct pipe_grid_info* grid);
 
 // Every Vulkan device has room for this many push constants.
 enum { trefoil_pushed_words = 32 };

@@ -10,12 +10,18 @@
 
 static bool vulkan_starts;
 static PFN_vkCreatePipelineLayout create_layout;
+static PFN_vkCreateComputePipelines create_pipelines;
+static PFN_vkCmdBindPipeline bind_pipeline;
+static PFN_vkCmdDispatch dispatch;
 
 static void start_vulkan(void) {
   void* loader = dlopen("libvulkan.so.1", RTLD_NOW | RTLD_LOCAL);
   if (!loader) return;
   const PFN_vkCreateInstance create = (PFN_vkCreateInstance)dlsym(loader, "vkCreateInstance");
   create_layout = (PFN_vkCreatePipelineLayout)dlsym(loader, "vkCreatePipelineLayout");
+  create_pipelines = (PFN_vkCreateComputePipelines)dlsym(loader, "vkCreateComputePipelines");
+  bind_pipeline = (PFN_vkCmdBindPipeline)dlsym(loader, "vkCmdBindPipeline");
+  dispatch = (PFN_vkCmdDispatch)dlsym(loader, "vkCmdDispatch");
   const VkInstanceCreateInfo info = {.sType = VK_STRUCTURE_TYPE_INSTANCE_CREATE_INFO};
   // Keeping the instance keeps the drivers loaded for the one that zink makes next.
   static VkInstance instance;
@@ -71,6 +77,38 @@ void trefoil_zink_push(struct pipe_context* context, const uint32_t* words, unsi
                             count * sizeof *words, words);
 }
 
+// When Vulkan's compiler fails, zink tries again at each launch, and then binds a null pipeline.
+static _Thread_local bool has_no_pipeline;
+
+static VkResult create_pipelines_and_note_failure(VkDevice device, VkPipelineCache cache,
+                                                  uint32_t count,
+                                                  const VkComputePipelineCreateInfo* infos,
+                                                  const VkAllocationCallbacks* allocator,
+                                                  VkPipeline* pipelines) {
+  const VkResult result = create_pipelines(device, cache, count, infos, allocator, pipelines);
+  has_no_pipeline = result != VK_SUCCESS;
+  return result;
+}
+
+static void bind_unless_null(VkCommandBuffer commands, VkPipelineBindPoint point,
+                             VkPipeline pipeline) {
+  if (pipeline) bind_pipeline(commands, point, pipeline);
+}
+
+static void dispatch_with_pipeline(VkCommandBuffer commands, uint32_t x, uint32_t y, uint32_t z) {
+  if (!has_no_pipeline) dispatch(commands, x, y, z);
+}
+
+bool trefoil_zink_launch(struct pipe_context* context, const struct pipe_grid_info* grid) {
+  has_no_pipeline = false;
+  context->launch_grid(context, grid);
+  if (!has_no_pipeline) return true;
+  // Otherwise zink would take the last good pipeline for bound, even in a new batch.
+  zink_context(context)->compute_pipeline_state.pipeline = VK_NULL_HANDLE;
+  has_no_pipeline = false;
+  return false;
+}
+
 bool trefoil_adapt_zink(struct pipe_screen* screen) {
   struct zink_screen* zink = zink_screen(screen);
   // A flush waits for the submitting thread anyway, so that thread only adds two wake-ups.
@@ -80,6 +118,9 @@ bool trefoil_adapt_zink(struct pipe_screen* screen) {
   // Otherwise a 64-bit zero that is both an index and a double gives invalid SPIR-V.
   zink->driver_compiler_workarounds.broken_const = true;
   zink->vk.CreatePipelineLayout = create_layout_with_pushed_words;
+  zink->vk.CreateComputePipelines = create_pipelines_and_note_failure;
+  zink->vk.CmdBindPipeline = bind_unless_null;
+  zink->vk.CmdDispatch = dispatch_with_pipeline;
   const VkPhysicalDeviceFeatures* features = &zink->info.feats.features;
   return zink->info.have_KHR_buffer_device_address && features->shaderInt64 &&
          features->shaderInt16;

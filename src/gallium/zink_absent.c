@@ -18,6 +18,12 @@ unsigned trefoil_zink_compute_units(struct pipe_screen* screen) {
   return 0;
 }
 
+bool trefoil_zink_launch(struct pipe_context* context, const struct pipe_grid_info* grid) {
+  (void)context;
+  (void)grid;
+  return false;
+}
+
 void trefoil_zink_push(struct pipe_context* context, const uint32_t* words, unsigned count) {
   (void)context;
   (void)words;

@@ -127,8 +127,14 @@ TEST_F(Guest, NeitherChangesNorObeysTheCallersFloatingPointState) {
 
 TEST_F(Guest, ItsThreadsSleepWhenIdle) {
   ASSERT_EQ(use_everything(), 7);
-  const auto activity = [] {
-    return std::pair(of_other_threads("voluntary_ctxt_switches:", 10), std::clock());
+  // NVIDIA's Vulkan driver has threads that wake up to a hundred times a second.
+  const bool only_ours = device_info<std::string>(CL_DEVICE_VENDOR) == "NVIDIA";
+  const auto activity = [&] {
+    auto switches = of_other_threads("voluntary_ctxt_switches:", 10);
+    std::erase_if(switches, [&](const auto& thread) {
+      return only_ours && thread.first.find("trefoil-") == std::string::npos;
+    });
+    return std::pair(switches, std::clock());
   };
   const auto idle_for_a_moment = [&] {
     const auto before = activity();
