@@ -111,6 +111,14 @@ build_targets() (
   ninja -j "$(nproc)" "$@" 9>&-
 )
 
+build_tests() {
+  local test_targets
+  build_targets "${product_targets[@]}" "${shim_targets[@]}"
+  test_targets=$("${harness[@]}" targets)
+  # shellcheck disable=SC2086 # One name a line, from the build folder.
+  build_targets $test_targets
+}
+
 # Makes the built driver the only one that an ICD loader finds.
 use_built_driver() {
   local icd=$build/vendors/trefoil.icd library=$build/src/api/libTrefoilOpenCL.so.1
