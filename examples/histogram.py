@@ -1,5 +1,5 @@
 #!/usr/bin/python3
-"""Counts bytes with PyOpenCL on the first OpenCL device, and checks the counts with NumPy."""
+"""Counts bytes with PyOpenCL on Trefoil's first device, and checks the counts with NumPy."""
 
 import sys
 import time
@@ -22,7 +22,9 @@ kernel void histogram(global const uchar* data, int n, global uint* counts) {
 
 
 def main() -> None:
-    device = cl.get_platforms()[0].get_devices()[0]
+    # Without Trefoil, this takes the first platform.
+    platform = max(cl.get_platforms(), key=lambda platform: platform.name == "Trefoil")
+    device = platform.get_devices()[0]
     print(f"Device: {device.name}")
     context = cl.Context([device])
     queue = cl.CommandQueue(context)

@@ -26,7 +26,9 @@ application_packages=(
   clpeak darktable ffmpeg hashcat libegl-mesa0 libegl1 libgl1-mesa-dri libopengl0 mesa-opencl-icd
   pocl-opencl-icd python3-gpyfft python3-opencv
 )
-fuzz_packages=("libclang-rt-$llvm_version-dev")
+fuzz_packages=()
+# Clang 15's own packages hold libFuzzer.
+((llvm_version == 15)) || fuzz_packages+=("libclang-rt-$llvm_version-dev")
 packaging_packages=(build-essential debhelper fakeroot git lintian)
 lint_packages=("clang-format-$llvm_version" "clang-tidy-$llvm_version" flake8 git mypy shellcheck)
 
