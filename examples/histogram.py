@@ -23,7 +23,7 @@ kernel void histogram(global const uchar* data, int n, global uint* counts) {
 
 def main() -> None:
     # Without Trefoil, this takes the first platform.
-    platform = max(cl.get_platforms(), key=lambda platform: platform.name == "Trefoil")
+    platform = max(cl.get_platforms(), key=lambda platform: "Trefoil" in platform.name)
     device = platform.get_devices()[0]
     print(f"Device: {device.name}")
     context = cl.Context([device])
