@@ -74,6 +74,7 @@ mesa_util = mesa_headers + [mesa.get_variable('idep_mesautil').as_system()]
 mesa_nir = mesa_util + [
   mesa.get_variable('idep_nir').as_system(),
   mesa.get_variable('idep_vtn').as_system(),
+  declare_dependency(sources: mesa.get_variable('spirv_info')[0]),
 ]
 mesa_gallium = mesa_nir + [declare_dependency(link_with: mesa.get_variable('libgallium'))]
 

@@ -42,7 +42,10 @@ if drivers.contains('iris')
   glue_sources += files('iris.c')
   mesa_drivers += declare_dependency(
     include_directories: mesa.get_variable('inc_intel'),
-    dependencies: mesa.get_variable('idep_intel_dev').partial_dependency(includes: true, sources: true),
+    dependencies: [
+      mesa.get_variable('idep_intel_dev').partial_dependency(includes: true, sources: true),
+      mesa.get_variable('idep_intel_driver_ds_headers'),
+    ],
   ).as_system()
 endif
 
