@@ -78,6 +78,8 @@ Resource Resource::wrap(const Screen& screen, const pipe_resource& description, 
 }
 
 Resource Resource::wrap_buffer(const Screen& screen, void* memory, uint64_t size) {
+  // lanepipe takes an image's size from its view, so there a buffer may be too large to describe.
+  if (screen.caps().driver == Driver::lanepipe) size = std::min<uint64_t>(size, INT32_MAX);
   return wrap(screen, describe_buffer(size), memory);
 }
 

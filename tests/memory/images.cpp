@@ -137,6 +137,28 @@ TEST_F(Images, CopyBetweenTypes) {
   EXPECT_EQ(copy(flat, make_image(plane(4, 3), {CL_R, CL_FLOAT}), {}), CL_IMAGE_FORMAT_MISMATCH);
 }
 
+TEST_F(Images, OverABufferMayPassFourGibibytesOnLanepipe) {
+  constexpr size_t height = 4200;
+  constexpr size_t pitch = size_t{65520} * sizeof(cl_uint4);
+  if (device_info<std::string>(CL_DEVICE_NAME).find("lanepipe") == std::string::npos ||
+      device_info<cl_ulong>(CL_DEVICE_MAX_MEM_ALLOC_SIZE) < height * pitch) {
+    GTEST_SKIP();
+  }
+  const auto buffer = make_buffer(height * pitch);
+  cl_image_desc description = plane(1, height, pitch);
+  description.buffer = buffer;
+  const auto image = make_image(description, {CL_RGBA, CL_UNSIGNED_INT32});
+  const auto kernel = build_kernel(R"(kernel void k(write_only image2d_t to) {
+    write_imageui(to, (int2)(0, get_image_height(to) - 1), 7);
+  })");
+  set_arguments(kernel, image);
+  launch(kernel, {1});
+  cl_uint last = 0;
+  ASSERT_OK(clEnqueueReadBuffer(queue, buffer, CL_TRUE, (height - 1) * pitch, sizeof last, &last, 0,
+                                nullptr, nullptr));
+  EXPECT_EQ(last, 7U);
+}
+
 TEST_F(Images, OverASubBufferShowItsBytes) {
   cl_image_desc description = plane(5, 3, 64);
   const auto parent = upload(noise(512));
