@@ -4,10 +4,10 @@
 
 #include <algorithm>
 #include <system_error>
-#include <thread>
 
 #include "compiler/log.h"
 #include "compiler/spawn.h"
+#include "util/machine.h"
 
 namespace trefoil::compiler {
 namespace {
@@ -35,7 +35,7 @@ bool submit(Channel& channel, const std::string& request) {
 class ProcessPool::Lease {
  public:
   explicit Lease(ProcessPool& pool) : pool_(pool) {
-    static const unsigned most = std::max(2U, std::thread::hardware_concurrency());
+    static const unsigned most = std::max(2U, usable_processors());
     std::unique_lock lock(pool.mutex_);
     pool.returned_.wait(lock, [&] { return pool.busy_ < most; });
     pool.idle_.reserve(most);
