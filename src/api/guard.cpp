@@ -1,5 +1,7 @@
 #include "api/guard.h"
 
+#include <pthread.h>
+
 namespace trefoil {
 namespace {
 
@@ -7,9 +9,15 @@ thread_local Call* current_call = nullptr;
 
 }  // namespace
 
-Call::Call() noexcept : outer_(std::exchange(current_call, this)) {}
+// Cancelling a thread unwinds its stack, which no entry point can let through.
+Call::Call() noexcept : outer_(std::exchange(current_call, this)) {
+  pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state_);
+}
 
-Call::~Call() { current_call = outer_; }
+Call::~Call() {
+  current_call = outer_;
+  pthread_setcancelstate(cancel_state_, nullptr);
+}
 
 Object* Call::look_up(const void* handle) noexcept {
   Object* object = handles::find(handle);

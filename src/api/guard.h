@@ -35,6 +35,7 @@ class Call {
  private:
   DefaultArithmetic arithmetic_;
   Call* outer_;
+  int cancel_state_ = 0;
   const Context* context_ = nullptr;
 };
 

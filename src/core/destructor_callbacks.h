@@ -4,6 +4,8 @@
 #include <mutex>
 #include <vector>
 
+#include "util/object_mutex.h"
+
 namespace trefoil {
 
 // The application's callbacks for the end of an object, called newest first. As the object's first
@@ -20,7 +22,7 @@ class DestructorCallbacks {
   }
 
  private:
-  std::mutex mutex_;
+  ObjectMutex mutex_;
   std::vector<std::function<void()>> callbacks_;
 };
 

@@ -2,13 +2,13 @@
 
 #include <list>
 #include <memory>
-#include <mutex>
 #include <optional>
 #include <string_view>
 
 #include "gallium/allocation.h"
 #include "gallium/compute_state.h"
 #include "lower/lower.h"
+#include "util/object_mutex.h"
 
 namespace trefoil {
 
@@ -47,7 +47,7 @@ class KernelCode {
 
   DeviceCode& program_;
   const compiler::KernelInfo& info_;
-  std::mutex mutex_;
+  ObjectMutex mutex_;
   std::optional<lower::LoweredKernel> lowered_;
   std::optional<gallium::Allocation> constants_;
   std::list<Compiled> compiled_;
@@ -73,7 +73,7 @@ class DeviceCode {
   const compiler::ModulePointer executable_;
   const lower::Program program_;
   std::list<KernelCode> kernels_;
-  std::mutex storage_mutex_;
+  ObjectMutex storage_mutex_;
   std::unique_ptr<gallium::Allocation> storage_;
 };
 

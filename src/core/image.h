@@ -1,11 +1,11 @@
 #pragma once
 
 #include <map>
-#include <mutex>
 
 #include "core/memory.h"
 #include "gallium/image_view.h"
 #include "gallium/resource.h"
+#include "util/object_mutex.h"
 
 namespace trefoil {
 
@@ -54,7 +54,7 @@ class Image final : public Memory {
   const pipe_format gallium_format_;
 
   // A CPU device's buffers have no resource, but an image over one needs it.
-  mutable std::mutex wrappers_mutex_;
+  mutable ObjectMutex wrappers_mutex_;
   mutable std::map<const gallium::Screen*, gallium::Resource> wrappers_;
 };
 

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <memory>
-#include <mutex>
 #include <optional>
 #include <span>
 #include <vector>
@@ -9,6 +8,7 @@
 #include "core/access.h"
 #include "core/context.h"
 #include "core/destructor_callbacks.h"
+#include "util/object_mutex.h"
 
 namespace trefoil {
 
@@ -73,7 +73,7 @@ class Memory : public ContextObject<cl_mem, CL_INVALID_MEM_OBJECT> {
   const std::shared_ptr<Storage> storage_;
   size_t storage_offset_ = 0;
 
-  mutable std::mutex mutex_;
+  mutable ObjectMutex mutex_;
   std::vector<Mapping> mappings_;
 };
 

@@ -2,13 +2,13 @@
 
 #include <functional>
 #include <memory>
-#include <mutex>
 #include <span>
 #include <string>
 #include <vector>
 
 #include "compiler/compiler.h"
 #include "core/context.h"
+#include "util/object_mutex.h"
 
 namespace trefoil {
 
@@ -95,7 +95,7 @@ class Program final : public ContextObject<cl_program, CL_INVALID_PROGRAM> {
   const std::vector<Ref<Device>> devices_;
   const std::string text_;  // The source, or the IL's bytes.
 
-  mutable std::mutex mutex_;
+  mutable ObjectMutex mutex_;
   compiler::Il il_;
   std::vector<Build> builds_;  // One for each device.
   unsigned attachments_ = 0;

@@ -3,7 +3,6 @@
 #include <CL/cl.h>
 
 #include <cstddef>
-#include <mutex>
 #include <optional>
 #include <vector>
 
@@ -12,6 +11,7 @@
 #include "gallium/allocation.h"
 #include "gallium/mapped_buffer.h"
 #include "gallium/resource.h"
+#include "util/object_mutex.h"
 
 namespace trefoil {
 
@@ -76,7 +76,7 @@ class Storage {
   const std::optional<Pixels> pixels_;
   bool only_host_ = false;  // Then nothing is tracked, and nothing is locked on the launch path.
 
-  std::mutex mutex_;
+  ObjectMutex mutex_;
   std::optional<gallium::HostMemory> plain_memory_;
   std::optional<gallium::MappedBuffer> mapped_memory_;
   std::byte* host_ = nullptr;

@@ -4,6 +4,7 @@
 #include <mutex>
 
 #include "gallium/allocation.h"
+#include "util/object_mutex.h"
 
 namespace trefoil::svm {
 namespace {
@@ -14,7 +15,7 @@ struct Allocation {
 };
 
 struct Record {
-  std::mutex mutex;
+  ObjectMutex mutex;
   std::map<const void*, Allocation> allocations;
 };
 

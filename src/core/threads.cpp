@@ -10,6 +10,8 @@
 #include <thread>
 #include <utility>
 
+#include "util/object_mutex.h"
+
 namespace trefoil {
 namespace {
 
@@ -71,7 +73,7 @@ Crew::Crew(const char* name, unsigned max_threads, std::function<bool(Lock&)> wo
 
 void Crew::forget_threads() {
   forked = true;
-  forked_while_working |= working.exchange(0) != 0;
+  forked_while_working |= working.exchange(0) != 0 || ObjectMutex::any_is_in_use();
   // A condition variable that still counts the parent's waiters would block a notification.
   std::construct_at(&event_finished());
   for (Crew* crew = first_crew; crew; crew = crew->next_) {

@@ -38,7 +38,7 @@ class Working {
 
 // Whether this process was forked after the devices were found.
 bool is_forked_child();
-// Whether that was during Working. That work never ends, and may hold locks.
+// Whether that was during Working or under an ObjectMutex. Such locks are never released.
 bool was_forked_at_work();
 
 // A new thread inherits the signal mask of the one that starts it, and must not take the

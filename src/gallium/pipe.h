@@ -11,6 +11,7 @@
 #include "gallium/image_view.h"
 #include "gallium/resource.h"
 #include "pipe/p_context.h"
+#include "util/object_mutex.h"
 
 namespace trefoil::gallium {
 
@@ -44,7 +45,7 @@ class Pipe {
     void check() const;
 
    private:
-    std::lock_guard<std::mutex> guard_;
+    std::lock_guard<ObjectMutex> guard_;
     Pipe& pipe_;
   };
 
@@ -70,7 +71,7 @@ class Pipe {
  private:
   const Screen& screen_;
   pipe_context* context_;
-  std::mutex mutex_;
+  ObjectMutex mutex_;
   Hazards hazards_;
   std::map<const std::byte*, const MappedBuffer*> mapped_buffers_;
   std::vector<std::pair<SamplerState, void*>> samplers_;

@@ -168,6 +168,44 @@ TEST_F(Guest, AForkedChildWorksOrGetsAnError) {
   EXPECT_EQ(use_everything(), 7);
 }
 
+TEST_F(Guest, AChildForkedDuringAnotherThreadsCallsDoesNotHang) {
+  const Owned program = build(store_seven);
+  const bool has_svm = device_info<cl_device_svm_capabilities>(CL_DEVICE_SVM_CAPABILITIES) != 0;
+  const auto take_locks = [&] {
+    size_t size = 0;
+    clGetProgramBuildInfo(program, device, CL_PROGRAM_BUILD_LOG, 0, nullptr, &size);
+    if (has_svm) clSVMFree(context, clSVMAlloc(context, 0, 64, 0));
+  };
+  const std::jthread caller([&](const std::stop_token& stop) {
+    while (!stop.stop_requested()) take_locks();
+  });
+  for (int round = 0; round < 50; ++round) {
+    const pid_t child = fork();
+    if (child == 0) {
+      alarm(patience.count());
+      take_locks();
+      _exit(0);
+    }
+    int status = -1;
+    ASSERT_EQ(waitpid(child, &status, 0), child);
+    ASSERT_EQ(status, 0);
+  }
+}
+
+TEST_F(Guest, ACancelledThreadFinishesItsCalls) {
+  int stored = 0;
+  bool survived = false;
+  std::thread([&] {
+    const Owned program = make_program(store_seven);
+    pthread_cancel(pthread_self());
+    stored = build_code(program, "") == CL_SUCCESS ? result(program) : -1;
+    pthread_testcancel();
+    survived = true;
+  }).join();
+  EXPECT_EQ(stored, 7);
+  EXPECT_FALSE(survived);
+}
+
 TEST(GuestDeathTest, ExitWithWorkInFlightIsClean) {
   GTEST_FLAG_SET(death_test_style, "threadsafe");
   const auto leave = [] {

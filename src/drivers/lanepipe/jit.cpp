@@ -24,6 +24,7 @@
 #include "llvm/Transforms/Utils/Cloning.h"
 #include "util/concat.h"
 #include "util/library_use.h"
+#include "util/object_mutex.h"
 #include "util/settings.h"
 
 namespace trefoil::lanepipe {
@@ -212,6 +213,7 @@ struct Linker {
   // Processors without an instruction for it call these for fma, rounding and halves.
   llvm::orc::JITDylib& support = session.createBareJITDylib("support");
   std::atomic<uint64_t> loaded = 0;
+  ObjectMutex unloading;  // A forked child cannot tell that the session's own lock is held.
 
   Linker() {
     session.setErrorReporter([](llvm::Error error) { llvm::consumeError(std::move(error)); });
@@ -259,6 +261,7 @@ LoadedObject::LoadedObject(std::string_view object)
     : library_(&Linker::instance().session.createBareJITDylib(
                    std::to_string(++Linker::instance().loaded)),
                [](llvm::orc::JITDylib* library) {
+                 const std::scoped_lock lock(Linker::instance().unloading);
                  llvm::consumeError(Linker::instance().session.removeJITDylib(*library));
                }) {
   Linker& linker = Linker::instance();
