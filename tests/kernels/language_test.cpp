@@ -35,6 +35,18 @@ TEST_F(Language, APointerKeepsItsPlaceAfterAnUnrolledLoop) {
   EXPECT_THAT(run<int>(kernel, {4}, 1), ElementsAre(1, 2, 3, 9));
 }
 
+TEST_F(Language, APointerIsUsedWhereItWouldBeNull) {
+  const auto kernel = build_kernel(R"(
+      kernel void k(global int* out, int i) {
+        int own[2] = {1, 2};
+        int* p = &own[i];
+        if (p == 0) { *p = 5; out[1] = 1; }
+        if (out + i == 0) { out[i] = 6; barrier(CLK_GLOBAL_MEM_FENCE); }
+        *out = *p;
+      })");
+  EXPECT_THAT(run<int>(kernel, {2}, 1), ElementsAre(2, 0));
+}
+
 TEST_F(Language, SumsThatAnOptimiserWouldWidenToOddSizes) {
   const auto kernel = build_kernel(R"(
       inline ulong triangle(ulong n) { ulong s = 0; for (ulong j = 0; j < n; j++) s += j; return s; }

@@ -40,9 +40,8 @@ bool simplify_memory(nir_shader* shader) {
 }
 
 // Where a loop's variable starts as a constant, nir_opt_if moves the arithmetic on it to the end of
-// the turn before. Each such move is one more register carried round the loop, so the constants
-// are hidden from it.
-bool simplify_branches(nir_shader* shader) {
+// the turn before. Each such move is one more register carried round the loop.
+void hide_starting_constants(nir_shader* shader) {
   rewrite_all<nir_phi_instr, nir_instr_type_phi>(shader, [](nir_builder* b, nir_phi_instr* phi) {
     if (phi->def.bit_size == 1 || nir_cf_node_prev(&phi->instr.block->cf_node)) return false;
     nir_foreach_phi_src(incoming, phi) {
@@ -52,6 +51,22 @@ bool simplify_branches(nir_shader* shader) {
     }
     return true;
   });
+}
+
+// Under `if (pointer == 0)`, nir_opt_if puts the number in the pointer's place, which NIR forbids.
+void hide_compared_pointers(nir_shader* shader) {
+  rewrite_alus(shader, [](nir_builder* b, nir_alu_instr* alu) noexcept {
+    if (alu->op != nir_op_ieq && alu->op != nir_op_ine) return false;
+    for (nir_src* side : {&alu->src[0].src, &alu->src[1].src}) {
+      if (nir_src_as_deref(*side)) nir_src_rewrite(side, nir_build_alu1(b, nir_op_mov, side->ssa));
+    }
+    return true;
+  });
+}
+
+bool simplify_branches(nir_shader* shader) {
+  hide_starting_constants(shader);
+  hide_compared_pointers(shader);
   const bool progress = nir_opt_if(shader, nir_opt_if_optimize_phi_true_false);
   nir_copy_prop(shader);
   return progress;
