@@ -25,6 +25,11 @@ TEST_F(Printf, Scalars) {
             "-3|    7|ff  |+1099511627776|-56|a|%|1.00|-5.000000e-01|text|cu\n");
 }
 
+TEST_F(Printf, LongLongAsItsLowerHalf) {
+  EXPECT_EQ(output_of(R"(printf("%llu %lld %d", 1ULL << (40 + i), i - 2LL, 3);)"),
+            "1099511627776 -2 3");
+}
+
 TEST_F(Printf, Vectors) {
   EXPECT_EQ(output_of(R"(printf("%v3hhd %#v2hx %.1v2hlf %v2lu %d", (char3)(-1, 2, i),
                                 (ushort2)(65535, 1), (float2)(1.5f, -2), (ulong2)(1, ~0UL), 4);)"),

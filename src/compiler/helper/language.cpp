@@ -150,6 +150,8 @@ std::vector<std::string> clang_arguments(const Request& request) {
   add_features(request, arguments);
   // From version 16 on, Clang refuses `const n = 1;`, which programs in use have.
   if (std::ranges::count(options.front_end, "-Werror") == 0) add("-Wno-error=implicit-int");
+  // Programs written for CPU drivers have these types, and SPIR-V has neither.
+  add("-mlong-double-64", "-D__int128=long long");
   if (options.code.fast_relaxed_math) add("-cl-fast-relaxed-math");
   if (options.code.finite_math) add("-cl-finite-math-only");
   // The current folder is searched last, so that a stray file there hides no header.

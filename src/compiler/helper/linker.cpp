@@ -232,7 +232,6 @@ bool is_declaration(const Instructions& function) {
 }  // namespace
 
 SpirvModule link_modules(std::vector<SpirvModule> inputs) {
-  if (inputs.size() == 1) return std::move(inputs.front());
   Merge merge;
   for (SpirvModule& input : inputs) merge.add(input);
   SpirvModule module = merge.take();

@@ -14,7 +14,9 @@
 #include <utility>
 
 #include "compiler/helper/built_in_calls.h"
+#include "compiler/helper/clang_extensions.h"
 #include "compiler/helper/empty_arrays.h"
+#include "compiler/helper/wide_integers.h"
 
 namespace trefoil::compiler {
 namespace {
@@ -106,6 +108,8 @@ void mend_for_translator(llvm::Module& module) {
     promote_variables(function);
   }
   mend_built_in_calls(module);
+  mend_clang_extensions(module);
+  split_wide_arithmetic(module);
   for (llvm::Function& function : module) {
     if (function.isDeclaration()) continue;
     fold_constant_casts(function);

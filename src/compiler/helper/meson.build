@@ -10,6 +10,7 @@ compiler_helper = declare_dependency(
     'trefoil-compiler-helper',
     files(
       'built_in_calls.cpp',
+      'clang_extensions.cpp',
       'declarations.cpp',
       'empty_arrays.cpp',
       'finish.cpp',
@@ -26,6 +27,7 @@ compiler_helper = declare_dependency(
       'spirv_module.cpp',
       'symbol_scan.cpp',
       'translate.cpp',
+      'wide_integers.cpp',
     ),
     cpp_args: '-DOPENCL_BASE_HEADER="@0@"'.format(clang_resources / 'include/opencl-c-base.h'),
     implicit_include_directories: false,

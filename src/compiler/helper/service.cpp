@@ -94,7 +94,8 @@ void keep_kernels(Unit& unit) {
 }
 
 Module join(Parts parts, ModuleKind kind) {
-  SpirvModule module = link_modules(std::move(parts.modules));
+  SpirvModule module = parts.modules.size() == 1 ? std::move(parts.modules.front())
+                                                 : link_modules(std::move(parts.modules));
   std::vector<Unit> units;
   for (LinkUnit& part : parts.units) {
     if (kind == ModuleKind::executable) keep_kernels(part.unit);

@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "compiler/helper/mend.h"
+#include "compiler/helper/wide_integers.h"
 #include "compiler/module.h"
 #include "util/concat.h"
 
@@ -17,7 +18,8 @@ namespace {
 SPIRV::TranslatorOpts translator_options() {
   using enum SPIRV::ExtensionID;
   SPIRV::TranslatorOpts options(SPIRV::VersionNumber::SPIRV_1_4,
-                                {{SPV_KHR_bit_instructions, true},
+                                {{SPV_INTEL_arbitrary_precision_integers, true},
+                                 {SPV_KHR_bit_instructions, true},
                                  {SPV_KHR_integer_dot_product, true},
                                  {SPV_KHR_no_integer_wrap_decoration, true},
                                  {SPV_KHR_subgroup_rotate, true}});
@@ -108,6 +110,7 @@ SpirvModule translate(llvm::Module& module) {
   bytes.copy(reinterpret_cast<char*>(words.data()), bytes_of(words).size());
   SpirvModule result = SpirvModule::parse(without_internal_linkage(words));
   restore_names(result);
+  replace_wide_type(result);
   cast_constant_bases(result);
   declare_half_arithmetic(result);
   return result;
