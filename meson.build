@@ -34,6 +34,8 @@ mesa = subproject(
   default_options: {
     'gallium-drivers': drivers,
     'tools': mesa_tools,
+    # Mesa's headers declare other functions under NDEBUG, so both sides must agree on it.
+    'b_ndebug': get_option('b_ndebug'),
     'llvm': 'enabled',
     'shared-llvm': 'enabled',
     'opengl': false,
