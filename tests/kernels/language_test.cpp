@@ -35,6 +35,23 @@ TEST_F(Language, APointerKeepsItsPlaceAfterAnUnrolledLoop) {
   EXPECT_THAT(run<int>(kernel, {4}, 1), ElementsAre(1, 2, 3, 9));
 }
 
+TEST_F(Language, APointerMovesOnBetweenTwoExitsOfALoop) {
+  const auto kernel = build_kernel(R"(
+      kernel void k(global int* out, int most) {
+        global int* p = out + 4 + 8 * get_global_id(0);
+        for (int i = 0; i < 8; i++) p[i] = i != 2 + 2 * get_global_id(0);
+        int steps = 0;
+        for (;; steps++) {
+          if (steps >= most) break;
+          if (*++p == 0) break;
+        }
+        out[get_global_id(0)] = steps;
+      })");
+  auto out = run<int>(kernel, {36, {4}}, 6);
+  out.resize(4);
+  EXPECT_THAT(out, ElementsAre(1, 3, 5, 6));
+}
+
 TEST_F(Language, APointerIsUsedWhereItWouldBeNull) {
   const auto kernel = build_kernel(R"(
       kernel void k(global int* out, int i) {

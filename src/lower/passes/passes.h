@@ -52,7 +52,7 @@ bool keep_strides_of_copies(nir_shader* shader);
 // Keeps from nir_opt_deref() the loads and stores through a cast that it would get wrong.
 bool shield_vector_casts(nir_shader* shader);
 
-// Runs a pass that unrolls or peels loops, which alone would lose a pointer that leaves one.
+// Runs a pass that reshapes loops, which alone would lose a pointer that goes on to a phi.
 bool keeping_pointers_from_loops(nir_shader* shader, bool (*pass)(nir_shader*));
 
 // Unrolls counted loops that index private arrays, so that those arrays can become registers. NIR's
