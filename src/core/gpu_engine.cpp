@@ -48,9 +48,13 @@ class Recording final : public Execution {
       : command_(command), pipe_(pipe) {}
 
   const Device& device() const override { return command_.queue().device(); }
-  gallium::Context& pipe() override { return pipe_ ? *pipe_ : pipe_.emplace(device().screen()); }
+  gallium::Context& pipe() override {
+    used_device_ = true;
+    return pipe_ ? *pipe_ : pipe_.emplace(device().screen());
+  }
 
   Command& command() const { return command_; }
+  bool used_device() const { return used_device_; }
 
   void record() noexcept {
     if (command_.profiled()) command_.attempt([&] { start_ = pipe().timestamp(); });
@@ -72,6 +76,7 @@ class Recording final : public Execution {
  private:
   Command& command_;
   std::optional<gallium::Context>& pipe_;
+  bool used_device_ = false;
   gallium::Timestamp start_;
   gallium::Timestamp end_;
   Ref<Event> last_reference_;
@@ -80,6 +85,7 @@ class Recording final : public Execution {
 struct Batch {
   std::vector<Recording> recordings;
   std::optional<gallium::Fence> fence;  // Absent if the submission failed.
+  bool device_is_open = false;          // Until then it cannot be lost, and asking would open it.
 };
 
 class GpuEngine final : public Engine {
@@ -143,7 +149,9 @@ class GpuEngine final : public Engine {
 
   void submit(Batch& batch) noexcept {
     try {
-      batch.fence = pipe_ ? pipe_->flush() : gallium::Fence();
+      batch.device_is_open = pipe_.has_value();
+      const bool used = std::ranges::any_of(batch.recordings, &Recording::used_device);
+      batch.fence = used ? pipe_->flush() : gallium::Fence();
     } catch (...) {
       report_exception("a submission", &batch.recordings.front().command().context());
     }
@@ -168,7 +176,7 @@ class GpuEngine final : public Engine {
       const Unlocked unlocked(lock);
       const bool done = batch.fence &&
                         (eagerly ? batch.fence->wait_eagerly() : batch.fence->wait()) &&
-                        is_sound(batch.recordings.front().device());
+                        (!batch.device_is_open || is_sound(batch.recordings.front().device()));
       batch.fence.reset();
       for (auto& recording : batch.recordings) recording.retire(done, timeline_);
     }

@@ -27,7 +27,10 @@ uint64_t Context::device_address(Address address) {
   return address.offset;
 }
 
-Timestamp Context::timestamp() { return Timestamp(pipe()); }
+Timestamp Context::timestamp() {
+  const auto in_use = screen_.use();
+  return Timestamp(pipe());
+}
 
 Fence Context::flush() { return screen_.caps().cpu ? Fence() : pipe().flush(); }
 

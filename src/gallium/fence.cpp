@@ -3,6 +3,7 @@
 #include "gallium/caps.h"
 #include "gallium/failure.h"
 #include "gallium/pipe.h"
+#include "gallium/screen.h"
 #include "pipe/p_screen.h"
 #include "util/os_time.h"
 
@@ -40,6 +41,7 @@ Timestamp::Timestamp(Pipe& pipe)
 }
 
 uint64_t Timestamp::nanoseconds() const {
+  const auto in_use = pipe_->screen().use();
   const auto context = pipe_->lock();
   pipe_query_result result{};
   // After the fence, iris lacks the result only if the GPU dropped the work, and would spin for it.

@@ -104,6 +104,7 @@ void Pipe::copy_buffer(Address to, Address from, uint64_t size) {
 }
 
 Fence Pipe::flush() {
+  const auto in_use = screen_.use();
   const auto context = lock();
   pipe_fence_handle* handle = nullptr;
   context->flush(context.get(), &handle, 0);

@@ -21,6 +21,8 @@ Screen::Screen(Driver driver, Handle handle, std::optional<PciAddress> pci, Comp
       nir_options_(std::make_unique<nir_shader_compiler_options>(
           *static_cast<const nir_shader_compiler_options*>(
               pipe()->get_compiler_options(pipe(), PIPE_SHADER_IR_NIR, PIPE_SHADER_COMPUTE)))) {
+  // As the first use, this puts our exit handler before those of the Vulkan driver.
+  const auto in_use = use();
   caps_.pci = pci;
   // llvmpipe leaves ffma to LLVM, which fuses it wherever the processor can.
   if (driver == Driver::llvmpipe && (DETECT_ARCH_AARCH64 || util_get_cpu_caps()->has_fma)) {
@@ -33,8 +35,17 @@ Screen::Screen(Driver driver, Handle handle, std::optional<PciAddress> pci, Comp
 
 Screen::~Screen() = default;
 
+std::optional<LibraryUse> Screen::use() const {
+  static LibraryUse::Kind driving;
+  if (caps_.cpu) return std::nullopt;
+  return std::optional<LibraryUse>(std::in_place, driving);
+}
+
 Pipe& Screen::shared_pipe() {
-  std::call_once(pipe_made_, [&] { pipe_ = std::make_unique<Pipe>(*this); });
+  std::call_once(pipe_made_, [&] {
+    const auto in_use = use();
+    pipe_ = std::make_unique<Pipe>(*this);
+  });
   return *pipe_;
 }
 
@@ -65,6 +76,7 @@ bool Screen::can_store(pipe_format format, Shape shape) const {
 }
 
 uint64_t Screen::timestamp() const {
+  const auto in_use = use();
   return caps_.cpu ? os_time_get_nano() : pipe()->get_timestamp(pipe());
 }
 

@@ -9,6 +9,7 @@
 
 #include "gallium/caps.h"
 #include "gallium/image_view.h"
+#include "util/library_use.h"
 
 struct nir_shader;
 struct nir_shader_compiler_options;
@@ -32,6 +33,8 @@ class Screen {
 
   const Caps& caps() const { return caps_; }
   pipe_screen* pipe() const { return handle_.get(); }
+  // To be held round a call that reaches a GPU's driver, which exit() shuts down.
+  [[nodiscard]] std::optional<LibraryUse> use() const;
 
   const nir_shader_compiler_options& nir_options() const { return *nir_options_; }
   // The driver's own last lowering. It may delete variables. Throws Failure.

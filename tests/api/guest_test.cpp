@@ -42,6 +42,7 @@ class Guest : public ProgramTest {
   Guest() { GTEST_FLAG_SET(death_test_style, "threadsafe"); }
   void TestBody() override {}
   using ProgramTest::build_kernel;
+  using ProgramTest::device_info;
   using ProgramTest::errors;
   using ProgramTest::make_queue;
   using ProgramTest::stored_by;
@@ -247,6 +248,30 @@ TEST(GuestDeathTest, AnExitHandlerFromBeforeTheFirstCallGetsResultsOrErrors) {
     guest = new Guest;
     *kernel = guest->build_kernel(store_seven);
     std::exit(guest->stored_by(*kernel));
+  };
+  EXPECT_EXIT(leave(), testing::ExitedWithCode(0), "");
+}
+
+TEST(GuestDeathTest, AnEarlyExitHandlerMayWaitForMarkers) {
+  GTEST_FLAG_SET(death_test_style, "threadsafe");
+  const auto leave = [] {
+    static const Guest* guest = nullptr;
+    std::atexit([] {
+      alarm(patience.count());
+      const auto wait_for_marker = [](cl_command_queue queue) {
+        Owned<cl_event> marker;
+        check(clEnqueueMarkerWithWaitList(queue, 0, nullptr, marker.out()));
+        return clWaitForEvents(1, marker.address());
+      };
+      EXPECT_EQ(wait_for_marker(guest->make_queue()), CL_SUCCESS);
+      // A GPU's clock is out of reach by now.
+      const bool is_cpu = guest->device_info<cl_device_type>(CL_DEVICE_TYPE) & CL_DEVICE_TYPE_CPU;
+      const cl_int timed = wait_for_marker(guest->make_queue(CL_QUEUE_PROFILING_ENABLE));
+      EXPECT_EQ(timed, is_cpu ? CL_SUCCESS : CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST);
+      _exit(testing::Test::HasFailure() ? 2 : 0);
+    });
+    guest = new Guest;
+    std::exit(guest->use_everything());
   };
   EXPECT_EXIT(leave(), testing::ExitedWithCode(0), "");
 }
