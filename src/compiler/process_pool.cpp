@@ -8,6 +8,7 @@
 #include "compiler/log.h"
 #include "compiler/spawn.h"
 #include "util/machine.h"
+#include "util/made_once.h"
 
 namespace trefoil::compiler {
 namespace {
@@ -35,7 +36,7 @@ bool submit(Channel& channel, const std::string& request) {
 class ProcessPool::Lease {
  public:
   explicit Lease(ProcessPool& pool) : pool_(pool) {
-    static const unsigned most = std::max(2U, usable_processors());
+    const unsigned most = made_once([] { return std::max(2U, usable_processors()); });
     std::unique_lock lock(pool.mutex_);
     pool.returned_.wait(lock, [&] { return pool.busy_ < most; });
     pool.idle_.reserve(most);
@@ -64,16 +65,17 @@ class ProcessPool::Lease {
 };
 
 ProcessPool& ProcessPool::instance() {
-  // Never destroyed: applications build from their own static destructors.
-  static auto* const pool = new ProcessPool;
-  [[maybe_unused]] static const int registered =
-      pthread_atfork([] { pool->mutex_.lock(); }, [] { pool->mutex_.unlock(); },
-                     [] {
-                       // The processes are the parent's, as are the threads that wait for them.
-                       pool->idle_.clear();
-                       new (pool) ProcessPool;
-                     });
-  return *pool;
+  static ProcessPool* pool = nullptr;
+  return *made_once([] {
+    pool = new ProcessPool;
+    pthread_atfork([] { pool->mutex_.lock(); }, [] { pool->mutex_.unlock(); },
+                   [] {
+                     // The processes are the parent's, as are the threads that wait for them.
+                     pool->idle_.clear();
+                     new (pool) ProcessPool;
+                   });
+    return pool;
+  });
 }
 
 void ProcessPool::start_one() {

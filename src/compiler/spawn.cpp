@@ -16,6 +16,8 @@
 #include <system_error>
 #include <vector>
 
+#include "util/made_once.h"
+
 // glibc's other name for clone(), which sanitizers do not mistake for a fork.
 extern "C" int clone_unobserved(int (*)(void*), void*, int, void*, ...) __asm__("__clone");
 
@@ -122,8 +124,7 @@ class Launch {
 }  // namespace
 
 const std::optional<fs::path>& helper_path() {
-  static const auto* const path = new std::optional(find_helper());
-  return *path;
+  return made_once([] { return find_helper(); });
 }
 
 std::unique_ptr<Channel> spawn_helper(const fs::path& executable) {

@@ -2,6 +2,7 @@
 
 #include "core/command.h"
 #include "core/error.h"
+#include "util/made_once.h"
 
 namespace trefoil {
 namespace {
@@ -27,8 +28,7 @@ void Event::sleep(Lock& lock) {
 }
 
 void Event::add_callback(cl_int trigger, std::function<void(cl_int)> callback) {
-  [[maybe_unused]] static const auto* const made = callback_pool =
-      new TaskPool("trefoil-notify", 1);
+  made_once([] { return callback_pool = new TaskPool("trefoil-notify", 1); });
   TaskPool::Tasks task{[event = Ref(*this), trigger, callback = std::move(callback)] {
     const cl_int status = event->status();
     callback(status < CL_COMPLETE ? status : trigger);

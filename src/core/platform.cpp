@@ -4,25 +4,24 @@
 
 #include "core/threads.h"
 #include "gallium/screen.h"
+#include "util/made_once.h"
 
 namespace trefoil {
 
 Platform& Platform::get() {
-  static const auto* const platform = new Ref<Platform>(new Platform);
-  return **platform;
+  return *made_once([] { return Ref<Platform>(new Platform); });
 }
 
 std::span<const Ref<Device>> Platform::devices() const {
-  static const auto* const devices = [] {
+  return made_once([] {
     // Vulkan drivers start threads of their own.
     const SignalsBlocked blocked;
-    auto* found = new std::vector<Ref<Device>>;
+    std::vector<Ref<Device>> found;
     for (auto& screen : gallium::find_screens()) {
-      found->push_back(make_ref<Device>(std::move(screen)));
+      found.push_back(make_ref<Device>(std::move(screen)));
     }
     return found;
-  }();
-  return *devices;
+  });
 }
 
 }  // namespace trefoil

@@ -7,6 +7,7 @@
 #include "core/error.h"
 #include "core/threads.h"
 #include "util/machine.h"
+#include "util/made_once.h"
 
 namespace trefoil {
 
@@ -29,11 +30,12 @@ std::string_view first_error(std::string_view log) {
 }
 
 void run_in_background(std::function<void()> task) {
-  static auto* const pool = new TaskPool("trefoil-build", std::max(2U, usable_processors()));
+  TaskPool& pool =
+      made_once([] { return TaskPool("trefoil-build", std::max(2U, usable_processors())); });
   TaskPool::Tasks tasks{std::move(task)};
   const Lock lock = lock_scheduler();
-  pool->prepare();
-  pool->add(tasks);
+  pool.prepare();
+  pool.add(tasks);
 }
 
 }  // namespace

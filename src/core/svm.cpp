@@ -4,6 +4,7 @@
 #include <mutex>
 
 #include "gallium/allocation.h"
+#include "util/made_once.h"
 #include "util/object_mutex.h"
 
 namespace trefoil::svm {
@@ -20,9 +21,7 @@ struct Record {
 };
 
 Record& record() {
-  // Never destroyed: applications free memory from their own static destructors.
-  static auto* const instance = new Record;
-  return *instance;
+  return made_once([] { return Record(); });
 }
 
 }  // namespace

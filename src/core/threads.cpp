@@ -10,6 +10,7 @@
 #include <thread>
 #include <utility>
 
+#include "util/made_once.h"
 #include "util/object_mutex.h"
 
 namespace trefoil {
@@ -55,8 +56,7 @@ bool is_forked_child() { return forked; }
 bool was_forked_at_work() { return forked_while_working; }
 
 std::condition_variable& event_finished() {
-  static auto* const condition = new std::condition_variable;
-  return *condition;
+  return made_once([] { return std::condition_variable(); });
 }
 
 Crew::Crew(const char* name, unsigned max_threads, std::function<bool(Lock&)> work,
@@ -65,8 +65,10 @@ Crew::Crew(const char* name, unsigned max_threads, std::function<bool(Lock&)> wo
       max_threads_(max_threads),
       work_(std::move(work)),
       device_is_busy_(std::move(device_is_busy)) {
-  [[maybe_unused]] static const int registered = pthread_atfork(
-      [] { scheduler_mutex.lock(); }, [] { scheduler_mutex.unlock(); }, forget_threads);
+  made_once([] {
+    return pthread_atfork([] { scheduler_mutex.lock(); }, [] { scheduler_mutex.unlock(); },
+                          forget_threads);
+  });
   const Lock lock = lock_scheduler();
   next_ = std::exchange(first_crew, this);
 }

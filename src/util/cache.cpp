@@ -8,6 +8,7 @@
 
 #include "util/disk_cache.h"
 #include "util/disk_cache_os.h"
+#include "util/made_once.h"
 #include "util/ralloc.h"
 #include "util/settings.h"
 
@@ -33,9 +34,7 @@ std::array<uint8_t, CACHE_KEY_SIZE> entry_key(disk_cache* cache, const Digest& k
 }  // namespace
 
 Cache& Cache::instance() {
-  // Never destroyed: applications build from their own static destructors.
-  static auto* const cache = new Cache;
-  return *cache;
+  return made_once([] { return Cache(); });
 }
 
 // disk_cache_create() takes its folder only from the environment, prints when that is unwritable,

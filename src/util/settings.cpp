@@ -5,6 +5,8 @@
 #include <cstdlib>
 #include <sstream>
 
+#include "util/made_once.h"
+
 namespace trefoil {
 namespace {
 
@@ -54,16 +56,16 @@ DebugTopics debug_topics() {
 }  // namespace
 
 const Settings& settings() {
-  // Never destroyed: applications call the driver from their own static destructors.
-  static const auto* const values = new Settings{
-      .devices = words("TREFOIL_DEVICES"),
-      .compiler = variable("TREFOIL_COMPILER") != "off",
-      .cache_directory = cache_directory(),
-      .debug = debug_topics(),
-      .cpu_target = variable("TREFOIL_CPU"),
-      .cpu_threads = unsigned(std::strtoul(variable("TREFOIL_THREADS").c_str(), nullptr, 10)),
-  };
-  return *values;
+  return made_once([] {
+    return Settings{
+        .devices = words("TREFOIL_DEVICES"),
+        .compiler = variable("TREFOIL_COMPILER") != "off",
+        .cache_directory = cache_directory(),
+        .debug = debug_topics(),
+        .cpu_target = variable("TREFOIL_CPU"),
+        .cpu_threads = unsigned(std::strtoul(variable("TREFOIL_THREADS").c_str(), nullptr, 10)),
+    };
+  });
 }
 
 }  // namespace trefoil

@@ -6,6 +6,7 @@ test(
     'driver_test.cpp',
     'il_test.cpp',
     'log_test.cpp',
+    'made_once_test.cpp',
     'offline_test.cpp',
     'process_test.cpp',
     'source_test.cpp',

@@ -11,6 +11,7 @@
 
 #include "drivers/lanepipe/lanepipe.h"
 #include "util/machine.h"
+#include "util/made_once.h"
 #include "util/settings.h"
 #include "util/u_thread.h"
 
@@ -222,9 +223,10 @@ void Pool::serve() {
 }
 
 unsigned thread_count() {
-  static const unsigned count =
-      std::min(settings().cpu_threads ? settings().cpu_threads : usable_processors(), most_threads);
-  return count;
+  return made_once([] {
+    const unsigned asked = settings().cpu_threads;
+    return std::min(asked ? asked : usable_processors(), most_threads);
+  });
 }
 
 nanoseconds share_out(uint64_t count, nanoseconds expected, Participant participant) {

@@ -7,6 +7,7 @@
 
 #include "drivers/lanepipe/llvm_version.h"
 #include "llvm/ADT/StringExtras.h"
+#include "util/made_once.h"
 #include "util/settings.h"
 
 namespace trefoil::lanepipe {
@@ -75,8 +76,7 @@ Target describe_host() {
 }  // namespace
 
 const Target& host_target() {
-  static const auto* const target = new Target(describe_host());
-  return *target;
+  return made_once([] { return describe_host(); });
 }
 
 }  // namespace trefoil::lanepipe

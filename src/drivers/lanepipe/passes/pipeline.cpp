@@ -3,6 +3,7 @@
 #include "drivers/lanepipe/analysis/streams.h"
 #include "drivers/lanepipe/passes/passes.h"
 #include "drivers/lanepipe/target.h"
+#include "util/made_once.h"
 
 namespace trefoil::lanepipe {
 namespace {
@@ -126,7 +127,7 @@ bool vectors_lose(nir_shader* shader, const Variant& variant) {
 }  // namespace
 
 const nir_shader_compiler_options& nir_options() {
-  static const nir_shader_compiler_options options = [] {
+  return made_once([] {
     nir_shader_compiler_options chosen{};
     chosen.lower_ffma32 = !host_target().fused_multiply_add;
     chosen.lower_flrp16 = chosen.lower_flrp32 = chosen.lower_flrp64 = true;
@@ -145,8 +146,7 @@ const nir_shader_compiler_options& nir_options() {
     chosen.lower_uniforms_to_ubo = chosen.driver_functions = true;
     chosen.max_unroll_iterations = 16;
     return chosen;
-  }();
-  return options;
+  });
 }
 
 void finalize(nir_shader* shader) {
