@@ -78,7 +78,7 @@ TEST_F(WideIntegers, Divide) {
 }
 
 TEST_F(WideIntegers, ConvertToAndFromFloat) {
-  expect("(float)(x / 2)", [](Wide x, Wide) { return Wide(float(x / 2)); });
+  expect("(float)(x >> 1)", [](Wide x, Wide) { return Wide(float(x >> 1)); });
   expect("(long long)((float)a / 2)",
          [](Wide x, Wide) -> Wide { return SignedWide(float(SignedWide(x)) / 2); });
 }
