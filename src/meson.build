@@ -2,6 +2,7 @@ source_includes = include_directories('.', '../include')
 
 # A folder uses only those named before it.
 subdir('util')
+subdir('nir')
 subdir('drivers/lanepipe')
 subdir('gallium')
 subdir('compiler')

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from . import ROOT
 
-ROOMS = ["api", "core", "lower", "compiler", "gallium", "drivers", "util"]
+ROOMS = ["api", "core", "lower", "compiler", "gallium", "drivers", "nir", "util"]
 # The executables in tools/ may use any room, and none may use them.
 ORDER = ["tools", *ROOMS]
 INCLUDE = re.compile(r'\s*#\s*include\s*[<"]([^>"]+)[>"]')

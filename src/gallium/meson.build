@@ -80,7 +80,7 @@ gallium = declare_dependency(
   link_with: static_library(
     'trefoil-gallium',
     gallium_sources,
-    dependencies: [util, lanepipe, mesa_gallium, libdrm, threads],
+    dependencies: [util, nir, lanepipe, mesa_gallium, libdrm, threads],
     link_with: glue,
     gnu_symbol_visibility: 'inlineshidden',
   ),

@@ -1,12 +1,13 @@
 subdir('library')
 
-lower_dependencies = [util, compiler, mesa_nir]
+lower_dependencies = [util, compiler, nir]
 lower = declare_dependency(
   link_with: static_library(
     'trefoil-lower',
     files(
       'arguments.cpp',
       'built_in_library.cpp',
+      'float_rules.cpp',
       'lower.cpp',
       'nir_tools.cpp',
       'passes/address_spaces.cpp',
@@ -14,7 +15,6 @@ lower = declare_dependency(
       'passes/conversions.cpp',
       'passes/copy_strides.cpp',
       'passes/dead_stores.cpp',
-      'passes/float_rules.cpp',
       'passes/forward_progress.cpp',
       'passes/forward_stores.cpp',
       'passes/images.cpp',
@@ -35,7 +35,6 @@ lower = declare_dependency(
       'passes/variable_sizes.cpp',
       'passes/variant.cpp',
       'passes/vector_casts.cpp',
-      'passes/waiting_loops.cpp',
       'program_storage.cpp',
       'rewrite/async_copy.cpp',
       'rewrite/bit_fields.cpp',

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "compiler/spirv/nir_spirv.h"
+#include "lower/float_rules.h"
 #include "lower/passes/passes.h"
 #include "util/settings.h"
 
@@ -17,27 +18,6 @@ bool rewrite(spirv::Slice& slice, spirv::Instruction instruction, const Setting&
          rewrite_collective(slice, instruction, setting.target) ||
          rewrite_memory_order(slice, instruction) || rewrite_bit_field(slice, instruction) ||
          rewrite_built_in_call(slice, instruction, setting);
-}
-
-// What no rewrite of floating-point arithmetic may lose.
-unsigned preserved_values(const compiler::CodeOptions& options) {
-  constexpr unsigned zeros = FLOAT_CONTROLS_SIGNED_ZERO_PRESERVE_FP16 |
-                             FLOAT_CONTROLS_SIGNED_ZERO_PRESERVE_FP32 |
-                             FLOAT_CONTROLS_SIGNED_ZERO_PRESERVE_FP64;
-  constexpr unsigned all = FLOAT_CONTROLS_SIGNED_ZERO_INF_NAN_PRESERVE_FP16 |
-                           FLOAT_CONTROLS_SIGNED_ZERO_INF_NAN_PRESERVE_FP32 |
-                           FLOAT_CONTROLS_SIGNED_ZERO_INF_NAN_PRESERVE_FP64;
-  // With nothing to preserve NIR also reassociates, which only unsafe math allows.
-  if (options.finite_math && options.unsafe_math) return 0;
-  return options.no_signed_zeros ? all & ~zeros : all;
-}
-
-unsigned float_controls(const Setting& setting) {
-  return preserved_values(setting.options) | FLOAT_CONTROLS_ROUNDING_MODE_RTE_FP16 |
-         FLOAT_CONTROLS_ROUNDING_MODE_RTE_FP32 | FLOAT_CONTROLS_ROUNDING_MODE_RTE_FP64 |
-         FLOAT_CONTROLS_DENORM_PRESERVE_FP16 | FLOAT_CONTROLS_DENORM_PRESERVE_FP64 |
-         (setting.target.keeps_float_denormals ? FLOAT_CONTROLS_DENORM_PRESERVE_FP32
-                                               : FLOAT_CONTROLS_DENORM_FLUSH_TO_ZERO_FP32);
 }
 
 // Mesa's message ends with where in the slice it was, which would mean nothing to the reader.
@@ -60,7 +40,7 @@ Shader read_with_mesa(const spirv::Slice& slice, const Setting& setting) {
   spirv_to_nir_options options{};
   options.environment = NIR_SPIRV_OPENCL;
   options.create_library = is_library;
-  options.float_controls_execution_mode = float_controls(setting);
+  options.float_controls_execution_mode = float_controls(setting.options, setting.target);
   options.shared_addr_format = nir_address_format_62bit_generic;
   options.global_addr_format = nir_address_format_62bit_generic;
   options.temp_addr_format = nir_address_format_62bit_generic;

@@ -15,6 +15,8 @@ struct DebugTopics {
   bool llvm = false;
   bool assembly = false;
   bool perf = false;
+  bool passes = false;
+  bool validate = false;
 };
 
 // Every environment variable that Trefoil reads.

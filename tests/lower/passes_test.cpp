@@ -1,6 +1,7 @@
 // Each test builds a shader, runs a pass on it, and compares it with one built as it should end up.
 
 #include "lower/passes/passes.h"
+#include "nir/waiting_loops.h"
 
 #include <gmock/gmock.h>
 

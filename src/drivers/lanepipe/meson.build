@@ -1,4 +1,4 @@
-lanepipe_dependencies = [util, mesa_gallium, llvm, threads]
+lanepipe_dependencies = [util, nir, mesa_gallium, llvm, threads]
 lanepipe = declare_dependency(
   dependencies: [util, llvm, threads],
   link_with: static_library(

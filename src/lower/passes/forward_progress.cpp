@@ -7,6 +7,7 @@
 
 #include "compiler/nir/nir_control_flow.h"
 #include "lower/passes/passes.h"
+#include "nir/waiting_loops.h"
 
 namespace trefoil::lower {
 namespace {

@@ -1,3 +1,4 @@
+#include "lower/float_rules.h"
 #include "lower/passes/passes.h"
 
 namespace trefoil::lower {
@@ -108,7 +109,7 @@ void optimise(nir_shader* shader) {
     progress |= simplify_values(shader);
     progress |= narrow_integers(shader);
     nir_lower_alu(shader);
-    progress |= nir_opt_algebraic(shader);
+    progress |= simplify_algebra(shader);
     progress |= nir_opt_undef(shader);
     progress |= simplify_control_flow(shader);
     if (options.max_unroll_iterations == 0) continue;

@@ -12,9 +12,6 @@
 
 namespace trefoil::lower {
 
-// Marks arithmetic with the FLOAT_CONTROLS_*_PRESERVE bits that rewrites must respect.
-bool set_float_rules(nir_shader* shader, unsigned preserved, bool exact);
-
 // Makes the copy of an argument that holds a union a copy of all its bytes.
 bool copy_unions_whole(nir_shader* shader);
 
@@ -70,8 +67,6 @@ bool narrow_integers(nir_shader* shader);
 // Expands the conversions that saturate or have a rounding mode, and that of double to half.
 void lower_conversions(nir_shader* shader);
 
-// Whether the loop may go on until another work-item has done something.
-bool is_waiting_loop(nir_loop* loop);
 // Lets a sub-group wait for another one of its work-group, on a driver that runs them one by one.
 bool ensure_forward_progress(nir_shader* shader);
 

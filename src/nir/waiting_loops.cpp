@@ -1,8 +1,9 @@
+#include "nir/waiting_loops.h"
+
 #include <unordered_set>
+#include <vector>
 
-#include "lower/passes/passes.h"
-
-namespace trefoil::lower {
+namespace trefoil {
 namespace {
 
 bool sees_other_work_items(const nir_intrinsic_instr* access) {
@@ -98,4 +99,4 @@ bool is_waiting_loop(nir_loop* loop) {
   return rest.reaches_exit();
 }
 
-}  // namespace trefoil::lower
+}  // namespace trefoil

@@ -1,0 +1,14 @@
+nir_dependencies = [util, mesa_nir]
+nir = declare_dependency(
+  link_with: static_library(
+    'trefoil-nir',
+    files(
+      'run_pass.cpp',
+      'validate.c',
+      'waiting_loops.cpp',
+    ),
+    dependencies: nir_dependencies,
+    gnu_symbol_visibility: 'inlineshidden',
+  ),
+  dependencies: nir_dependencies,
+)
