@@ -1,3 +1,5 @@
+// Loads and stores of scalars: in the input, in the output's streams, and in named objects.
+
 #include <algorithm>
 
 #include "random/generator.h"
@@ -5,16 +7,14 @@
 namespace trefoil::random {
 namespace {
 
-const Statement barrier{"barrier(CLK_LOCAL_MEM_FENCE);\n"};
-
-Value read_input(const Item& item, Type type, Value index) {
-  return type.load(item.group->input, input_origin + index * (type.bits / 8));
+Value read_input(Type type, Value index) {
+  return input().load(type, input_origin + index * type.size());
 }
 
 }  // namespace
 
 // Any short or ushort, in the forms that a stride analysis must see through or must not trust.
-Expression Generator::input_index(Place place, int depth) {
+Expression Generator::input_index(const Place& place, int depth) {
   const Expression index = affine(place);
   const auto then = [&](const std::string& before, const std::string& after, auto change) {
     return Expression{concat(before, index.text, after), [=](const Item& item) -> Value {
@@ -34,38 +34,37 @@ Expression Generator::input_index(Place place, int depth) {
   }
 }
 
-Expression Generator::input_load(Place place, int depth) {
-  const Type type = any_type();
+Expression Generator::input_load(const Place& place, int depth) {
+  const Type type = integer_type();
   const std::string pointer = concat("((global const ", type.name(), "*)in)");
   switch (below(6)) {
     case 0: {
       const int length = pick({2, 3, 4, 8}), element = below(length);
       const Expression index = cast({8, false}, affine(place));
-      return {concat("vload", length, "(", index.text, ", ", pointer, ").s", element),
-              [=](const Item& item) {
-                return read_input(item, type, index.value(item) * length + element);
-              }};
+      return {
+          concat("vload", length, "(", index.text, ", ", pointer, ").s", element),
+          [=](const Item& item) { return read_input(type, index.value(item) * length + element); }};
     }
     case 1: {
       // The sum wraps round within a vector, and the lanes before that must not be loaded.
       const Expression number = affine(place);
       const std::string sum = concat("almost_wrapped + (uint)", number.text);
       return {concat("(", sum, " < 20000u ? ", pointer, "[", sum, "] : (", type.name(), ")0)"),
-              [=, base = scalars_.almost_wrapped](const Item& item) {
+              [=, base = kernel_.scalars.almost_wrapped](const Item& item) {
                 const Value index = uint_type.wrap(base + number.value(item));
-                return index < 20000 ? read_input(item, type, index) : 0;
+                return index < 20000 ? read_input(type, index) : 0;
               }};
     }
     default: {
       const Expression index = input_index(place, depth);
       return {concat(pointer, "[", index.text, "]"),
-              [=](const Item& item) { return read_input(item, type, index.value(item)); }};
+              [=](const Item& item) { return read_input(type, index.value(item)); }};
     }
   }
 }
 
 Expression Generator::stream_index(const Stream& stream, const Expression& slot) const {
-  const int slot_stride = stream.planar ? geometry_.total() : 1;
+  const int slot_stride = stream.planar ? kernel_.geometry.total() : 1;
   const int item_stride = stream.planar ? 1 : stream.slots;
   return {concat(stream.position.text, " * ", item_stride, " + ", slot.text, " * ", slot_stride),
           [=](const Item& item) {
@@ -73,56 +72,65 @@ Expression Generator::stream_index(const Stream& stream, const Expression& slot)
           }};
 }
 
-Expression Generator::load(Place place, int depth) {
-  const int kind = below(10);
+Expression Generator::load(Type type, const Place& place, int depth) {
+  const int kind = below(12);
   if (kind < 2 && !place.uniform) {
-    const Expression index = index_below(array_size_, place);
-    return {concat("array[", index.text, "]"),
-            [=](const Item& item) { return item.array.at(index.value(item)); }};
+    if (const auto result = pure_call(*scalar_layout(uint_type), place)) {
+      return convert(type, uint_type, {result->text, [result = result->value](const Item& item) {
+                                         return result(item).load(uint_type, 0);
+                                       }});
+    }
   }
-  if (place.isolated) return input_load(place, depth);
   if (kind == 2 && !place.uniform) {
+    if (const auto test = pointer_test(place))
+      return convert(type, int_type, cast(int_type, *test));
+  }
+  if (kind == 3 && !place.uniform && !place.isolated) {
     const int number = 1 + below(streams_.size() - 1);
     const Stream stream = streams_[number];
     const Expression index = stream_index(stream, index_below(stream.slots, place));
-    return {concat("out", number, "[", index.text, "]"), [=](const Item& item) {
-              const size_t offset = stream.offset + index.value(item) * stream.type.bits / 8;
-              return stream.type.load(item.group->output, offset);
-            }};
+    return convert(
+        type, stream.type,
+        {concat(has(aliases) && one_in(2) ? "alias" : "out", number, "[", index.text, "]"),
+         [stream, index = index.value](const Item& item) {
+           const size_t offset = stream.offset + index(item) * stream.type.size();
+           return item.group->machine.output.load(stream.type, offset);
+         }});
   }
-  if (kind == 3 && !place.uniform && function_body_) return call();
   // Local memory changes only between two barriers, so it may be read anywhere else.
-  if ((kind == 4 || kind == 5) && tile_type_) {
-    const Expression index = index_below(geometry_.group_size(), place);
-    return {concat("tile[", index.text, "]"),
-            [=](const Item& item) { return item.group->tile.at(index.value(item)); }};
+  if ((kind == 4 || kind == 5) && has(barriers) && !place.isolated) {
+    const Expression index = index_below(kernel_.geometry.group_size(), place);
+    return convert(type, tile_type_,
+                   {concat("tile[", index.text, "]"), [index = index.value](const Item& item) {
+                      return item.group->tile.at(index(item));
+                    }});
   }
-  if (kind == 6 && tile_type_) {
+  if (kind == 6 && has(barriers) && !place.isolated) {
     const int index = below(counter_count);
-    return {concat("counters[", index, "]"),
-            [=](const Item& item) -> Value { return item.group->counters[index]; }};
+    return convert(type, uint_type,
+                   {concat("counters[", index, "]"),
+                    [=](const Item& item) -> Value { return item.group->counters[index]; }});
   }
-  return input_load(place, depth);
+  if (const auto found = kind < 10 ? locate_scalar(false, place) : std::nullopt) {
+    return convert(type, found->layout->type, found->load());
+  }
+  const Type loaded = type.is_float ? int_type : type;
+  return convert(type, loaded, cast(loaded, input_load(place, depth)));
 }
 
-Statement Generator::stream_store(int number, const Expression& slot,
-                                  const Expression& value) const {
+Statement Generator::stream_store(int number, const Expression& slot, const Expression& value) {
   const Stream stream = streams_[number];
   const Expression index = stream_index(stream, slot);
+  const bool by_alias = has(aliases) && !alias_is_const_ && one_in(2);
   return for_each_item(
-      concat("out", number, "[", index.text, "] = ", value.text, ";"), [=](Item& item) {
-        const size_t offset = index.value(item) * stream.type.bits / 8;
-        stream.type.store(item.group->output, stream.offset + offset, value.value(item));
+      concat(by_alias ? "alias" : "out", number, "[", index.text, "] = ", value.text, ";"),
+      [stream, index = index.value, value = value.value](Item& item) {
+        const size_t offset = stream.offset + index(item) * stream.type.size();
+        item.group->machine.output.store(stream.type, offset, value(item));
       });
 }
 
-Statement Generator::store(Place place) {
-  if (place.isolated || one_in(3)) {
-    const Expression parts[] = {index_below(array_size_, place), expression(array_type_, place)};
-    return for_each_item(
-        concat("array[", parts[0].text, "] = ", parts[1].text, ";"),
-        [=](Item& item) { item.array.at(parts[0].value(item)) = parts[1].value(item); });
-  }
+Statement Generator::store_to_stream(const Place& place) {
   const int number = 1 + below(streams_.size() - 1);
   const Stream& stream = streams_[number];
   if (one_in(3)) {  // Neighbouring stores, which may become one wide one.
@@ -138,60 +146,27 @@ Statement Generator::store(Place place) {
   return stream_store(number, slot, expression(stream.type, place));
 }
 
-// Sums and maxima, since their order does not matter.
-Statement Generator::atomic(Place place, bool local) {
-  const Expression parts[] = {index_below(counter_count, place), expression(uint_type, place, 0)};
-  const bool is_maximum = !local && one_in(2);
-  const int first = is_maximum ? counter_count : 0;
-  return for_each_item(
-      concat(is_maximum ? "atomic_max(&" : "atomic_add(&", local ? "counters[" : "totals[", first,
-             " + ", parts[0].text, "], ", parts[1].text, ");"),
-      [=](Item& item) {
-        const Value index = first + parts[0].value(item), value = parts[1].value(item);
-        if (local) {
-          item.group->counters.at(index) += value;
-        } else {
-          const Value old = uint_type.load(item.group->output, 4 * index);
-          uint_type.store(item.group->output, 4 * index,
-                          is_maximum ? std::max(old, value) : old + value);
-        }
-      });
+Statement Generator::store_to_object(const Place& place) {
+  const int kind = below(12);
+  if (kind < 3 && has(vectors)) return vector_store(place);
+  if (kind >= 3 && kind < 6 && (!records_.empty() || long_record_)) return copy(place);
+  if (kind >= 6 && kind < 8 && has(pointers)) return pointer_store(place);
+  if (kind == 8 && (has(overruns) || has(pointers))) return sweep(place);
+  const std::optional<Location> scalar = locate_scalar(true, place);
+  if (!scalar) return assignment(place);
+  return scalar->store(expression(scalar->layout->type, place, pick({0, 1, 1, 2})));
 }
 
-Statement Generator::tree_reduction() const {
-  const int size = geometry_.group_size();
-  const Statement step{concat("if (lane < step && lane + step < ", size,
-                              ") tile[lane] ^= tile[lane + step];\n", barrier.text)};
-  return {concat("for (int step = 128; step > 0; step >>= 1) ", braced(step.text), "\n"),
-          [=](const Items& items) {
-            if (items.empty()) return;
-            std::vector<Value>& tile = items[0]->group->tile;
-            for (int step = 128; step > 0; step >>= 1) {
-              for (int i = 0; i < step && i + step < size; i++) tile[i] ^= tile[i + step];
-            }
-          }};
-}
-
-// Changes local memory, between barriers. Nothing there reads what it changes.
-Statement Generator::exchange(Place place) {
-  place.isolated = true;
-  const Expression chosen = one_in(2) ? literal(int_type, 1) : condition(place);
-  Statement change;
-  if (one_in(4)) {
-    change = atomic(place, true);
-  } else {
-    const Expression value = expression(*tile_type_, place, 1);
-    const bool reversed = one_in(3);
-    const int last = geometry_.group_size() - 1;
-    change = for_each_item(
-        concat("tile[", reversed ? concat(last, " - ") : "", "lane] = ", value.text, ";"),
-        [=](Item& item) {
-          item.group->tile[reversed ? last - item.lane : item.lane] = value.value(item);
-        });
-  }
-  const Statement guarded{concat("if (", chosen.text, ") ", change.text),
-                          [=](const Items& items) { change.run(those(items, chosen.value)); }};
-  return sequence({barrier, guarded, barrier, one_in(5) ? tree_reduction() : Statement{}});
+Statement Generator::store(Place place) {
+  if (!place.isolated && one_in(4)) return store_to_stream(place);
+  if (scope_.roots.empty() || one_in(2)) return store_to_object(place);
+  // Stores close together in one object are those that an optimizer merges and drops.
+  if (!place.focus) place.focus = below(scope_.roots.size());
+  std::vector<Statement> stores(pick({2, 2, 3}));
+  for (Statement& store : stores)
+    store = numbered(Statement{}, [&] { return store_to_object(place); });
+  budget_--;
+  return sequence(stores);
 }
 
 }  // namespace trefoil::random

@@ -1,9 +1,10 @@
 #include "random/machine.h"
 
 #include <algorithm>
-#include <cstring>
+#include <functional>
 #include <numeric>
-#include <sstream>
+#include <random>
+#include <utility>
 
 namespace trefoil::random {
 namespace {
@@ -12,9 +13,85 @@ int product(const std::vector<size_t>& sizes) {
   return std::accumulate(sizes.begin(), sizes.end(), 1, std::multiplies<int>());
 }
 
-Item make_item(const Geometry& geometry, Group& group, int group_index, int lane) {
+const Object& object_at(const Item& item, Value address) {
+  const std::vector<Object>& objects = item.group->machine.objects;
+  if (object_of(address) >= objects.size()) throw Undefined();
+  return objects[object_of(address)];
+}
+
+size_t offset_of(const Item& item, Value address, size_t size) {
+  const Object& object = object_at(item, address);
+  const size_t within = uint_type.wrap(address);
+  if (within + size > object.size) throw Undefined();
+  const int owner = object.home == Object::Home::output ? item.id : item.lane;
+  return object.offset + (object.for_each_item ? owner * object.size : 0) + within;
+}
+
+Bytes& changing_home(const Item& item, Value address) {
+  const Object::Home home = object_at(item, address).home;
+  if (home == Object::Home::input) throw Undefined();
+  return home == Object::Home::output ? item.group->machine.output : item.group->scratch;
+}
+
+const Bytes& home(const Item& item, Value address) {
+  if (object_at(item, address).home == Object::Home::input) return input();
+  return changing_home(item, address);
+}
+
+}  // namespace
+
+const Bytes& input() {
+  static const Bytes bytes = [] {
+    Bytes made;
+    made.resize(input_origin + (8 << 16), Bytes::State::known);
+    std::ranges::generate(made.values, std::mt19937());
+    return made;
+  }();
+  return bytes;
+}
+
+int Geometry::total() const { return product(global); }
+
+int Geometry::group_size() const { return product(local); }
+
+void Item::seek(int target) {
+  flow = Flow::seeking;
+  label = target;
+}
+
+void Item::mix(Value value) { variables[digest] = uint_type.wrap(variables[digest] * 31 + value); }
+
+Value Item::load(Type type, Value address) const {
+  return home(*this, address).load(type, offset_of(*this, address, type.size()));
+}
+
+Value Item::load_address(Value address) const {
+  return home(*this, address).load_address(offset_of(*this, address, sizeof(Value)));
+}
+
+Bytes Item::read(Value address, size_t size) const {
+  return home(*this, address).slice(offset_of(*this, address, size), size);
+}
+
+void Item::store(Type type, Value address, Value value) {
+  changing_home(*this, address).store(type, offset_of(*this, address, type.size()), value);
+}
+
+void Item::store_address(Value address, Value value) {
+  changing_home(*this, address).store_address(offset_of(*this, address, sizeof(Value)), value);
+}
+
+void Item::write(Value address, const Bytes& bytes) {
+  changing_home(*this, address).paste(offset_of(*this, address, bytes.size()), bytes);
+}
+
+void Item::forget(Value address, size_t size) {
+  changing_home(*this, address).forget(offset_of(*this, address, size), size);
+}
+
+Item make_item(const Geometry& geometry, Group& group, int lane) {
   Item item{.group = &group, .lane = lane};
-  size_t stride = 1;
+  size_t stride = 1, group_index = group.index;
   for (size_t axis = 0; axis < geometry.global.size(); axis++) {
     const size_t size = geometry.local[axis], groups = geometry.global[axis] / size;
     item.local_id[axis] = lane % size;
@@ -27,88 +104,6 @@ Item make_item(const Geometry& geometry, Group& group, int group_index, int lane
     stride *= geometry.global[axis];
   }
   return item;
-}
-
-}  // namespace
-
-std::string Type::name() const {
-  const std::string base = bits == 8 ? "char" : bits == 16 ? "short" : bits == 32 ? "int" : "long";
-  return is_signed ? base : "u" + base;
-}
-
-Value Type::wrap(Value value) const {
-  const int spare = 64 - bits;
-  return is_signed ? static_cast<int64_t>(value << spare) >> spare : value << spare >> spare;
-}
-
-Value Type::saturate(__int128 value) const {
-  const __int128 limit = __int128{1} << (bits - is_signed);
-  return static_cast<Value>(std::clamp<__int128>(value, is_signed ? -limit : 0, limit - 1));
-}
-
-__int128 Type::widen(Value value) const {
-  return is_signed ? __int128{static_cast<int64_t>(value)} : __int128{value};
-}
-
-Value Type::load(const std::vector<uint8_t>& memory, size_t offset) const {
-  Value value = 0;
-  std::memcpy(&value, &memory.at(offset), bits / 8);
-  return wrap(value);
-}
-
-void Type::store(std::vector<uint8_t>& memory, size_t offset, Value value) const {
-  std::memcpy(&memory.at(offset), &value, bits / 8);
-}
-
-int Geometry::total() const { return product(global); }
-
-int Geometry::group_size() const { return product(local); }
-
-Items those(const Items& items, const std::function<bool(const Item&)>& condition) {
-  Items chosen;
-  for (Item* item : items) {
-    if (item->flow == Flow::running && condition(*item)) chosen.push_back(item);
-  }
-  return chosen;
-}
-
-Statement sequence(std::vector<Statement> statements) {
-  std::string text;
-  for (const Statement& statement : statements) text += statement.text;
-  return {text, [statements = std::move(statements)](const Items& items) {
-            for (const Statement& statement : statements) {
-              statement.run(those(items, [](const Item&) { return true; }));
-            }
-          }};
-}
-
-Statement for_each_item(std::string text, std::function<void(Item&)> action) {
-  return {std::move(text) + "\n", [action = std::move(action)](const Items& items) {
-            for (Item* item : items) action(*item);
-          }};
-}
-
-std::string braced(const std::string& lines) {
-  std::istringstream stream(lines);
-  std::string text = "{\n";
-  for (std::string line; std::getline(stream, line);) text += "  " + line + "\n";
-  return text + "}";
-}
-
-std::vector<uint8_t> Kernel::run_on_host(const std::vector<uint8_t>& input) const {
-  std::vector<uint8_t> output(output_size);
-  const int size = geometry.group_size();
-  for (int group_index = 0; group_index < geometry.total() / size; group_index++) {
-    Group group{input, output, std::vector<Value>(size), {}};
-    std::vector<Item> items(size);
-    Items all;
-    for (int lane = 0; lane < size; lane++) {
-      items[lane] = make_item(geometry, group, group_index, lane);
-      all.push_back(&items[lane]);
-    }
-    body.run(all);
-  }
-  return output;
 }
 
 }  // namespace trefoil::random

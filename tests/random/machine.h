@@ -1,65 +1,63 @@
 #pragma once
 
-// The host's model of a launch. Each piece of a random kernel is its OpenCL C text together with a
-// function that does the same to this model, so the reference shares nothing with the driver.
+// The host's model of a launch, which shares nothing with the driver.
 
 #include <array>
-#include <cstddef>
-#include <cstdint>
-#include <functional>
-#include <string>
+#include <set>
 #include <vector>
+
+#include "random/layout.h"
 
 namespace trefoil::random {
 
-// An integer of any type, extended to 64 bits by that type's sign.
-using Value = uint64_t;
-
-struct Type {
-  int bits;
-  bool is_signed;
-
-  std::string name() const;
-  Value wrap(Value value) const;
-  Value saturate(__int128 value) const;
-  __int128 widen(Value value) const;
-  Value load(const std::vector<uint8_t>& memory, size_t offset) const;
-  void store(std::vector<uint8_t>& memory, size_t offset, Value value) const;
-};
-
-inline constexpr Type int_type{32, true}, uint_type{32, false}, ulong_type{64, false};
-
-inline constexpr int variable_count = 8;
-inline constexpr int uniform_variable_count = 2;  // The first ones: equal across a work-group.
-inline constexpr int deepest_nesting = 4;
+inline constexpr int variable_count = 6;
+inline constexpr int uniform_variable_count = 2;   // The first ones: equal across a work-group.
+inline constexpr int digest = variable_count - 1;  // A uint that is mixed into, and never replaced.
 inline constexpr int counter_count = 4;
 
 // `in` points this far into the input, so that an index may be any short or ushort.
 inline constexpr size_t input_origin = 8 << 15;
-inline constexpr size_t input_size = input_origin + (8 << 16);
+const Bytes& input();
 
 struct Geometry {
   std::vector<size_t> global, local, offset;
 
   int total() const;
   int group_size() const;
+  int group_count() const { return total() / group_size(); }
 };
 
-// The kernel's scalar arguments.
-struct Scalars {
-  int32_t width;
-  int32_t small;
-  uint32_t almost_wrapped;  // Just under 2^32.
+// Where the model keeps an object. Private and local ones are in a work-group's `scratch`.
+struct Object {
+  enum class Home { input, output, scratch };
+
+  Home home;
+  Space space;
+  size_t offset, size;
+  bool for_each_item;
+};
+
+// An address is an object's number and an offset within it, so it is moved by plain addition.
+inline Value address_of_object(size_t number) { return Value{number} << 32; }
+inline size_t object_of(Value address) { return address >> 32; }
+
+// What all work-groups share.
+struct Machine {
+  const std::vector<Object>& objects;
+  Bytes output;
+  std::set<int> undefined_parts;
 };
 
 struct Group {
-  const std::vector<uint8_t>& input;
-  std::vector<uint8_t>& output;
+  Machine& machine;
+  int index;
+  Bytes scratch;
   std::vector<Value> tile;
   std::array<uint32_t, counter_count> counters;
 };
 
-enum class Flow { running, broke, continued, returned };
+// An item that is `seeking` passes over statements until it comes to its label.
+enum class Flow { running, broke, continued, returned, seeking };
 
 struct Item {
   Group* group;
@@ -67,40 +65,26 @@ struct Item {
   int id;    // Within the launch, from zero.
   int lane;  // Within the group.
   std::array<Value, variable_count> variables;
-  std::array<int, deepest_nesting> loop_counters;
-  std::vector<Value> array;
+  std::vector<int> loop_counters;
   Flow flow;
-  Value result;
+  int label;
+  Bytes result;
+
+  void seek(int target);
+  void mix(Value value);
+
+  // These throw Undefined for an access that leaves its object.
+  Value load(Type type, Value address) const;
+  Value load_address(Value address) const;
+  Bytes read(Value address, size_t size) const;
+  void store(Type type, Value address, Value value);
+  void store_address(Value address, Value value);
+  void write(Value address, const Bytes& bytes);
+  void forget(Value address, size_t size);
 };
 
 using Items = std::vector<Item*>;
 
-struct Expression {
-  std::string text;
-  std::function<Value(const Item&)> value;
-};
-
-// Runs for all of a group's active items before the next statement runs for any. That is one of
-// the orders that OpenCL allows, and the kernels have no races, so all orders agree.
-struct Statement {
-  std::string text;
-  std::function<void(const Items&)> run = [](const Items&) {};
-};
-
-Statement sequence(std::vector<Statement> statements);
-Statement for_each_item(std::string text, std::function<void(Item&)> action);
-Items those(const Items& items, const std::function<bool(const Item&)>& condition);
-std::string braced(const std::string& lines);
-
-struct Kernel {
-  std::string source;
-  Geometry geometry;
-  Scalars scalars;
-  size_t output_size;
-  Statement body;
-
-  // The output, which starts as zeros.
-  std::vector<uint8_t> run_on_host(const std::vector<uint8_t>& input) const;
-};
+Item make_item(const Geometry& geometry, Group& group, int lane);
 
 }  // namespace trefoil::random
