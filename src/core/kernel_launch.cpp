@@ -53,9 +53,11 @@ struct KernelLaunch::Bindings {
     uint64_t end;
   };
   std::vector<HostBuffer> host_buffers;
+  uint64_t bound_arguments = 0;
 
   lanepipe::MemoryFacts facts(uint64_t largest_object) const {
-    lanepipe::MemoryFacts result{largest_object};
+    lanepipe::MemoryFacts result{.largest_object = largest_object,
+                                 .bound_arguments = bound_arguments};
     // Images and shared virtual memory can be other names for a buffer's bytes.
     const bool only_buffers = largest_object != UINT64_MAX && textures.empty() && images.empty();
     for (const HostBuffer& buffer : host_buffers) {
@@ -72,6 +74,9 @@ struct KernelLaunch::Bindings {
   }
 
   void add(std::span<std::byte> block, size_t offset, gallium::Address address, bool written) {
+    if (const size_t slot = offset / sizeof(uint64_t); slot < 64) {
+      bound_arguments |= uint64_t{1} << slot;
+    }
     if (address.resource) {
       globals.push_back({static_cast<uint32_t>(offset), address, written});
     } else {

@@ -37,18 +37,19 @@ std::optional<std::filesystem::path> cache_directory() {
 DebugTopics debug_topics() {
   DebugTopics topics;
   const std::pair<std::string_view, bool*> known[] = {
-      {"errors", &topics.errors}, {"spirv", &topics.spirv},      {"nir", &topics.nir},
-      {"llvm", &topics.llvm},     {"asm", &topics.assembly},     {"perf", &topics.perf},
-      {"passes", &topics.passes}, {"validate", &topics.validate}};
+      {"errors", &topics.errors}, {"spirv", &topics.spirv},       {"nir", &topics.nir},
+      {"llvm", &topics.llvm},     {"asm", &topics.assembly},      {"perf", &topics.perf},
+      {"passes", &topics.passes}, {"validate", &topics.validate}, {"shapes", &topics.shapes}};
   for (const auto& word : words("TREFOIL_DEBUG")) {
     const auto* topic = std::ranges::find(known, word, [](auto& entry) { return entry.first; });
     if (topic != std::end(known)) {
       *topic->second = true;
     } else {
-      std::fprintf(stderr,
-                   "trefoil: TREFOIL_DEBUG has no topic '%s'; "
-                   "the topics are errors, spirv, nir, llvm, asm, perf, passes and validate\n",
-                   word.c_str());
+      std::fprintf(
+          stderr,
+          "trefoil: TREFOIL_DEBUG has no topic '%s'; "
+          "the topics are errors, spirv, nir, llvm, asm, perf, passes, validate and shapes\n",
+          word.c_str());
     }
   }
   return topics;

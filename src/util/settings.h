@@ -17,6 +17,7 @@ struct DebugTopics {
   bool perf = false;
   bool passes = false;
   bool validate = false;
+  bool shapes = false;
 };
 
 // Every environment variable that Trefoil reads.

@@ -10,16 +10,33 @@ test(
   ),
 )
 
-foreach name, debug : {'guesses': '', 'report': 'perf'}
-  test(
-    'lanepipe-@0@-tests'.format(name),
+foreach name, sources : {
+  'guesses': ['guesses_test.cpp'],
+  'waits': ['waits_test.cpp'],
+  'report': ['report_test.cpp'],
+}
+  set_variable(
+    'lanepipe_@0@_tests'.format(name),
     executable(
       'lanepipe-@0@-tests'.format(name),
-      name + '_test.cpp',
+      sources,
       dependencies: test_support,
       override_options: {'optimization': '0'},
     ),
-    env: driver_environment + {'TREFOIL_DEBUG': debug},
+  )
+endforeach
+
+foreach name, run : {
+  'guesses': [lanepipe_guesses_tests, {}],
+  'waits-one-thread': [lanepipe_waits_tests, {'TREFOIL_THREADS': '1'}],
+  'waits-many-threads': [lanepipe_waits_tests, {'TREFOIL_THREADS': '5'}],
+  'report': [lanepipe_report_tests, {'TREFOIL_DEBUG': 'perf'}],
+}
+  test(
+    'lanepipe-@0@-tests'.format(name),
+    run[0],
+    env: driver_environment + run[1],
     depends: [driver, trefoil_compiler],
+    timeout: 300,
   )
 endforeach

@@ -40,7 +40,7 @@ class ShaderTest : public testing::Test {
   std::vector<std::string> results();
 
   nir_builder* const b = &builder_;
-  Variant variant{.small_objects = true};
+  Variant variant{.small_objects = true, .bound_arguments = 0b111};
 
  private:
   nir_builder builder_{};

@@ -33,6 +33,8 @@ struct Tally {
 
 constexpr unsigned tally_count = 1024;
 
+class Patience;
+
 // One thread's view of a launch. Generated code only reads it.
 struct Frame {
   const std::byte* arguments;
@@ -44,6 +46,11 @@ struct Frame {
   std::array<uint32_t, 3> block;
   std::array<uint32_t, 3> grid;
   std::array<uint32_t, 3> group;  // Only for code that runs a work-group at a time.
+  // Only for code that waits: Patience::lasts(), and its object.
+  bool (*patience_lasts)(Patience* patience, uint32_t gang, uint32_t tries);
+  Patience* patience;
+  // Only for audited code. Reports the claim and ends the process, unless `lanes` has no bit set.
+  void (*refute)(const char* claim, uint64_t lanes);
 };
 
 // Flat code runs the work-items from `x` on, a gang at a time, and returns the first that it did

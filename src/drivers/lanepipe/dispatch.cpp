@@ -1,9 +1,13 @@
 #include "drivers/lanepipe/dispatch.h"
 
 #include <algorithm>
+#include <cinttypes>
+#include <cstdio>
+#include <cstdlib>
 #include <exception>
 
 #include "drivers/lanepipe/kernel.h"
+#include "drivers/lanepipe/patience.h"
 #include "drivers/lanepipe/pool.h"
 #include "drivers/lanepipe/workspace.h"
 #include "llvm/ADT/SmallVector.h"
@@ -135,6 +139,11 @@ class FlatRunner {
 void run_groups(Claims& claims, const Code& code, Frame frame, uint64_t shared_bytes) {
   Workspace workspace;
   workspace.provide(frame, shared_bytes, code.footprint);
+  Patience patience;
+  frame.patience = &patience;
+  frame.patience_lasts = [](Patience* own, uint32_t gang, uint32_t tries) {
+    return own->lasts(gang, tries);
+  };
   const auto& grid = frame.grid;
   while (const auto groups = claims.next()) {
     const uint64_t row = groups->begin / grid[0];
@@ -156,18 +165,26 @@ void run_timed(Specialization& specialization, double items, uint64_t count, Par
   const double expected = std::min(items * (rate < 0 ? 50 : rate), 1e12);
   std::exception_ptr failure;
   std::once_flag first_failure;
-  const auto taken =
-      share_out(count, std::chrono::nanoseconds(int64_t(expected)), [&](Claims& claims) {
-        try {
-          const DefaultArithmetic arithmetic;
-          work(claims);
-        } catch (...) {
-          std::call_once(first_failure, [&] { failure = std::current_exception(); });
-        }
-      });
+  const auto attempt = [&](Claims& claims) {
+    try {
+      const DefaultArithmetic arithmetic;
+      work(claims);
+    } catch (...) {
+      std::call_once(first_failure, [&] { failure = std::current_exception(); });
+    }
+  };
+  // A group that waits for an earlier one should find it running or done.
+  const auto taken = share_out(count, std::chrono::nanoseconds(int64_t(expected)), attempt,
+                               specialization.variant.waits ? Dealing::in_order : Dealing::shares);
   if (failure) std::rethrow_exception(failure);
   specialization.nanoseconds_per_item.store(double(taken.count()) / items,
                                             std::memory_order_relaxed);
+}
+
+void refute(const char* claim, uint64_t lanes) {
+  if (lanes == 0) return;
+  std::fprintf(stderr, "trefoil: %s\n  in the gang's lanes 0x%" PRIx64 "\n", claim, lanes);
+  std::abort();
 }
 
 const Code& first_code(Specialization& specialization) {
@@ -190,7 +207,8 @@ void dispatch(Specialization& specialization, const Traits& traits, const Launch
   const Frame frame{.arguments = launch.arguments,
                     .images = images.data(),
                     .block = launch.block,
-                    .grid = launch.grid};
+                    .grid = launch.grid,
+                    .refute = refute};
   const double items = double(launch.items(0)) * double(launch.items(1)) * double(launch.items(2));
   const Code& code = first_code(specialization);
 

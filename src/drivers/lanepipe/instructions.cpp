@@ -1,6 +1,8 @@
 #include "drivers/lanepipe/instructions.h"
 
 #include <memory>
+#include <set>
+#include <vector>
 
 #include "llvm/ADT/StringRef.h"
 
@@ -56,11 +58,25 @@ bool gives_float(nir_op operation) {
   return nir_alu_type_get_base_type(nir_op_infos[operation].output_type) == nir_type_float;
 }
 
+bool is_cheap(nir_op operation) { return !is_division(operation) && !gives_float(operation); }
+
 bool is_group_barrier(const nir_instr* instruction) {
   if (instruction->type != nir_instr_type_intrinsic) return false;
   const auto* intrinsic = nir_instr_as_intrinsic(instruction);
   return intrinsic->intrinsic == nir_intrinsic_barrier &&
          nir_intrinsic_execution_scope(intrinsic) >= SCOPE_WORKGROUP;
+}
+
+bool is_fence(const nir_instr* instruction) {
+  if (instruction->type != nir_instr_type_intrinsic) return false;
+  const auto* intrinsic = nir_instr_as_intrinsic(instruction);
+  return intrinsic->intrinsic == nir_intrinsic_barrier &&
+         nir_intrinsic_execution_scope(intrinsic) < SCOPE_SUBGROUP;
+}
+
+bool is_patience(const nir_instr* instruction) {
+  return instruction->type == nir_instr_type_intrinsic &&
+         nir_instr_as_intrinsic(instruction)->intrinsic == patience_intrinsic;
 }
 
 bool is_subgroup_operation(const nir_intrinsic_instr* intrinsic) {
@@ -111,6 +127,20 @@ void for_each_instruction(nir_cf_node* node, llvm::function_ref<void(nir_instr*)
     visit(instruction);
     return false;
   });
+}
+
+void for_each_reached_instruction(nir_cf_node* node, llvm::function_ref<void(nir_instr*)> visit) {
+  std::set<const nir_function_impl*> reached;
+  for (std::vector pending{node}; !pending.empty();) {
+    node = pending.back();
+    pending.pop_back();
+    for_each_instruction(node, [&](nir_instr* instruction) {
+      visit(instruction);
+      if (instruction->type != nir_instr_type_call) return;
+      nir_function_impl* callee = nir_instr_as_call(instruction)->callee->impl;
+      if (callee && reached.insert(callee).second) pending.push_back(&callee->cf_node);
+    });
+  }
 }
 
 void for_each_operand(nir_instr* instruction, llvm::function_ref<void(nir_scalar)> visit) {

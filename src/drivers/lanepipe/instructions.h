@@ -16,6 +16,10 @@ enum class Space : uint8_t { global, shared, scratch, arguments, images };
 // The uniform block that lower_images() reads ImageDescriptors from.
 constexpr unsigned image_block = 1;
 
+// take_turns() asks with this whether a gang that has waited for so many tries goes on. It stands
+// for nothing else, since finalize() lowers the sub-group operation of its name.
+constexpr nir_intrinsic_op patience_intrinsic = nir_intrinsic_vote_ieq;
+
 struct Access {
   enum class Kind : uint8_t { load, store, atomic };
 
@@ -39,7 +43,12 @@ std::optional<Access> access_of(const nir_instr* instruction);
 
 bool is_division(nir_op operation);
 bool gives_float(nir_op operation);
+// Whether it costs less to do twice than to keep its result in memory.
+bool is_cheap(nir_op operation);
 bool is_group_barrier(const nir_instr* instruction);
+// A barrier at which nobody waits.
+bool is_fence(const nir_instr* instruction);
+bool is_patience(const nir_instr* instruction);
 bool is_subgroup_operation(const nir_intrinsic_instr* intrinsic);
 
 // Moves and vector constructions make no code: uses look through them.
@@ -51,6 +60,8 @@ nir_scalar operand(nir_scalar value, unsigned index);
 
 void for_each_instruction(nir_cf_node* node, llvm::function_ref<void(nir_instr*)> visit);
 bool any_instruction(nir_cf_node* node, llvm::function_ref<bool(nir_instr*)> matches);
+// Also goes through each function that is called, once.
+void for_each_reached_instruction(nir_cf_node* node, llvm::function_ref<void(nir_instr*)> visit);
 // Every scalar that the instruction reads. Not for phis.
 void for_each_operand(nir_instr* instruction, llvm::function_ref<void(nir_scalar)> visit);
 

@@ -39,12 +39,15 @@ Digest digest_of_shader(const nir_shader& shader) {
                     LLVM_VERSION_STRING});
 }
 
-void report(const nir_shader& shader, const Plan& plan, Style style, const Emitted& emitted) {
+void report(const nir_shader& shader, const Variant& variant, const Plan& plan, Style style,
+            const Emitted& emitted) {
   // Narrow code only runs edges, and would say the same again.
   if (style == Style::narrow) return;
   std::string text =
       concat("trefoil: kernel '", shader.info.name ? shader.info.name : "", "' runs ",
              plan.gang.rows, " x ", plan.gang.columns, " vectors of ", plan.gang.lanes, " lanes\n");
+  if (variant.waits)
+    text += "its groups run in order, because a loop may wait for other work-items\n";
   for (const auto& note : emitted.slow_accesses) text += note + "\n";
   std::fputs(text.c_str(), stderr);
 }
@@ -63,7 +66,7 @@ std::string Specialization::compile(Style style) const {
   const std::string object = compile_object({chosen.scalar, ordered}, [&](llvm::Module& module) {
     const Emitted emitted = emit_kernel(module, shader.get(), chosen, header.plan.gang, style);
     header.footprint = emitted.footprint;
-    if (settings().debug.perf) report(*shader, header.plan, style, emitted);
+    if (settings().debug.perf) report(*shader, chosen, header.plan, style, emitted);
   });
   return std::string(reinterpret_cast<const char*>(&header), sizeof header) + object;
 }

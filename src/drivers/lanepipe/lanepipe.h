@@ -33,6 +33,9 @@ struct MemoryFacts {
   uint64_t total_bytes = 0;
   // Bit n is set if the argument at byte 8n points to a buffer that overlaps no other argument's.
   uint64_t separate_arguments = 0;
+  // Bit n is set if that argument points into an object that `largest_object` accounts for. Any
+  // other pointer, such as one that the kernel loads, may lead to an object of any size.
+  uint64_t bound_arguments = 0;
 };
 
 // For the context's next launches.

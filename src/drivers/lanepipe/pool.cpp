@@ -72,8 +72,8 @@ class Pool {
 
 class Job {
  public:
-  Job(uint64_t count, nanoseconds expected, Participant participant)
-      : participant_(participant), count_(count), expected_(expected) {}
+  Job(uint64_t count, nanoseconds expected, Participant participant, Dealing dealing)
+      : participant_(participant), count_(count), expected_(expected), dealing_(dealing) {}
 
   nanoseconds run() {
     Claims claims(*this, 0, true);
@@ -106,7 +106,8 @@ class Job {
     const uint64_t left = count_ - done_alone_;
     if (left == 0) return std::nullopt;
     if (done_alone_ != 0) expected_ = Clock::now() - start_;
-    if (left > 1 && allowed_threads() > 1 && expected_ > worth_sharing) {
+    if (left > 1 && allowed_threads() > 1 &&
+        (expected_ > worth_sharing || dealing_ == Dealing::in_order)) {
       share(left);
       return std::nullopt;
     }
@@ -116,23 +117,33 @@ class Job {
   }
 
   void share(uint64_t left) {
-    const uint64_t threads = std::min<uint64_t>(allowed_threads(), left);
+    shares_ = std::vector<Share>(std::min<uint64_t>(allowed_threads(), left));
+    if (dealing_ == Dealing::in_order) {
+      // The others find their own shares empty, and so all take from this one.
+      shares_[0].end = count_;
+    } else {
+      divide(left);
+    }
+    Pool::instance().offer(*this);
+  }
+
+  void divide(uint64_t left) {
+    const uint64_t threads = shares_.size();
     const uint64_t chunks = std::clamp<uint64_t>(expected_ / shortest_chunk, threads * 2,
                                                  threads * most_chunks_per_share);
     chunk_ = std::max<uint64_t>(left / chunks, 1);
-    shares_ = std::vector<Share>(threads);
     uint64_t begin = done_alone_;
     for (uint64_t index = 0; index < threads; ++index) {
       shares_[index].next = begin;
       begin += left / threads + (index < left % threads);
       shares_[index].end = begin;
     }
-    Pool::instance().offer(*this);
   }
 
   Participant participant_;
   uint64_t count_;
   nanoseconds expected_;
+  Dealing dealing_;
   Clock::time_point start_ = Clock::now();
   uint64_t done_alone_ = 0;
   uint64_t chunk_ = 1;
@@ -229,8 +240,9 @@ unsigned thread_count() {
   });
 }
 
-nanoseconds share_out(uint64_t count, nanoseconds expected, Participant participant) {
-  return Job(count, expected, participant).run();
+nanoseconds share_out(uint64_t count, nanoseconds expected, Participant participant,
+                      Dealing dealing) {
+  return Job(count, expected, participant, dealing).run();
 }
 
 void limit_threads(unsigned count) { thread_limit = count; }

@@ -35,10 +35,15 @@ class Claims {
 
 using Participant = llvm::function_ref<void(Claims&)>;
 
+enum class Dealing : uint8_t {
+  shares,    // Each thread has a range of its own.
+  in_order,  // One by one, lowest first, and to every thread at once however short the work is.
+};
+
 // Deals out [0, count) to `participant`, which runs once on the calling thread and once on each
 // pool thread that joins in, and must not throw. `expected` is a guess at the time on one thread:
 // work that should be short wakes nobody unless it turns out long. Returns a better guess.
 std::chrono::nanoseconds share_out(uint64_t count, std::chrono::nanoseconds expected,
-                                   Participant participant);
+                                   Participant participant, Dealing dealing = Dealing::shares);
 
 }  // namespace trefoil::lanepipe

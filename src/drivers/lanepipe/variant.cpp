@@ -5,7 +5,9 @@
 #include "drivers/lanepipe/analysis/axes.h"
 #include "drivers/lanepipe/instructions.h"
 #include "drivers/lanepipe/target.h"
+#include "nir/waiting_loops.h"
 #include "util/concat.h"
+#include "util/settings.h"
 
 namespace trefoil::lanepipe {
 namespace {
@@ -17,8 +19,7 @@ constexpr uint64_t vectors_in_long_row = 32;
 // Past the cache that a group of cores shares, given enough work-items to touch most of it.
 constexpr uint64_t bytes_beyond_cache = 40 << 20;
 constexpr uint64_t items_beyond_cache = 1 << 20;
-// Leaves room for the span of a gang's lanes.
-constexpr uint64_t small_object_bytes = (uint64_t{1} << 32) - (1 << 20);
+constexpr uint64_t small_object_bytes = (uint64_t{1} << 32) - small_object_slack;
 
 // The lanes run along the densest axis, unless it is too short to fill half a vector.
 std::array<uint8_t, 3> order_axes(const std::array<uint64_t, 3>& extent, uint8_t first) {
@@ -73,8 +74,11 @@ Traits traits_of(nir_shader* shader) {
                              intrinsic->intrinsic == nir_intrinsic_load_workgroup_id;
     });
   }
-  // An image's rows run along the first coordinate, whatever the buffers do.
-  if (traits.textures + traits.images == 0) {
+  traits.waits = !waiting_loops_of(nir_shader_get_entrypoint(shader)).empty();
+  traits.cooperative |= traits.waits;
+  // An image's rows run along the first coordinate, whatever the buffers do. So does the order in
+  // which work-items expect each other to run.
+  if (traits.textures + traits.images == 0 && !traits.waits) {
     traits.densest_axis = densest_axis(nir_shader_get_entrypoint(shader));
   }
   return traits;
@@ -86,9 +90,10 @@ std::array<uint32_t, 3> Variant::extent() const {
 }
 
 std::string Variant::text() const {
-  std::string text = concat(int(walk), axes[0], axes[1], scalar, subgroups, several_rows,
-                            short_rows, small_objects, beyond_cache, ' ', separate_arguments, ' ',
-                            block[0], ' ', block[1], ' ', block[2]);
+  std::string text =
+      concat(int(walk), axes[0], axes[1], scalar, subgroups, waits, audited, several_rows,
+             short_rows, small_objects, beyond_cache, ' ', separate_arguments, ' ', bound_arguments,
+             ' ', block[0], ' ', block[1], ' ', block[2]);
   for (const pipe_format format : formats) text += concat(" format ", int(format));
   for (const Sampler& each : samplers)
     text += concat(" sampler ", each.wrap, each.linear, each.normalized);
@@ -97,7 +102,10 @@ std::string Variant::text() const {
 
 Variant variant_for(const Traits& traits, const Launch& launch) {
   Variant variant{.subgroups = traits.subgroups,
+                  .waits = traits.waits,
+                  .audited = settings().debug.shapes,
                   .small_objects = launch.memory.largest_object <= small_object_bytes};
+  if (variant.small_objects) variant.bound_arguments = launch.memory.bound_arguments;
   choose_walk(variant, traits, launch);
   if (traits.fears_overlap || variant.beyond_cache) {
     variant.separate_arguments = launch.memory.separate_arguments;

@@ -11,10 +11,15 @@ struct nir_shader;
 
 namespace trefoil::lanepipe {
 
+// A small object is at least this far below 4 GiB. An address that has wrapped is a multiple of
+// 4 GiB from where its stride leads, and so out of bounds if the lanes span no more than this.
+constexpr uint64_t small_object_slack = 1 << 20;
+
 // What a kernel asks of a launch.
 struct Traits {
-  bool cooperative = false;  // Has barriers, shared memory or sub-group operations.
+  bool cooperative = false;  // Has barriers, shared memory, sub-group operations or waits.
   bool subgroups = false;
+  bool waits = false;         // Has a loop that waits for another work-item.
   bool reads_groups = false;  // Reads a local id or a group id.
   // Has global atomics, or stores in a loop, and so gains from knowing which buffers are separate.
   bool fears_overlap = false;
@@ -41,11 +46,14 @@ struct Variant {
   std::array<uint32_t, 3> block{};       // Zero where the code does not depend on it.
   bool scalar = false;                   // Work-items run one at a time.
   bool subgroups = false;
+  bool waits = false;
+  bool audited = false;  // The code checks each shape and guard as it runs.
   bool several_rows = false;
   bool short_rows = false;
-  bool small_objects = false;        // All are below 4 GiB.
+  bool small_objects = false;        // All that are bound are below 4 GiB.
   bool beyond_cache = false;         // The launch goes through more memory than can stay cached.
   uint64_t separate_arguments = 0;   // As in MemoryFacts, where the code depends on it.
+  uint64_t bound_arguments = 0;      // As in MemoryFacts, if the objects are small.
   std::vector<pipe_format> formats;  // Of the textures, then of the images.
   std::vector<Sampler> samplers;
 

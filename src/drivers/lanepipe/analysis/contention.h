@@ -3,8 +3,7 @@
 // Loops in which work-items compete for one word. Lanes that run them side by side get in each
 // other's way.
 
-#include "drivers/lanepipe/variant.h"
-#include "nir.h"
+#include "drivers/lanepipe/analysis/shapes.h"
 
 namespace trefoil::lanepipe {
 
@@ -12,7 +11,7 @@ namespace trefoil::lanepipe {
 // floats. With n lanes on one word that takes n turns of n tries.
 bool is_retried(const nir_instr* instruction, const Variant& variant);
 
-// Whether a loop waits for a lock. A lane that has it could not go on while its neighbours wait.
-bool has_spin_lock(nir_shader* shader, const Variant& variant);
+// Whether lanes leave a waiting loop one by one, each watching one place, as at a lock.
+bool lanes_queue_up(nir_function_impl* function, const Shapes& shapes, const Variant& variant);
 
 }  // namespace trefoil::lanepipe

@@ -1,5 +1,6 @@
 #include "drivers/lanepipe/analysis/crosswise.h"
 
+#include "drivers/lanepipe/analysis/objects.h"
 #include "drivers/lanepipe/analysis/steps.h"
 
 namespace trefoil::lanepipe {
@@ -22,9 +23,8 @@ bool is_crosswise(const Access& access, const Shapes& shapes, const Variant& var
   const bool jumps = !address.regular || !access.is_dense(address.stride);
   return jumps && access.components == 1 && access.bit_size >= 32 && !access.coherent &&
          access.kind != Access::Kind::atomic &&
-         (access.space == Space::shared ||
-          (access.space == Space::global && variant.small_objects)) &&
-         row_step(access.address, shapes) == access.bytes();
+         (access.space == Space::shared || access.space == Space::global) &&
+         row_step(access.address, shapes) == access.bytes() && is_in_small_object(access, variant);
 }
 
 }  // namespace trefoil::lanepipe

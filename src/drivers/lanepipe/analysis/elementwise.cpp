@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "drivers/lanepipe/analysis/objects.h"
 #include "drivers/lanepipe/instructions.h"
 
 namespace trefoil::lanepipe {
@@ -9,8 +10,11 @@ namespace {
 
 class Matcher {
  public:
-  Matcher(const nir_instr* store, const Shapes& shapes)
-      : block_(store->block), components_(access_of(store)->components), shapes_(shapes) {}
+  Matcher(const nir_instr* store, const Shapes& shapes, const Variant& variant)
+      : block_(store->block),
+        components_(access_of(store)->components),
+        shapes_(shapes),
+        variant_(variant) {}
 
   // The store and the loads that it is made from, or nothing.
   std::set<const nir_instr*> match(nir_intrinsic_instr* store) {
@@ -35,7 +39,8 @@ class Matcher {
     const Access access = *access_of(instruction);
     const Shape& address = shapes_[access.address];
     return access.space == Space::global && access.components == components_ && address.regular &&
-           !address.guarded && address.stride == access.bytes();
+           !address.guarded && address.stride == access.bytes() &&
+           (!address.may_wrap || is_in_small_object(access, variant_));
   }
 
   // Whether `own` is to this component what `first` is to the first.
@@ -81,6 +86,7 @@ class Matcher {
   const nir_block* block_;
   unsigned components_;
   const Shapes& shapes_;
+  const Variant& variant_;
   unsigned component_ = 0;
   std::set<nir_instr*> inside_;
   std::set<std::pair<const nir_instr*, const nir_instr*>> twins_;
@@ -88,12 +94,13 @@ class Matcher {
 
 }  // namespace
 
-std::set<const nir_instr*> find_elementwise(nir_block* block, const Shapes& shapes) {
+std::set<const nir_instr*> find_elementwise(nir_block* block, const Shapes& shapes,
+                                            const Variant& variant) {
   std::set<const nir_instr*> found;
   nir_foreach_instr(instruction, block) {
     const auto access = access_of(instruction);
     if (!access || access->kind != Access::Kind::store || access->components == 1) continue;
-    found.merge(Matcher(instruction, shapes).match(nir_instr_as_intrinsic(instruction)));
+    found.merge(Matcher(instruction, shapes, variant).match(nir_instr_as_intrinsic(instruction)));
   }
   return found;
 }

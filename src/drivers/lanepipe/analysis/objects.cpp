@@ -10,7 +10,8 @@ namespace {
 // Follows an address back to the arguments that it is a sum of.
 class Origins {
  public:
-  explicit Origins(uint64_t separate_arguments) : separate_(separate_arguments) {}
+  // With `alike`, all of these arguments and all images count as one buffer.
+  Origins(uint64_t arguments, bool alike) : arguments_(arguments), alike_(alike) {}
 
   // Zero for a plain number, one bit for a pointer into that argument's buffer, and `unknown` for
   // anything else.
@@ -19,11 +20,7 @@ class Origins {
     if (++steps_ > most_steps) return unknown;
     nir_instr* instruction = value.def->parent_instr;
     if (instruction->type == nir_instr_type_phi) return of_phi(nir_instr_as_phi(instruction));
-    if (const auto load = access_of(instruction);
-        load && load->space == Space::arguments && nir_scalar_is_const(load->address)) {
-      const uint64_t slot = nir_scalar_as_uint(load->address) / 8 + value.comp;
-      return slot < 64 ? separate_ & uint64_t{1} << slot : 0;
-    }
+    if (const auto load = access_of(instruction)) return of_load(*load, value.comp);
     if (!nir_scalar_is_alu(value)) return 0;
     const nir_op operation = operation_of(value);
     if (operation == nir_op_bcsel) return either(of(operand(value, 1)), of(operand(value, 2)));
@@ -44,25 +41,42 @@ class Origins {
 
   static uint64_t either(uint64_t one, uint64_t other) { return one == other ? one : unknown; }
 
+  uint64_t of_load(const Access& load, unsigned component) const {
+    if (load.space == Space::images && alike_ && nir_scalar_is_const(load.address)) {
+      const uint64_t offset = nir_scalar_as_uint(load.address) + uint64_t{8} * component;
+      return offset % sizeof(ImageDescriptor) == offsetof(ImageDescriptor, address);
+    }
+    if (load.space != Space::arguments || !nir_scalar_is_const(load.address)) return 0;
+    const uint64_t slot = nir_scalar_as_uint(load.address) / 8 + component;
+    const uint64_t bit = slot < 64 ? arguments_ & uint64_t{1} << slot : 0;
+    return alike_ ? bit != 0 : bit;
+  }
+
   // A loop's variable is taken for what it starts as, and its next turn has to bear that out.
   uint64_t of_phi(nir_phi_instr* phi) {
     const auto open = std::ranges::find(open_, phi, &std::pair<nir_phi_instr*, uint64_t>::first);
     if (open != open_.end()) return open->second;
     nir_phi_src* first = nullptr;
     nir_foreach_phi_src(incoming, phi) {
+      if (nir_src_is_undef(incoming->src)) continue;
       if (!first || incoming->pred->index < first->pred->index) first = incoming;
     }
     if (!first || phi->def.num_components != 1) return unknown;
+    // Where the loop starts with no value, the first one may lead back here.
+    open_.emplace_back(phi, unknown);
     uint64_t found = of(source(first->src));
+    open_.pop_back();
     open_.emplace_back(phi, found);
     nir_foreach_phi_src(incoming, phi) {
-      if (incoming != first) found = either(found, of(source(incoming->src)));
+      if (incoming != first && !nir_src_is_undef(incoming->src))
+        found = either(found, of(source(incoming->src)));
     }
     open_.pop_back();
     return found;
   }
 
-  uint64_t separate_;
+  uint64_t arguments_;
+  bool alike_;
   unsigned steps_ = 0;
   std::vector<std::pair<nir_phi_instr*, uint64_t>> open_;
 };
@@ -83,9 +97,14 @@ bool orders_groups(const nir_instr* instruction) {
 
 std::optional<unsigned> object_of(const Access& access, const Variant& variant) {
   if (access.space != Space::global || variant.separate_arguments == 0) return std::nullopt;
-  const uint64_t origin = Origins(variant.separate_arguments).of(access.address);
+  const uint64_t origin = Origins(variant.separate_arguments, false).of(access.address);
   return std::has_single_bit(origin) ? std::optional<unsigned>(std::countr_zero(origin))
                                      : std::nullopt;
+}
+
+bool is_in_small_object(const Access& access, const Variant& variant) {
+  if (access.space != Space::global) return true;
+  return variant.small_objects && Origins(variant.bound_arguments, true).of(access.address) == 1;
 }
 
 bool may_overlap(const Access& one, const Access& other, const Variant& variant) {

@@ -1,6 +1,6 @@
 #pragma once
 
-// Which buffer an access leads into, where the variant says that it overlaps no other.
+// Which buffer an access leads into, and what the variant says of that buffer.
 
 #include <optional>
 
@@ -11,6 +11,10 @@ namespace trefoil::lanepipe {
 
 // The bit of Variant::separate_arguments that stands for the access's buffer, if that is known.
 std::optional<unsigned> object_of(const Access& access, const Variant& variant);
+
+// Whether the access is known to lead into an object below 4 GiB. Where its address is right
+// modulo 2^32 over a short span, it is then right in all bits.
+bool is_in_small_object(const Access& access, const Variant& variant);
 
 bool may_overlap(const Access& one, const Access& other, const Variant& variant);
 

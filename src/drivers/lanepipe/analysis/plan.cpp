@@ -139,8 +139,9 @@ Plan plan_for(nir_shader* shader, const Variant& variant) {
   if (variant.scalar) return {};
   nir_function_impl* function = nir_shader_get_entrypoint(shader);
   Plan plan{.gang{.lanes = host_target().lanes()}};
-  // A sub-group is one vector, and its operations see nothing of other parts.
-  if (variant.subgroups) return plan;
+  // A sub-group is one vector, and its operations see nothing of other parts. Where work-items
+  // wait for each other, each further part would only wait longer.
+  if (variant.subgroups || variant.waits) return plan;
   const Census census = take_census(function, Shapes(function, variant, plan.gang));
   plan.gang = single_vector(census, variant);
 

@@ -9,8 +9,6 @@ namespace {
 
 constexpr unsigned no_region = UINT32_MAX;
 
-bool is_cheap(nir_op operation) { return !is_division(operation) && !gives_float(operation); }
-
 }  // namespace
 
 bool is_ambient(nir_scalar value) {
@@ -29,47 +27,13 @@ bool is_ambient(nir_scalar value) {
 }
 
 Regions::Regions(nir_function_impl* function, const Shapes& shapes)
-    : shapes_(shapes),
-      region_of_block_(function->num_blocks),
+    : Partition(function),
+      shapes_(shapes),
       costs_(shapes.index().size(), UINT8_MAX),
       carried_(shapes.index().size()),
       last_use_(shapes.index().size()) {
-  find_group_nodes(&function->body, false);
-  number(&function->body);
   find_costs(function);
   nir_foreach_block(block, function) find_uses(block);
-}
-
-void Regions::find_group_nodes(exec_list* list, bool in_group_loop) {
-  foreach_list_typed(nir_cf_node, node, node, list) {
-    if (node->type == nir_cf_node_block) continue;
-    if (!any_instruction(node, is_group_barrier) && !(in_group_loop && jumps_out(node))) continue;
-    group_nodes_.insert(node);
-    if (node->type == nir_cf_node_loop) {
-      find_group_nodes(&nir_cf_node_as_loop(node)->body, true);
-    } else {
-      find_group_nodes(&nir_cf_node_as_if(node)->then_list, in_group_loop);
-      find_group_nodes(&nir_cf_node_as_if(node)->else_list, in_group_loop);
-    }
-  }
-}
-
-void Regions::number(exec_list* list) {
-  ++count_;
-  foreach_list_typed(nir_cf_node, node, node, list) {
-    if (!belongs_to_group(node)) {
-      nir_foreach_block_in_cf_node(block, node) region_of_block_[block->index] = count_;
-      if (node->type != nir_cf_node_block) busy_regions_.insert(count_);
-      continue;
-    }
-    if (node->type == nir_cf_node_loop) {
-      number(&nir_cf_node_as_loop(node)->body);
-    } else {
-      number(&nir_cf_node_as_if(node)->then_list);
-      number(&nir_cf_node_as_if(node)->else_list);
-    }
-    ++count_;
-  }
 }
 
 void Regions::find_costs(nir_function_impl* function) {
@@ -92,6 +56,8 @@ void Regions::find_costs(nir_function_impl* function) {
 
 void Regions::find_uses(nir_block* block) {
   const unsigned region = of(block);
+  const nir_cf_node* next = nir_cf_node_next(&block->cf_node);
+  if (next && !belongs_to_group(next)) busy_regions_.insert(region);
   nir_foreach_instr(instruction, block) {
     if (instruction->type == nir_instr_type_phi || instruction->type == nir_instr_type_jump)
       continue;
@@ -128,12 +94,15 @@ void Regions::use(nir_scalar value, unsigned region) {
 }
 
 nir_def* Regions::heir_of(nir_scalar value) const {
+  // The value must be made on every turn of a loop of the group, and be stored at all. A `continue`
+  // that only some take would bring the phi another value while this one is still wanted.
   const nir_block* block = value.def->parent_instr->block;
   nir_loop* loop = loop_of(&block->cf_node);
   if (!loop || block->cf_node.parent != &loop->cf_node || !belongs_to_group(&loop->cf_node) ||
       recomputed(value) || shapes_.exits(loop).continues != 0) {
     return nullptr;
   }
+  // Within the last region the copy is the only store anyway.
   nir_block* last = nir_loop_last_block(loop);
   if (!falls_through(last) || of(last) == of(block)) return nullptr;
   // A phi whose own storage is a variable of the group cannot move into another's.
@@ -142,6 +111,7 @@ nir_def* Regions::heir_of(nir_scalar value) const {
       (!before || belongs_to_group(before))) {
     return nullptr;
   }
+  // The phi must get this value by its one back edge, be laid out alike, and be dead by then.
   nir_foreach_phi(phi, nir_loop_first_block(loop)) {
     const nir_scalar own{&phi->def, 0};
     if (nir_scalar_equal(source(nir_phi_get_src_from_block(phi, last)->src), value) &&

@@ -3,20 +3,16 @@
 #include <set>
 #include <vector>
 
+#include "drivers/lanepipe/analysis/partition.h"
 #include "drivers/lanepipe/analysis/shapes.h"
 
 namespace trefoil::lanepipe {
 
-// Splits a kernel at its barriers. Control flow that holds a barrier, or that jumps in a loop which
-// does, belongs to the work-group and runs once. Each stretch between is a region, which runs as a
-// loop over the group's gangs. A function with no barrier is a single region.
-class Regions {
+// What each region has to do, and how values get from one to another.
+class Regions : public Partition {
  public:
   Regions(nir_function_impl* function, const Shapes& shapes);
 
-  bool belongs_to_group(const nir_cf_node* node) const { return group_nodes_.contains(node); }
-  unsigned of(const nir_block* block) const { return region_of_block_[block->index]; }
-  unsigned of(nir_scalar value) const { return of(value.def->parent_instr->block); }
   // Whether the region does anything that one pass for the whole group would not do.
   bool needs_gangs(unsigned region) const { return busy_regions_.contains(region); }
 
@@ -30,17 +26,12 @@ class Regions {
  private:
   static constexpr uint8_t cheap = 12;
 
-  void find_group_nodes(exec_list* list, bool in_group_loop);
-  void number(exec_list* list);
   void find_costs(nir_function_impl* function);
   void find_uses(nir_block* block);
   void use(nir_scalar value, unsigned region);
   uint8_t recompute_cost(nir_scalar value) const { return costs_[shapes_.index()(value)]; }
 
   const Shapes& shapes_;
-  std::set<const nir_cf_node*> group_nodes_;
-  std::vector<unsigned> region_of_block_;
-  unsigned count_ = 0;
   std::set<unsigned> busy_regions_;
   std::vector<uint8_t> costs_;
   std::vector<bool> carried_;

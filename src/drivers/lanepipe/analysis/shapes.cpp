@@ -3,6 +3,7 @@
 #include <bit>
 #include <utility>
 
+#include "drivers/lanepipe/analysis/unsettled.h"
 #include "drivers/lanepipe/instructions.h"
 #include "llvm/ADT/SmallVector.h"
 
@@ -22,6 +23,7 @@ Shapes::Shapes(nir_function_impl* function, const Variant& variant, const Gang& 
       gang_(gang),
       everything_(by_gang | (gang.lanes > 1 ? by_lane : 0) | (gang.rows > 1 ? by_row : 0)),
       parameters_(std::move(parameters)),
+      unsettled_(find_unsettled_loads(function)),
       index_(function),
       shapes_(index_.size(), Shape{.known = false}) {
   // A phi only ever joins its old shape, so this ends.
@@ -130,7 +132,7 @@ Shape Shapes::shape_of(const nir_intrinsic_instr* intrinsic, unsigned component)
     if (access->kind == Access::Kind::atomic || access->space == Space::scratch) {
       return irregular(everything_, self);
     }
-    const bool changes = access->coherent && access->space == Space::global;
+    const bool changes = access->coherent || unsettled_.contains(self);
     return irregular((*this)[access->address].varies | (changes ? by_gang : 0), self);
   }
   switch (intrinsic->intrinsic) {
@@ -143,6 +145,7 @@ Shape Shapes::shape_of(const nir_intrinsic_instr* intrinsic, unsigned component)
     case nir_intrinsic_reduce:
       if (nir_intrinsic_cluster_size(intrinsic) != 0) return irregular(everything_, self);
       [[fallthrough]];
+    case patience_intrinsic:
     case nir_intrinsic_ballot:
     case nir_intrinsic_vote_any:
     case nir_intrinsic_vote_all:

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 #include <vector>
 
 #include "drivers/lanepipe/analysis/shape.h"
@@ -47,6 +48,7 @@ class Shapes {
   Gang gang_;
   Varies everything_;  // What a value that is each work-item's own varies by.
   std::vector<Shape> parameters_;
+  std::set<const nir_instr*> unsettled_;
   ScalarIndex index_;
   std::vector<Shape> shapes_;
   std::map<const nir_loop*, Exits> exits_;

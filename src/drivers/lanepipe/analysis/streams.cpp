@@ -2,6 +2,7 @@
 
 #include "drivers/lanepipe/analysis/census.h"
 #include "drivers/lanepipe/analysis/contention.h"
+#include "drivers/lanepipe/analysis/objects.h"
 #include "drivers/lanepipe/target.h"
 
 namespace trefoil::lanepipe {
@@ -89,11 +90,11 @@ class Contest {
     }
     return !any_instruction(&loop->cf_node, [&](nir_instr* instruction) {
       if (instruction->type == nir_instr_type_phi) {
-        return !step_of({nir_instr_def(instruction), 0}, loop, variant_);
+        return !step_of({nir_instr_def(instruction), 0}, loop);
       }
       const auto access = access_of(instruction);
       return access && access->space != Space::arguments &&
-             step_of(access->address, loop, variant_) != access->bytes();
+             step_of(*access, loop, variant_) != access->bytes();
     });
   }
 
@@ -117,9 +118,13 @@ std::optional<int64_t> lead_over(nir_scalar value, nir_scalar base) {
   return std::nullopt;
 }
 
-Step step_of(nir_scalar value, nir_loop* loop, const Variant& variant) {
+Step step_of(nir_scalar value, nir_loop* loop) {
+  return follow_step(value, false, [loop](nir_scalar term) { return own_step(term, loop); });
+}
+
+Step step_of(const Access& access, nir_loop* loop, const Variant& variant) {
   // For an address within a small object, the step modulo 2^32 is all of it.
-  return follow_step(value, variant.small_objects,
+  return follow_step(access.address, is_in_small_object(access, variant),
                      [loop](nir_scalar term) { return own_step(term, loop); });
 }
 
@@ -127,7 +132,7 @@ bool is_stream(const nir_instr* instruction, const Shapes& shapes, const Variant
   const auto access = access_of(instruction);
   nir_loop* loop = loop_of(&instruction->block->cf_node);
   return access && loop && access->space == Space::global && is_scattered(*access, shapes) &&
-         step_of(access->address, loop, variant) == access->bytes();
+         step_of(*access, loop, variant) == access->bytes();
 }
 
 bool runs_better_alone(nir_function_impl* function, const Shapes& shapes, const Variant& variant) {

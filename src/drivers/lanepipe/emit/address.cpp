@@ -1,5 +1,7 @@
 #include "drivers/lanepipe/emit/address.h"
 
+#include "drivers/lanepipe/analysis/objects.h"
+
 namespace trefoil::lanepipe {
 namespace {
 
@@ -32,6 +34,9 @@ Address::Address(Emitter& emitter, const Access& access)
     address = operand(address, 1 - side);
   }
   lanes_ = emitter.get(address);
+  const auto longest = int64_t(small_object_slack / b.gang.width());
+  wrap_is_out_of_bounds_ = shape().may_wrap && -longest <= shape().stride &&
+                           shape().stride <= longest && is_in_small_object(access, emitter.variant);
   indexed_ = space_ == Space::global ? split(address) : Indexed{.index = lanes_};
   if (space_ != Space::global || b.gang.items() > 1) return;
   if (const auto argument = leading_argument(address)) {
@@ -67,8 +72,8 @@ std::optional<Address::Indexed> Address::split(nir_scalar address) const {
 }
 
 Value* Address::guard() const {
-  // If every lane is active, all point into one object, so none is 4 GiB from where it should be.
-  const bool cannot_wrap = emitter_.variant.small_objects && emitter_.mask.empty();
+  // Only an active lane has to be in bounds.
+  const bool cannot_wrap = wrap_is_out_of_bounds_ && emitter_.mask.empty();
   Value* holds = b.getTrue();
   for (const Line& line : lanes_.lines) {
     holds = b.both(holds, cannot_wrap ? line.guard : b.both(line.guard, line.no_wrap));

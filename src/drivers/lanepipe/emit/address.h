@@ -42,6 +42,7 @@ class Address {
   Space space_;
   int64_t displacement_;
   Lanes lanes_;
+  bool wrap_is_out_of_bounds_ = false;
   std::optional<Indexed> indexed_;
   // In scalar code, an argument that the address is an offset from. LLVM's vectorisers see nothing
   // in a pointer that is made from a number.

@@ -5,6 +5,7 @@
 #include "drivers/lanepipe/analysis/crosswise.h"
 #include "drivers/lanepipe/analysis/elementwise.h"
 #include "drivers/lanepipe/analysis/objects.h"
+#include "drivers/lanepipe/emit/audit.h"
 #include "drivers/lanepipe/emit/program.h"
 #include "llvm/IR/MDBuilder.h"
 #include "llvm/IR/Module.h"
@@ -17,18 +18,40 @@ void mark_invariant(llvm::Instruction* load) {
                     llvm::MDNode::get(load->getContext(), {}));
 }
 
-// One thread runs a whole work-group, so only other groups need a fence.
-void emit_fence(Builder& b, const nir_intrinsic_instr* barrier) {
+// A fence needs an instruction only where the work-items in its scope may be on several threads.
+// One thread runs a whole work-group, but not in the flat walk. And OpenCL 1.2, which has no wider
+// scope, uses mem_fence() between groups too.
+void emit_fence(Builder& b, const nir_intrinsic_instr* barrier, const Variant& variant) {
   if ((nir_intrinsic_memory_modes(barrier) & (nir_var_mem_global | nir_var_image)) == 0) return;
   const bool both_ways =
       (nir_intrinsic_memory_semantics(barrier) & NIR_MEMORY_ACQ_REL) == NIR_MEMORY_ACQ_REL;
-  if (nir_intrinsic_memory_scope(barrier) > SCOPE_WORKGROUP && both_ways) {
+  const bool spans_threads =
+      nir_intrinsic_memory_scope(barrier) > SCOPE_WORKGROUP ||
+      (is_fence(&barrier->instr) && (variant.walk == Walk::flat || variant.waits));
+  if (spans_threads && both_ways) {
     b.CreateFence(llvm::AtomicOrdering::SequentiallyConsistent);
-  } else if (nir_intrinsic_memory_scope(barrier) > SCOPE_WORKGROUP ||
-             !is_group_barrier(&barrier->instr)) {
-    // OpenCL 1.2 programs use mem_fence() between groups too.
+  } else if (spans_threads || !is_group_barrier(&barrier->instr)) {
     b.CreateFence(llvm::AtomicOrdering::AcquireRelease);
   }
+}
+
+void emit_patience(Emitter& emitter, nir_intrinsic_instr* question) {
+  Builder& b = emitter.b;
+  Value* tries = b.as_integer(emitter.get(question->src[0]).first());
+  const auto ask = [&]() -> ValueList {
+    auto* type = llvm::FunctionType::get(b.getInt8Ty(),
+                                         {b.getPtrTy(), b.getInt32Ty(), b.getInt32Ty()}, false);
+    Value* lasts = emitter.frame_field(offsetof(Frame, patience_lasts), b.getPtrTy());
+    Value* patience = emitter.frame_field(offsetof(Frame, patience), b.getPtrTy());
+    Value* gang = b.CreateTrunc(emitter.gang_index, b.getInt32Ty());
+    return {b.CreateTrunc(b.CreateCall(type, lasts, {patience, gang, tries}), b.getInt1Ty())};
+  };
+  // Lanes that wait only for each other need up to one try each.
+  const ValueList answer = b.either(
+      b.CreateICmpULT(tries, b.getInt32(b.gang.items())), [&] { return ValueList{b.getTrue()}; },
+      ask);
+  const nir_scalar result{&question->def, 0};
+  emitter.define(result, Lanes::from_firsts(b, emitter.shapes[result], answer));
 }
 
 }  // namespace
@@ -61,7 +84,10 @@ Emitter::Emitter(Program& program, nir_function_impl* source, llvm::Function* fu
       values_(shapes.index().size()) {
   std::vector<BITSET_WORD> integers(floats_.size());
   nir_gather_types(source, floats_.data(), integers.data());
+  if (variant.audited) audit = std::make_unique<Audit>(*this);
 }
+
+Emitter::~Emitter() = default;
 
 Type* Emitter::type_of(nir_scalar value) {
   const bool floating = BITSET_TEST(floats_.data(), value.def->index) && shapes[value].stride == 0;
@@ -103,7 +129,7 @@ void Emitter::enter_region(unsigned region) {
 }
 
 bool Emitter::sees_operands(nir_scalar value) const {
-  return nir_scalar_is_alu(value) && (regions.of(value) == region_ || regions.recomputed(value));
+  return nir_scalar_is_alu(value) && (is_at_hand(value) || regions.recomputed(value));
 }
 
 Lanes Emitter::get(const nir_src& used, unsigned component) {
@@ -116,13 +142,17 @@ Lanes Emitter::get(nir_scalar value) {
     return Lanes::uniform(b, b.getIntN(value.def->bit_size, bits));
   }
   const size_t index = shapes.index()(value);
-  if (regions.of(value) == region_ && !is_ambient(value)) return values_[index];
+  if (is_at_hand(value) && !is_ambient(value)) return values_[index];
   if (!fetched_.contains(index)) {
     const Builder::InsertPointGuard guard(b);
     b.SetInsertPoint(region_entry_->getTerminator());
     fetched_.emplace(index, fetch(value));
   }
   return fetched_.at(index);
+}
+
+Lanes Emitter::undefined(nir_scalar phi) {
+  return Lanes::from_firsts(b, {.stride = shapes[phi].stride}, {b.getIntN(phi.def->bit_size, 0)});
 }
 
 Lanes Emitter::fetch(nir_scalar value) {
@@ -174,9 +204,9 @@ bool Emitter::is_group_phi(nir_scalar value) const {
   return regions.belongs_to_group(nir_cf_node_prev(node) ? nir_cf_node_prev(node) : node->parent);
 }
 
-Variable Emitter::make_variable(nir_scalar value, bool across_regions) {
-  const bool for_each_gang = across_regions && shapes[value].varies != 0 && gangs_in_group > 1;
-  return {b, shapes[value], type_of(value), [&](Type* type) -> Variable::Address {
+Variable Emitter::make_variable(const Shape& shape, Type* element, bool across_regions) {
+  const bool for_each_gang = across_regions && shape.varies != 0 && gangs_in_group > 1;
+  return {b, shape, element, [&](Type* type) -> Variable::Address {
             if (!for_each_gang) return [place = b.variable(type)] { return place; };
             const uint64_t size =
                 b.GetInsertBlock()->getModule()->getDataLayout().getTypeAllocSize(type);
@@ -190,7 +220,10 @@ Variable Emitter::make_variable(nir_scalar value, bool across_regions) {
 }
 
 const Variable& Emitter::phi_variable(nir_def* phi) {
-  if (!phis_.contains(phi)) phis_.emplace(phi, make_variable({phi, 0}, is_group_phi({phi, 0})));
+  const nir_scalar value{phi, 0};
+  if (!phis_.contains(phi)) {
+    phis_.emplace(phi, make_variable(shapes[value], type_of(value), is_group_phi(value)));
+  }
   return phis_.at(phi);
 }
 
@@ -199,7 +232,9 @@ const Variable& Emitter::carrier(nir_scalar value) {
   if (is_group_phi(value) && shapes[value].varies != 0) return phi_variable(value.def);
   if (nir_def* phi = regions.heir_of(value)) return phi_variable(phi);
   const size_t index = shapes.index()(value);
-  if (!carriers_.contains(index)) carriers_.emplace(index, make_variable(value, true));
+  if (!carriers_.contains(index)) {
+    carriers_.emplace(index, make_variable(shapes[value], type_of(value), true));
+  }
   return carriers_.at(index);
 }
 
@@ -214,16 +249,30 @@ void Emitter::emit_block(nir_block* block, bool uniform_only) {
     return value && (is_ambient({value, 0}) || (uniform_only && shapes[{value, 0}].varies != 0));
   };
   // Only there does an access need no fallback, which would put the elements in other lanes.
-  const bool unguarded = mask.empty() && variant.small_objects && b.gang.lanes > 1;
-  elementwise_ = unguarded ? find_elementwise(block, shapes) : std::set<const nir_instr*>{};
+  const bool unguarded = mask.empty() && b.gang.lanes > 1;
+  elementwise_ =
+      unguarded ? find_elementwise(block, shapes, variant) : std::set<const nir_instr*>{};
   nir_foreach_instr(instruction, block) {
-    if (!left_out(nir_instr_def(instruction))) emit(instruction);
+    if (left_out(nir_instr_def(instruction))) continue;
+    if (audit) audit->before(instruction);
+    emit(instruction);
+    if (audit) audit->after(instruction);
   }
-  if (block->successors[1] || !block->successors[0]) return;
+  const nir_if* branch = nir_block_get_following_if(block);
+  if (audit && branch && !regions.belongs_to_group(&branch->cf_node)) {
+    audit->check_use(lanepipe::source(branch->condition));
+  }
+  if (block->successors[0] && !block->successors[1]) copy_to_phis(block, uniform_only);
+}
+
+void Emitter::copy_to_phis(nir_block* block, bool uniform_only) {
   nir_foreach_phi(phi, block->successors[0]) {
+    const nir_scalar own{&phi->def, 0};
     const nir_scalar value = lanepipe::source(nir_phi_get_src_from_block(phi, block)->src);
-    if (left_out(&phi->def) || regions.heir_of(value) == &phi->def) continue;
-    phi_variable(&phi->def).store(b, get(value), mask);
+    if (audit) audit->copy_to_phi(&phi->def, value);
+    if ((uniform_only && shapes[own].varies != 0) || regions.heir_of(value) == &phi->def) continue;
+    phi_variable(&phi->def).store(b, nir_scalar_is_undef(value) ? undefined(own) : get(value),
+                                  mask);
   }
 }
 
@@ -256,7 +305,8 @@ void Emitter::emit(nir_instr* instruction) {
     }
     return emit_memory(*this, intrinsic, *access);
   }
-  if (intrinsic->intrinsic == nir_intrinsic_barrier) return emit_fence(b, intrinsic);
+  if (intrinsic->intrinsic == nir_intrinsic_barrier) return emit_fence(b, intrinsic, variant);
+  if (is_patience(instruction)) return emit_patience(*this, intrinsic);
   emit_subgroup(*this, intrinsic);
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <memory>
 #include <optional>
 #include <set>
 #include <string>
@@ -11,6 +12,7 @@
 
 namespace trefoil::lanepipe {
 
+class Audit;
 class Program;
 
 // The state of one function while its code is made: where its values are, and which gang is meant.
@@ -18,6 +20,9 @@ class Emitter {
  public:
   Emitter(Program& program, nir_function_impl* source, llvm::Function* function, const Gang& gang,
           std::vector<Shape> parameter_shapes = {});
+  ~Emitter();
+  Emitter(const Emitter&) = delete;
+  Emitter& operator=(const Emitter&) = delete;
 
   Program& program;
   const Variant& variant;
@@ -25,6 +30,7 @@ class Emitter {
   Builder b;
   const Shapes shapes;
   const Regions regions;
+  std::unique_ptr<Audit> audit;  // Null unless the variant is audited.
 
   // Of the current gang.
   std::array<Value*, 3> position{};
@@ -50,9 +56,16 @@ class Emitter {
   Lanes get(nir_scalar value);
   Lanes get(const nir_src& used, unsigned component = 0);
   void define(nir_scalar value, const Lanes& lanes);
+  // What a phi gets on a way that gives it no value. It has the phi's shape.
+  Lanes undefined(nir_scalar phi);
+  // Whether the value is made in the current region.
+  bool is_at_hand(nir_scalar value) const { return regions.of(value) == region_; }
   // Whether get() can give the operands of `value` too.
   bool sees_operands(nir_scalar value) const;
   Type* type_of(nir_scalar value);
+  Variable make_variable(const Shape& shape, Type* element, bool across_regions);
+  // Whether the value is a phi of the group's control flow.
+  bool is_group_phi(nir_scalar value) const;
 
   Value* frame() const { return b.GetInsertBlock()->getParent()->getArg(0); }
   Value* frame_field(size_t offset, Type* type);
@@ -67,12 +80,11 @@ class Emitter {
 
  private:
   void emit(nir_instr* instruction);
+  void copy_to_phis(nir_block* block, bool uniform_only);
   Lanes fetch(nir_scalar value);
   Lanes ambient(nir_scalar value);
   const Variable& phi_variable(nir_def* phi);
   const Variable& carrier(nir_scalar value);
-  Variable make_variable(nir_scalar value, bool across_regions);
-  bool is_group_phi(nir_scalar value) const;
 
   std::vector<BITSET_WORD> floats_;
   std::vector<Lanes> values_;

@@ -6,6 +6,7 @@
 
 #include <algorithm>
 
+#include "drivers/lanepipe/emit/audit.h"
 #include "drivers/lanepipe/emit/flow.h"
 #include "drivers/lanepipe/emit/program.h"
 
@@ -106,12 +107,20 @@ class GroupFlow : public Flow {
   void run(nir_cf_node* first, nir_cf_node* last, const Mask& mask) override {
     nir_block* block = nir_cf_node_as_block(first);
     const unsigned region = emitter_.regions.of(block);
-    if (emitter_.regions.needs_gangs(region)) {
+    if (emitter_.regions.needs_gangs(region) || emitter_.audit) {
       return for_each_active_gang(region, mask, [&] { emit_gang_flow(emitter_, first, last); });
     }
     emitter_.mask.clear();
     emitter_.enter_region(region);
     emitter_.emit_block(block, true);
+  }
+
+  Mask emit_if(nir_if* branch, const Mask& mask, const Scope& scope) override {
+    if (const nir_scalar condition = source(branch->condition);
+        emitter_.audit && !is_ambient(condition)) {
+      for_each_active_gang(no_region, mask, [&] { emitter_.audit->check_use(condition); });
+    }
+    return Flow::emit_if(branch, mask, scope);
   }
 
   Value* uniform_condition(const nir_if* branch) override {

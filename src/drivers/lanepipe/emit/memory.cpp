@@ -37,7 +37,9 @@ class Transfer {
   bool masked() const { return !emitter_.mask.empty(); }
   Value* active(unsigned part) const { return b.predicate(emitter_.mask[part]); }
   bool contiguous() const { return records_.words() == 1 && stride_ == records_.word_bytes(); }
+  // A masked access cannot be volatile, and LLVM would take it out of a loop.
   bool maskable() const {
+    if (access_.coherent) return false;
     return host_target().mask_registers ||
            (host_target().masked_access && records_.word_bytes() >= 4);
   }
@@ -286,7 +288,8 @@ void Transfer::store() {
   }
   const auto quick = [&] { return store_regular(words); };
   const auto general = [&] { return scatter(words, failure_is_rare()); };
-  if (!masked() || (contiguous() && (within_margin() || host_target().mask_registers))) {
+  if (!masked() ||
+      (contiguous() && (within_margin() || (host_target().mask_registers && maskable())))) {
     emitter_.guess(address_.guard(), quick, general);
     return;
   }

@@ -19,6 +19,10 @@ bool specialize(nir_shader* shader, Variant& variant);
 
 // Each of these returns whether it changed anything.
 
+// Inlines each function that has a waiting loop, since only the kernel itself can pause.
+bool inline_waits(nir_shader* shader);
+// Lets a work-item in a waiting loop pause, so that the rest of its group can go on.
+bool take_turns(nir_shader* shader);
 // Derives every id and size from the position, which load_global_invocation_id stands for after it.
 bool lower_ids(nir_shader* shader, const Variant& variant);
 // Turns image access into arithmetic and global access, for the variant's formats and samplers.

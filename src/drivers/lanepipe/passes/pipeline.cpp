@@ -3,6 +3,7 @@
 #include "drivers/lanepipe/analysis/streams.h"
 #include "drivers/lanepipe/passes/passes.h"
 #include "drivers/lanepipe/target.h"
+#include "nir/run_pass.h"
 #include "util/made_once.h"
 
 namespace trefoil::lanepipe {
@@ -115,13 +116,14 @@ void forward_constants(nir_shader* shader) {
 }
 
 bool vectors_lose(nir_shader* shader, const Variant& variant) {
-  if (!variant.subgroups && has_spin_lock(shader, variant)) return true;
-  if (variant.walk != Walk::flat) return false;
   nir_function_impl* function = nir_shader_get_entrypoint(shader);
+  const bool only_waits =
+      variant.waits && !variant.subgroups && !any_instruction(&function->cf_node, is_group_barrier);
+  if (variant.walk != Walk::flat && !only_waits) return false;
   nir_index_ssa_defs(function);
   nir_metadata_require(function, nir_metadata_control_flow);
-  return runs_better_alone(function, Shapes(function, variant, {.lanes = host_target().lanes()}),
-                           variant);
+  const Shapes shapes(function, variant, {.lanes = host_target().lanes()});
+  return lanes_queue_up(function, shapes, variant) || runs_better_alone(function, shapes, variant);
 }
 
 }  // namespace
@@ -152,6 +154,7 @@ const nir_shader_compiler_options& nir_options() {
 void finalize(nir_shader* shader) {
   nir_lower_returns(shader);
   nir_lower_continue_constructs(shader);
+  RUN_PASS(inline_waits, shader);
   nir_lower_fp16_casts(shader,
                        nir_lower_fp16_cast_options(nir_lower_fp16_rtz | nir_lower_fp16_ru |
                                                    nir_lower_fp16_rd | nir_lower_fp16_split_fp64));
@@ -172,6 +175,7 @@ bool specialize(nir_shader* shader, Variant& variant) {
   lower_quick_math(shader);
   optimize(shader);
   variant.scalar = variant.scalar || vectors_lose(shader, variant);
+  if (variant.waits && RUN_PASS(take_turns, shader)) optimize(shader);
   if (widen_streams(shader, variant)) simplify_arithmetic(shader);
   restore_comparisons(shader);
   balance_sums(shader);

@@ -112,7 +112,7 @@ class CountedLoop {
     bound_ = operand(test_, 1 - side);
     nir_foreach_phi(phi, first_) {
       const auto lead = lead_over(operand(test_, side), {&phi->def, 0});
-      const uint64_t rise = step_of({&phi->def, 0}, loop_, variant_).value_or(0);
+      const uint64_t rise = step_of({&phi->def, 0}, loop_).value_or(0);
       if (lead && rise > 0 && rise <= 16 && phi->def.bit_size >= 32) {
         counter_ = &phi->def;
         lead_ = *lead;
