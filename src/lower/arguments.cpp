@@ -7,17 +7,15 @@
 namespace trefoil::lower {
 
 ArgumentLayout::ArgumentLayout(const compiler::KernelInfo& kernel) : size(sizeof(HiddenArguments)) {
-  // Drivers read constant buffers in rows of this many bytes.
-  constexpr uint32_t row = 16;
   for (const compiler::ArgumentInfo& argument : kernel.arguments) {
     // A size is a multiple of its type's alignment.
-    offsets.push_back(align(size, 1U << std::countr_zero(argument.size | row)));
+    offsets.push_back(align(size, 1U << std::countr_zero(argument.size | argument_alignment)));
     size = offsets.back() + argument.size;
     if (argument.kind == compiler::ArgumentKind::image) {
       ++(argument.access == compiler::Access::read_only ? textures : images);
     }
   }
-  size = align(size, row);
+  size = align(size, argument_alignment);
 }
 
 }  // namespace trefoil::lower

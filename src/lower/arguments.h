@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "compiler/kernel_info.h"
+#include "nir/pointer_tags.h"
 
 namespace trefoil::lower {
 
@@ -32,8 +33,10 @@ struct ImageArgument {
   uint32_t channel_type;
 };
 
-// A local pointer is this plus an offset in the group's memory.
-inline constexpr uint64_t local_pointer_tag = uint64_t{1} << 62;
+// Drivers read the block in rows of this many bytes, and it is aligned to one.
+inline constexpr uint32_t argument_alignment = 16;
+
+using trefoil::local_pointer_tag;
 
 // Textures, images and samplers each take their slots in the order of the arguments.
 struct ArgumentLayout {

@@ -2,9 +2,11 @@
 
 #include <algorithm>
 
+#include "lower/memory/memory.h"
 #include "lower/passes/passes.h"
 #include "lower/serialise.h"
 #include "lower/translate.h"
+#include "nir/run_pass.h"
 #include "util/cache.h"
 #include "util/settings.h"
 
@@ -35,18 +37,16 @@ LoweredKernel lower_kernel(const spirv::Module& module, const compiler::KernelIn
     shader->info.subgroup_size = static_cast<gl_subgroup_size>(info.required_sub_group_size);
   }
 
-  require_addressable_variables(shader);
-  inline_functions(shader, setting.target.has_calls);
+  RUN_PASS(inline_functions, shader, setting.target.has_calls);
   require_addressable_variables(shader);  // Each inlined call has its own.
-  lower_long_copies(shader);
-  optimise(shader);
-  lower_conversions(shader);
-  if (!setting.target.interleaves_sub_groups) ensure_forward_progress(shader);
-  kernel.inline_samplers = lower_images(shader, layout, setting.target);
-  kernel.constant_data = lower_memory(shader);
-  lower_arguments(shader, layout);
+  optimise(shader, Tables::may_be_added);
+  RUN_PASS(expand_long_copies, shader);
+  RUN_PASS(lower_conversions, shader);
+  if (!setting.target.interleaves_sub_groups) RUN_PASS(ensure_forward_progress, shader);
   tidy(shader);
-  nir_validate_shader(shader, "after lowering");
+  kernel.inline_samplers = RUN_PASS(lower_images, shader, layout, setting.target);
+  kernel.constant_data = RUN_PASS(bind_memory, shader, layout);
+  tidy(shader);
 
   kernel.local_memory_size = shader->info.shared_size;
   kernel.uses_printf = reads_argument(shader, offsetof(HiddenArguments, printf_buffer));
@@ -59,16 +59,17 @@ LoweredKernel lower_kernel(const spirv::Module& module, const compiler::KernelIn
 Shader specialise(const LoweredKernel& kernel, const Variant& variant, const Target& target) {
   Shader copy(nir_shader_clone(nullptr, kernel.shader.get()));
   nir_shader* shader = copy.get();
-  fold_variant(shader, variant);
-  if (!target.lowers_all_operations) {
-    lower_sub_groups(shader);
-    split_unaligned_access(shader);
-  }
+  RUN_PASS(fold_variant, shader, variant);
+  if (!target.lowers_all_operations) RUN_PASS(lower_sub_groups, shader);
   optimise(shader);
-  if (target.on_llvmpipe && work_around_llvmpipe(shader)) optimise(shader);
-  if (!target.options->late_lower_int64 && nir_lower_int64(shader)) optimise(shader);
+  if (!target.lowers_all_operations) {
+    bool progress = RUN_PASS(flatten_objects, shader);
+    progress |= RUN_PASS(split_unaligned_access, shader);
+    if (target.on_llvmpipe) progress |= RUN_PASS(work_around_llvmpipe, shader);
+    if (progress) optimise(shader);
+  }
+  if (!target.options->late_lower_int64 && RUN_PASS(nir_lower_int64, shader)) optimise(shader);
   nir_shader_gather_info(shader, nir_shader_get_entrypoint(shader));
-  nir_validate_shader(shader, "after specialisation");
   if (settings().debug.nir) nir_print_shader(shader, stderr);
   return copy;
 }

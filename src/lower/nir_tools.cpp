@@ -44,29 +44,6 @@ nir_deref_instr* local_variable(nir_builder* b, const glsl_type* type) {
   return nir_build_deref_var(b, nir_local_variable_create(b->impl, type, nullptr));
 }
 
-const nir_variable* root_variable(const nir_deref_instr* pointer) {
-  while (pointer != nullptr && pointer->deref_type != nir_deref_type_var) {
-    pointer = nir_deref_instr_parent(pointer);
-  }
-  return pointer == nullptr ? nullptr : pointer->var;
-}
-
-std::unordered_set<const nir_variable*> escaping_variables(nir_function_impl* function) {
-  std::unordered_set<const nir_variable*> escaping;
-  for (nir_instr* instruction : instructions_of(function, nir_instr_type_deref)) {
-    nir_deref_instr* deref = nir_instr_as_deref(instruction);
-    if (deref->deref_type == nir_deref_type_var && nir_deref_instr_has_complex_use(deref, {})) {
-      escaping.insert(deref->var);
-    }
-  }
-  return escaping;
-}
-
-nir_deref_instr* as_bytes(nir_builder* b, nir_deref_instr* pointer) {
-  return nir_build_deref_cast(b, &pointer->def, pointer->modes,
-                              glsl_array_type(glsl_uint8_t_type(), 0, 1), 0);
-}
-
 void work_group_barrier(nir_builder* b, nir_variable_mode modes) {
   _nir_build_barrier(b, {.execution_scope = SCOPE_WORKGROUP,
                          .memory_scope = SCOPE_WORKGROUP,

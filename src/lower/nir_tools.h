@@ -5,7 +5,6 @@
 #include <cstddef>
 #include <cstdint>
 #include <optional>
-#include <unordered_set>
 #include <vector>
 
 #include "compiler/nir/nir_builder.h"
@@ -33,13 +32,20 @@ bool rewrite_intrinsics(nir_shader* shader, Rewrite rewrite) {
 }
 
 template <typename Rewrite>
-bool rewrite_derefs(nir_shader* shader, Rewrite rewrite) {
-  return rewrite_all<nir_deref_instr, nir_instr_type_deref>(shader, rewrite);
-}
-
-template <typename Rewrite>
 bool rewrite_alus(nir_shader* shader, Rewrite rewrite) {
   return rewrite_all<nir_alu_instr, nir_instr_type_alu>(shader, rewrite);
+}
+
+// Calls `rewrite(function)`, which returns whether it changed anything.
+template <typename Rewrite>
+bool rewrite_functions(nir_shader* shader, nir_metadata kept, Rewrite rewrite) {
+  bool progress = false;
+  nir_foreach_function_impl(function, shader) {
+    const bool changed = rewrite(function);
+    nir_metadata_preserve(function, changed ? kept : nir_metadata_all);
+    progress |= changed;
+  }
+  return progress;
 }
 
 // The entry point. Unlike a kernel's, that of a library function has parameters.
@@ -57,12 +63,6 @@ nir_def* load_argument(nir_builder* b, size_t offset, unsigned bit_size);
 std::optional<size_t> argument_offset(const nir_intrinsic_instr* load);
 
 nir_deref_instr* local_variable(nir_builder* b, const glsl_type* type);
-// The variable that a pointer was made from, through any casts, or null if that is not known.
-const nir_variable* root_variable(const nir_deref_instr* pointer);
-// Those that may be reached through some other pointer.
-std::unordered_set<const nir_variable*> escaping_variables(nir_function_impl* function);
-// A cast to bytes of no stated number, which Mesa takes to overlap all of the pointer's variable.
-nir_deref_instr* as_bytes(nir_builder* b, nir_deref_instr* pointer);
 void work_group_barrier(nir_builder* b, nir_variable_mode modes);
 // Of vectors with a component for each of the three axes.
 nir_def* linear_index(nir_builder* b, nir_def* id, nir_def* size);

@@ -24,7 +24,8 @@ struct Target {
   bool on_llvmpipe = false;  // Directly, or through zink and lavapipe.
   bool has_calls = true;
   bool has_wide_ids = true;  // Work-item ids of 64 bits.
-  // The driver takes every sub-group operation, and an access of any alignment, as it is.
+  // The driver takes every sub-group operation, and an access to an object or of any alignment, as
+  // it is.
   bool lowers_all_operations = true;
   bool interleaves_sub_groups = true;  // One that spins does not keep the others from running.
   uint32_t most_sub_groups = 256;      // In one work-group.

@@ -4,7 +4,10 @@
 
 #include "compiler/spirv/nir_spirv.h"
 #include "lower/float_rules.h"
+#include "lower/flow/build.h"
+#include "lower/memory/memory.h"
 #include "lower/passes/passes.h"
+#include "nir/run_pass.h"
 #include "util/settings.h"
 
 namespace trefoil::lower {
@@ -59,8 +62,6 @@ Shader read_with_mesa(const spirv::Slice& slice, const Setting& setting) {
 }
 
 void expand_variable(nir_builder* b, nir_deref_instr* deref, const spirv::Slice& slice) {
-  // A built-in variable turns into a private one, and so must the pointers made from it.
-  if (deref->modes == nir_var_shader_in) deref->modes = nir_var_function_temp;
   if (deref->deref_type != nir_deref_type_var) return;
   if (const spirv::Expansion* expansion = slice.expansion(deref->var->name)) {
     b->cursor = nir_before_instr(&deref->instr);
@@ -122,20 +123,15 @@ Shader translate(const spirv::Module& module, spirv::Id root, const Setting& set
   const bool exact = setting.library_function != nullptr ||
                      (forbids_contraction(module, root) && !setting.options.mad_enable);
   const unsigned preserved = preserved_values(setting.options);
+  // The stand-ins are not valid NIR until the last of these, so none is inspected before that.
+  nir_lower_returns(nir);
+  flow::build_control_flow(nir, slice);
   if (!setting.target.divides_exactly && !setting.options.unsafe_math) nir_scale_fdiv(nir);
   set_float_rules(nir, preserved, exact);
-  copy_unions_whole(nir);
   nir_lower_variable_initializers(nir, nir_var_function_temp);
-  nir_lower_returns(nir);
   expand_stand_ins(nir, slice, preserved, exact);
-  // Pointers follow the variables that storage_class_of() has moved to constant memory.
-  nir_copy_prop(nir);
-  nir_fixup_deref_modes(nir);
-  nir_lower_vars_to_explicit_types(nir,
-                                   nir_var_mem_generic | nir_var_mem_constant | nir_var_uniform,
-                                   glsl_get_cl_type_size_align);
-  nir->constant_data_size = 0;  // Mesa would take that many bytes to be there.
-  nir_validate_shader(nir, "after translation");
+  require_addressable_variables(nir);
+  RUN_PASS(lower_to_bytes, nir);
   return shader;
 }
 

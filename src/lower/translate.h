@@ -4,8 +4,8 @@
 
 namespace trefoil::lower {
 
-// A shader whose entry point is `root`, with the functions and built-ins that it calls. Memory is
-// still reached through derefs, whose types have OpenCL's layout.
+// A shader whose entry point is `root`, with the functions and built-ins that it calls. Its
+// memory is in the form that nir/access.h describes.
 Shader translate(const spirv::Module& module, spirv::Id root, const Setting& setting);
 
 }  // namespace trefoil::lower

@@ -3,6 +3,8 @@ nir = declare_dependency(
   link_with: static_library(
     'trefoil-nir',
     files(
+      'access.cpp',
+      'place_objects.cpp',
       'run_pass.cpp',
       'validate.c',
       'waiting_loops.cpp',

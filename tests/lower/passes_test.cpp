@@ -1,6 +1,8 @@
 // Each test builds a shader, runs a pass on it, and compares it with one built as it should end up.
 
 #include "lower/passes/passes.h"
+#include "lower/float_rules.h"
+#include "lower/memory/memory.h"
 #include "nir/waiting_loops.h"
 
 #include <gmock/gmock.h>
@@ -146,40 +148,6 @@ TEST(FloatRules, DecideWhetherAProductWithZeroFolds) {
   expect_change(with(0), product, [](auto* b) { result(b, nir_imm_float(b, 0)); });
 }
 
-nir_variable_mode inferred_for_choice(const std::function<nir_def*(nir_builder*)>& other) {
-  nir_deref_instr* chosen = nullptr;
-  const Shader shader = make([&](nir_builder* b) {
-    nir_def* global = &pointer(b, input(b, 0), nir_var_mem_global)->def;
-    chosen =
-        pointer(b, nir_bcsel(b, nir_i2b(b, input(b, 1)), global, other(b)), nir_var_mem_generic);
-  });
-  infer_address_spaces(shader.get());
-  return chosen->modes;
-}
-
-TEST(InferAddressSpaces, JoinsThoseOfTheSources) {
-  EXPECT_EQ(inferred_for_choice([](auto* b) { return nir_imm_int64(b, 0); }), nir_var_mem_global);
-  EXPECT_EQ(inferred_for_choice(
-                [](auto* b) { return &pointer(b, input(b, 2), nir_var_mem_shared)->def; }),
-            nir_var_mem_global | nir_var_mem_shared);
-}
-
-TEST(InferAddressSpaces, KnowsNothingOfAnInteger) {
-  EXPECT_EQ(inferred_for_choice([](auto* b) { return input(b, 2); }), nir_var_mem_generic);
-}
-
-TEST(DropPrivateAlignment, OnlyWhereTheVariableIsInSight) {
-  nir_deref_instr* of_variable = nullptr;
-  nir_deref_instr* of_unknown = nullptr;
-  const Shader shader = make([&](nir_builder* b) {
-    of_variable = nir_alignment_deref_cast(b, local_variable(b, glsl_uint_type()), 4, 0);
-    of_unknown = nir_alignment_deref_cast(b, pointer(b, input(b, 0), nir_var_function_temp), 1, 0);
-  });
-  drop_private_alignment(shader.get());
-  EXPECT_EQ(of_variable->cast.align_mul, 0U);
-  EXPECT_EQ(of_unknown->cast.align_mul, 1U);
-}
-
 // Of a loop that ends when `done(builder, pointer)` is true.
 template <typename Done>
 bool waits(Done done) {
@@ -189,6 +157,7 @@ bool waits(Done done) {
     nir_break_if(b, done(b, pointer(b, input(b, 0), nir_var_mem_global)));
     nir_pop_loop(b, loop);
   });
+  lower_to_bytes(shader.get());
   return is_waiting_loop(loop);
 }
 
@@ -217,40 +186,6 @@ TEST(WaitingLoops, AreNotThoseThatRetryAnUpdateOrEndOnTheirOwn) {
     result(b, observe(b, value));
     return nir_i2b(b, nir_load_deref(b, value));
   }));
-}
-
-TEST(LowerLongCopies, MakesALoopOnlyOfALongOne) {
-  for (const int size : {64, 1 << 20}) {
-    const Shader shader = make([&](nir_builder* b) {
-      nir_memcpy_deref(b, pointer(b, input(b, 0), nir_var_mem_global),
-                       pointer(b, input(b, 1), nir_var_mem_global), nir_imm_int64(b, size));
-    });
-    lower_long_copies(shader.get());
-    EXPECT_EQ(intrinsics(shader, nir_intrinsic_memcpy_deref).size(), size == 64 ? 1U : 0U);
-    EXPECT_EQ(intrinsics(shader, nir_intrinsic_load_deref).size(), size == 64 ? 0U : 2U);
-  }
-}
-
-TEST(LowerMemory, GivesRoomOnlyToVariablesInUse) {
-  const Shader shader = make([](nir_builder* b) {
-    const auto shared = [&](unsigned count) {
-      return nir_variable_create(b->shader, nir_var_mem_shared,
-                                 glsl_array_type(glsl_uint_type(), count, 4), nullptr);
-    };
-    shared(1000);
-    result(b, nir_load_array_var_imm(b, shared(3), 1));
-  });
-  lower_memory(shader.get());
-  EXPECT_EQ(shader->info.shared_size, 12U);
-  EXPECT_EQ(intrinsics(shader, nir_intrinsic_load_shared).size(), 1U);
-}
-
-TEST(LowerMemory, RefusesAnAtomicOnPrivateMemory) {
-  const Shader shader = make([](nir_builder* b) {
-    _nir_build_deref_atomic(b, 32, &local_variable(b, glsl_uint_type())->def, input(b, 0, 32),
-                            {.atomic_op = nir_atomic_op_iadd});
-  });
-  EXPECT_THROW(lower_memory(shader.get()), Failure);
 }
 
 // Each level calls the one below it twice.

@@ -1,4 +1,5 @@
 #include "gallium/passes/passes.h"
+#include "nir/run_pass.h"
 
 namespace trefoil::gallium {
 namespace {
@@ -11,7 +12,7 @@ void widen_high_products(nir_shader* shader) {
     const bool high = alu->op == nir_op_imul_high || alu->op == nir_op_umul_high;
     return high && alu->def.bit_size < 32 ? 32U : 0U;
   };
-  nir_lower_bit_size(shader, wider_size, nullptr);
+  RUN_PASS(nir_lower_bit_size, shader, wider_size, nullptr);
 }
 
 // It takes the size of a writable image's descriptor from these bits, and NIR sets them for the
@@ -36,9 +37,9 @@ void use_slots_of_samplers(nir_shader* shader) {
 }  // namespace
 
 void lower_for_radeonsi(nir_shader* shader) {
-  widen_high_products(shader);
-  mark_writable_buffers(shader);
-  use_slots_of_samplers(shader);
+  RUN_PASS(widen_high_products, shader);
+  RUN_PASS(mark_writable_buffers, shader);
+  RUN_PASS(use_slots_of_samplers, shader);
 }
 
 }  // namespace trefoil::gallium

@@ -3,6 +3,7 @@
 
 #include "gallium/caps.h"
 #include "gallium/passes/passes.h"
+#include "nir/run_pass.h"
 
 namespace trefoil::gallium {
 namespace {
@@ -24,9 +25,9 @@ nir_mem_access_size_align whole_words(nir_intrinsic_op, uint8_t bytes, uint8_t b
 void widen_global_accesses(nir_shader* shader) {
   const nir_lower_mem_access_bit_sizes_options options{
       .callback = whole_words, .modes = nir_var_mem_global | nir_var_mem_constant};
-  nir_lower_mem_access_bit_sizes(shader, &options);
+  RUN_PASS(nir_lower_mem_access_bit_sizes, shader, &options);
   // This early, the narrow conversions in a pack fold into masks.
-  nir_lower_pack(shader);
+  RUN_PASS(nir_lower_pack, shader);
 }
 
 // In Vulkan's memory model a barrier orders only the accesses that are marked as shared with other
@@ -87,7 +88,7 @@ void reduce_to_shuffles(nir_shader* shader, uint32_t subgroup_size) {
   options.lower_relative_shuffle = options.lower_shuffle_to_32bit = true;
   options.lower_reduce = options.lower_boolean_reduce = true;
   options.lower_inverse_ballot = options.lower_quad_vote = true;
-  nir_lower_subgroups(shader, &options);
+  RUN_PASS(nir_lower_subgroups, shader, &options);
   for_each_instruction(shader, nir_instr_type_intrinsic, [](nir_instr* instruction) {
     auto* read = nir_instr_as_intrinsic(instruction);
     if (read->intrinsic == nir_intrinsic_read_invocation) read->intrinsic = nir_intrinsic_shuffle;
@@ -97,21 +98,20 @@ void reduce_to_shuffles(nir_shader* shader, uint32_t subgroup_size) {
 }  // namespace
 
 void lower_for_zink(nir_shader* shader, const Caps& caps) {
-  widen_global_accesses(shader);
-  mark_coherent_accesses(shader);
-  if (unroll_counted_loops(shader)) {
-    nir_copy_prop(shader);
-    nir_opt_cse(shader);
+  RUN_PASS(widen_global_accesses, shader);
+  RUN_PASS(mark_coherent_accesses, shader);
+  if (RUN_PASS(unroll_counted_loops, shader)) {
+    RUN_PASS(nir_copy_prop, shader);
+    RUN_PASS(nir_opt_cse, shader);
   }
-  share_addresses(shader);
-  lower_narrow_integers(shader);
-  keep_rounding_to_half(shader);
-  forbid_reassociation(shader);
-  if (caps.max_subgroups != 0) reduce_to_shuffles(shader, caps.subgroup_sizes);
-  nir_lower_alu(shader);
-  nir_lower_alu_to_scalar(shader, nullptr, nullptr);
+  RUN_PASS(share_addresses, shader);
+  RUN_PASS(lower_narrow_integers, shader);
+  RUN_PASS(keep_rounding_to_half, shader);
+  RUN_PASS(forbid_reassociation, shader);
+  if (caps.max_subgroups != 0) RUN_PASS(reduce_to_shuffles, shader, caps.subgroup_sizes);
+  RUN_PASS(nir_lower_alu, shader);
+  RUN_PASS(nir_lower_alu_to_scalar, shader, nullptr, nullptr);
   nir_metadata_preserve(nir_shader_get_entrypoint(shader), nir_metadata_none);
-  nir_validate_shader(shader, "after lowering for zink");
 }
 
 }  // namespace trefoil::gallium

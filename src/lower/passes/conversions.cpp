@@ -4,6 +4,7 @@
 #include <cfloat>
 
 #include "lower/passes/passes.h"
+#include "nir/run_pass.h"
 
 namespace trefoil::lower {
 namespace {
@@ -129,7 +130,7 @@ void lower_conversions(nir_shader* shader) {
     if (result != nullptr) nir_def_replace(&conversion->def, result);
     return result != nullptr;
   });
-  nir_lower_convert_alu_types(shader, nullptr);
+  RUN_PASS(nir_lower_convert_alu_types, shader, nullptr);
   rewrite_alus(shader, [](nir_builder* b, nir_alu_instr* alu) noexcept {
     const bool to_half = alu->op == nir_op_f2f16 || alu->op == nir_op_f2f16_rtne;
     if (!to_half || nir_src_bit_size(alu->src[0].src) != 64) return false;

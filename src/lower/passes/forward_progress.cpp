@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "compiler/nir/nir_control_flow.h"
+#include "lower/memory/memory.h"
 #include "lower/passes/passes.h"
 #include "nir/waiting_loops.h"
 
@@ -217,7 +218,7 @@ bool ensure_forward_progress(nir_shader* shader) {
   nir_metadata_preserve(kernel, nir_metadata_none);
   nir_repair_ssa_impl(kernel);
   nir_lower_reg_intrinsics_to_ssa_impl(kernel);
-  return true;
+  return lower_to_bytes(shader);
 }
 
 }  // namespace trefoil::lower

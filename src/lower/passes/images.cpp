@@ -1,4 +1,6 @@
 #include "lower/passes/passes.h"
+#include "nir/access.h"
+#include "nir/run_pass.h"
 
 namespace trefoil::lower {
 namespace {
@@ -21,26 +23,41 @@ bool lower_format_queries(nir_shader* shader, const ArgumentLayout& layout) {
   });
 }
 
+// Null if that is not known.
+nir_variable* variable_behind(const nir_deref_instr* pointer) {
+  while (pointer != nullptr && pointer->deref_type == nir_deref_type_cast) {
+    const nir_deref_instr* parent = nir_deref_instr_parent(pointer);
+    pointer = parent != nullptr ? parent : addressed_by(pointer->parent.ssa->parent_instr);
+  }
+  return pointer != nullptr && pointer->deref_type == nir_deref_type_var ? pointer->var : nullptr;
+}
+
 // No driver can choose between images or samplers while a kernel runs.
-void require_known_variables(nir_shader* shader) {
-  nir_function_impl* kernel = nir_shader_get_entrypoint(shader);
-  for (nir_instr* instruction : instructions_of(kernel, nir_instr_type_deref)) {
-    const nir_deref_instr* deref = nir_instr_as_deref(instruction);
+void name_variables(nir_shader* shader) {
+  nir_builder b = nir_builder_create(nir_shader_get_entrypoint(shader));
+  for (nir_instr* instruction : instructions_of(b.impl, nir_instr_type_deref)) {
+    nir_deref_instr* deref = nir_instr_as_deref(instruction);
     const bool opaque = glsl_type_is_image(deref->type) || glsl_type_is_sampler(deref->type) ||
                         glsl_type_is_texture(deref->type);
-    if (opaque && deref->deref_type != nir_deref_type_var) {
+    if (!opaque || deref->deref_type == nir_deref_type_var) continue;
+    nir_variable* variable = variable_behind(deref);
+    if (variable == nullptr || variable->type != deref->type) {
       throw Failure("an image or a sampler is chosen while the kernel runs");
     }
+    b.cursor = nir_before_instr(instruction);
+    nir_def_replace(&deref->def, &nir_build_deref_var(&b, variable)->def);
   }
+  nir_metadata_preserve(b.impl, nir_metadata_control_flow);
+  RUN_PASS(nir_opt_dce, shader);
 }
 
 }  // namespace
 
 std::vector<gallium::SamplerState> lower_images(nir_shader* shader, const ArgumentLayout& layout,
                                                 const Target& target) {
-  require_known_variables(shader);
+  name_variables(shader);
   lower_format_queries(shader, layout);
-  nir_dedup_inline_samplers(shader);
+  RUN_PASS(nir_dedup_inline_samplers, shader);
 
   std::vector<gallium::SamplerState> samplers;
   nir_foreach_uniform_variable(variable, shader) {
@@ -51,8 +68,8 @@ std::vector<gallium::SamplerState> lower_images(nir_shader* shader, const Argume
                         .linear = sampler.filter_mode == SAMPLER_FILTER_MODE_LINEAR,
                         .normalized = sampler.normalized_coordinates != 0});
   }
-  nir_lower_readonly_images_to_tex(shader, true);
-  nir_lower_cl_images(shader, !target.images_as_deref, !target.samplers_as_deref);
+  RUN_PASS(nir_lower_readonly_images_to_tex, shader, true);
+  RUN_PASS(nir_lower_cl_images, shader, !target.images_as_deref, !target.samplers_as_deref);
   return samplers;
 }
 

@@ -3,6 +3,7 @@
 #include <unordered_map>
 
 #include "lower/passes/passes.h"
+#include "nir/access.h"
 #include "util/concat.h"
 
 namespace trefoil::lower {
@@ -32,16 +33,13 @@ bool needs_inlining(nir_instr* instruction) {
     const glsl_type* type = nir_instr_as_deref(instruction)->type;
     return glsl_type_is_image(type) || glsl_type_is_sampler(type) || glsl_type_is_texture(type);
   }
-  if (instruction->type != nir_instr_type_intrinsic) return false;
+  if (instruction->type != nir_instr_type_intrinsic || MemoryAccess::of(instruction) ||
+      addressed_by(instruction) != nullptr) {
+    return false;
+  }
   switch (nir_instr_as_intrinsic(instruction)->intrinsic) {
     case nir_intrinsic_load_param:
-    case nir_intrinsic_load_deref:
-    case nir_intrinsic_store_deref:
-    case nir_intrinsic_copy_deref:
     case nir_intrinsic_memcpy_deref:
-    case nir_intrinsic_deref_atomic:
-    case nir_intrinsic_deref_atomic_swap:
-    case nir_intrinsic_deref_mode_is:
     case nir_intrinsic_convert_alu_types:
     case nir_intrinsic_load_ubo:
     case nir_intrinsic_store_global:

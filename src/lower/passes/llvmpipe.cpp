@@ -2,6 +2,7 @@
 #include <bit>
 
 #include "lower/passes/passes.h"
+#include "nir/run_pass.h"
 
 namespace trefoil::lower {
 namespace {
@@ -20,10 +21,9 @@ bool drop_sub_group_barriers(nir_shader* shader) {
 
 // llvmpipe takes every double above 2^24 for a whole number.
 bool expand_double_rounding(nir_shader* shader) {
-  return nir_lower_doubles(
-      shader, nullptr,
-      static_cast<nir_lower_doubles_options>(nir_lower_dtrunc | nir_lower_dfloor | nir_lower_dceil |
-                                             nir_lower_dround_even));
+  return RUN_PASS(nir_lower_doubles, shader, nullptr,
+                  static_cast<nir_lower_doubles_options>(nir_lower_dtrunc | nir_lower_dfloor |
+                                                         nir_lower_dceil | nir_lower_dround_even));
 }
 
 nir_mem_access_size_align in_words(nir_intrinsic_op, uint8_t bytes, uint8_t bit_size,
@@ -43,7 +43,7 @@ nir_mem_access_size_align in_words(nir_intrinsic_op, uint8_t bytes, uint8_t bit_
 bool access_narrow_vectors_in_words(nir_shader* shader) {
   const nir_lower_mem_access_bit_sizes_options options{.callback = in_words,
                                                        .modes = nir_var_mem_global};
-  return nir_lower_mem_access_bit_sizes(shader, &options);
+  return RUN_PASS(nir_lower_mem_access_bit_sizes, shader, &options);
 }
 
 }  // namespace

@@ -3,6 +3,8 @@
 
 #include "compiler/nir/nir_control_flow.h"
 #include "lower/passes/passes.h"
+#include "nir/access.h"
+#include "nir/place_objects.h"
 
 namespace trefoil::lower {
 namespace {
@@ -11,7 +13,7 @@ namespace {
 constexpr unsigned most_array_bytes = 512;
 constexpr unsigned most_unrolled_instructions = 12000;
 constexpr unsigned most_function_instructions = 40000;
-constexpr unsigned deepest_index = 8;
+constexpr unsigned deepest_index = 12;
 
 // Whether `value` is arithmetic on constants and the phis of loops, and one of those is in
 // `header`. Empty if it is anything else, which no unrolling makes constant.
@@ -38,15 +40,12 @@ std::optional<bool> counts_with(const nir_def* value, const nir_block* header, u
 }
 
 bool indexes_private_array(nir_instr* instruction, const nir_block* header) {
-  if (instruction->type != nir_instr_type_deref) return false;
-  const auto* element = nir_instr_as_deref(instruction);
-  if (element->deref_type != nir_deref_type_array &&
-      element->deref_type != nir_deref_type_ptr_as_array)
-    return false;
-  const nir_variable* root = root_variable(element);
-  return root && root->data.mode == nir_var_function_temp &&
-         glsl_get_cl_size(root->type) <= most_array_bytes &&
-         counts_with(element->arr.index.ssa, header, 0).value_or(false);
+  const auto access = MemoryAccess::of(instruction);
+  if (!access) return false;
+  const Place place = access->place();
+  return place.object != nullptr && place.spaces == nir_var_function_temp &&
+         size_of(place.object) <= most_array_bytes &&
+         counts_with(place.offset, header, 0).value_or(false);
 }
 
 bool worth_unrolling(nir_loop* loop) {

@@ -82,9 +82,6 @@ void Module::index_declaration(Instruction instruction) {
     case SpvOpMemoryModel: preamble_.push_back(instruction); break;
     case SpvOpEntryPoint: entry_points_.emplace(instruction.string(3), instruction[2]); break;
     case SpvOpExecutionMode: execution_modes_.push_back(instruction); break;
-    case SpvOpName:
-      if (instruction.string(2).starts_with(union_prefix)) unions_.insert(instruction[1]);
-      break;
     case SpvOpDecorate:
       decorations_[instruction[1]].push_back(instruction);
       if (instruction[2] == SpvDecorationLinkageAttributes &&

@@ -15,9 +15,6 @@ namespace trefoil::lower::spirv {
 using Id = uint32_t;
 using Words = std::span<const uint32_t>;
 
-// Only the name that Clang gives its type tells a union from a struct.
-inline constexpr std::string_view union_prefix = "union.";
-
 // A view of one instruction. Word 0 holds the opcode, as in the specification's tables.
 class Instruction {
  public:
@@ -62,7 +59,6 @@ class Module {
   bool is_global(Id id) const;
   // Whether it is a global variable, or a constant made from the address of one.
   bool holds_address(Id id) const { return addresses_.contains(id); }
-  bool is_union(Id id) const { return unions_.contains(id); }
   Instruction definition(Id id) const { return Instruction(&words_[positions_[id]]); }
   Instruction type_of(Id id) const { return definition(definition(id).result_type()); }
   std::optional<uint64_t> integer_constant(Id id) const;
@@ -88,7 +84,6 @@ class Module {
   std::unordered_map<std::string_view, Id> entry_points_;
   std::unordered_map<std::string_view, Id> exports_;
   std::unordered_map<Id, std::vector<Instruction>> decorations_;
-  std::unordered_set<Id> unions_;
 };
 
 }  // namespace trefoil::lower::spirv

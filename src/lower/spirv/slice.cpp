@@ -1,9 +1,12 @@
 #include "lower/spirv/slice.h"
 
+#include <array>
 #include <cstring>
 #include <initializer_list>
 #include <string>
 #include <string_view>
+
+#include "lower/spirv/straighten.h"
 
 namespace trefoil::lower::spirv {
 namespace {
@@ -56,18 +59,29 @@ Words references_of(Instruction global) {
   }
 }
 
+bool is_collective(SpvOp opcode) {
+  return opcode == SpvOpControlBarrier ||
+         (opcode >= SpvOpGroupAsyncCopy && opcode <= SpvOpGroupSMax) ||
+         (opcode >= SpvOpGroupNonUniformElect && opcode <= SpvOpGroupNonUniformQuadSwap) ||
+         opcode == SpvOpGroupNonUniformRotateKHR;
+}
+
 }  // namespace
 
-Slice::Slice(const Module& module, Id root, const Rewrite& rewrite)
-    : module_(module), root_(root), bound_(module.bound()), kept_(module.bound()) {
+Slice::Slice(const Module& module, Id root, Rewrite rewrite)
+    : module_(module),
+      rewrite_(std::move(rewrite)),
+      root_(root),
+      bound_(module.bound()),
+      kept_(module.bound()) {
   keep(root);
   while (!pending_.empty()) {
     const Id id = pending_.back();
     pending_.pop_back();
     const Instruction definition = module.definition(id);
     if (definition.opcode() == SpvOpFunction) {
-      copy_function(id, rewrite);
-    } else if (definition.opcode() != SpvOpVariable || !rewrite(*this, definition)) {
+      copy_function(id);
+    } else if (definition.opcode() != SpvOpVariable || !rewrite_(*this, definition)) {
       decorated_.push_back(id);
       keep_globals(references_of(definition));
     }
@@ -91,17 +105,74 @@ void Slice::keep_globals(Words words) {
   }
 }
 
-void Slice::copy_function(Id function, const Rewrite& rewrite) {
-  for (Instruction instruction = module_.definition(function);; instruction = instruction.next()) {
-    const SpvOp opcode = instruction.opcode();
-    if (opcode == SpvOpLine || opcode == SpvOpNoLine) continue;
-    if (!rewrite(*this, instruction)) {
-      if (opcode == SpvOpFunctionCall) keep(instruction[3]);
-      emit(opcode, instruction.from(1));
-      if (const Id id = instruction.result()) decorated_.push_back(id);
-    }
-    if (opcode == SpvOpFunctionEnd) return;
+void Slice::copy_function(Id id) {
+  const Instruction function = module_.definition(id);
+  Instruction next = function;
+  for (; next.opcode() != SpvOpLabel && next.opcode() != SpvOpFunctionEnd; next = next.next()) {
+    if (next.opcode() != SpvOpLine && next.opcode() != SpvOpNoLine) copy(next);
   }
+  if (next.opcode() == SpvOpLabel) graphs_.push_back(straighten(*this, function, next));
+  emit(SpvOpFunctionEnd, {});
+}
+
+void Slice::copy(Instruction instruction) {
+  if (rewrite_(*this, instruction)) return;
+  if (instruction.opcode() == SpvOpFunctionCall) keep(instruction[3]);
+  emit(instruction.opcode(), instruction.from(1));
+  if (const Id id = instruction.result()) decorated_.push_back(id);
+}
+
+bool Slice::converges(Instruction instruction) {
+  if (instruction.opcode() != SpvOpFunctionCall) return is_collective(instruction.opcode());
+  const auto [known, is_new] = converging_functions_.emplace(instruction[3], false);
+  for (Instruction next = module_.definition(instruction[3]);
+       is_new && !known->second && next.opcode() != SpvOpFunctionEnd; next = next.next()) {
+    known->second = converges(next);
+  }
+  return known->second;
+}
+
+Id Slice::add_variable(Id type) {
+  Id& pointer = private_pointers_[type];
+  if (pointer == 0) {
+    pointer = new_id();
+    keep(type);
+    append(new_globals_, SpvOpTypePointer, {pointer, SpvStorageClassFunction, type});
+  }
+  const Id variable = new_id();
+  emit(SpvOpVariable, std::array<uint32_t, 3>{pointer, variable, SpvStorageClassFunction});
+  return variable;
+}
+
+void Slice::end_block(Id selector) {
+  const Id graph = constant(graphs_.size());
+  const Id type = selector == 0 ? integer_type_ : module_.definition(selector).result_type();
+  if (void_type_ == 0) {
+    void_type_ = new_id();
+    append(new_globals_, SpvOpTypeVoid, {void_type_});
+  }
+  Id& mark = ends_of_blocks_[type];
+  if (mark == 0) {
+    mark = declare_function(void_type_, std::array{integer_type_, type});
+    append(annotations_, SpvOpName, {mark}, encode(end_of_block_name));
+  }
+  emit(SpvOpFunctionCall,
+       std::array{void_type_, new_id(), mark, graph, selector == 0 ? graph : selector});
+}
+
+Id Slice::declare_function(Id result_type, Words parameter_types) {
+  const Id function = new_id();
+  const Id function_type = new_id();
+  append(annotations_, SpvOpDecorate,
+         {function, SpvDecorationLinkageAttributes, 0, SpvLinkageTypeImport});
+  append(declarations_, SpvOpFunction, {result_type, function, 0, function_type});
+  for (const Id type : parameter_types) {
+    append(declarations_, SpvOpFunctionParameter, {type, new_id()});
+  }
+  append(declarations_, SpvOpFunctionEnd, {});
+  keep_globals(parameter_types);
+  append(new_globals_, SpvOpTypeFunction, {function_type, result_type}, parameter_types);
+  return function;
 }
 
 Id Slice::constant(uint32_t value) {
@@ -125,21 +196,11 @@ void Slice::add_stand_in(Id id, Expansion expansion) {
 }
 
 void Slice::expand(Instruction instruction, Words operands, Expansion expansion) {
-  const Id function = new_id();
-  const Id function_type = new_id();
   const Id result_type = instruction.result_type();
-  add_stand_in(function, std::move(expansion));
-  append(annotations_, SpvOpDecorate,
-         {function, SpvDecorationLinkageAttributes, 0, SpvLinkageTypeImport});
-
   std::vector<Id> types;
-  append(declarations_, SpvOpFunction, {result_type, function, 0, function_type});
-  for (const Id operand : operands) {
-    types.push_back(module_.definition(operand).result_type());
-    append(declarations_, SpvOpFunctionParameter, {types.back(), new_id()});
-  }
-  append(declarations_, SpvOpFunctionEnd, {});
-  append(new_globals_, SpvOpTypeFunction, {function_type, result_type}, types);
+  for (const Id operand : operands) types.push_back(module_.definition(operand).result_type());
+  const Id function = declare_function(result_type, types);
+  add_stand_in(function, std::move(expansion));
 
   std::vector<uint32_t> call{result_type, instruction.result(), function};
   append(call, operands);
@@ -190,7 +251,6 @@ std::vector<uint32_t> Slice::assemble(Words entry_point) const {
   append(out, entry_point);
   append(out, annotations_);
   for (const Id id : decorated_) {
-    if (module_.is_union(id)) append(out, SpvOpName, {id}, encode(union_prefix));
     for (const Instruction decoration : module_.decorations(id)) {
       if (matters_to_mesa(decoration)) append(out, SpvOpDecorate, {id}, decoration.from(2));
     }

@@ -6,6 +6,7 @@
 #include <span>
 #include <vector>
 
+#include "lower/flow/graph.h"
 #include "lower/spirv/module.h"
 
 struct glsl_type;
@@ -30,8 +31,9 @@ class Slice {
   using Rewrite = std::function<bool(Slice&, Instruction)>;
 
   static constexpr const char* root_name = "root";
+  static constexpr const char* end_of_block_name = "end of block";
 
-  Slice(const Module& module, Id root, const Rewrite& rewrite);
+  Slice(const Module& module, Id root, Rewrite rewrite);
 
   const Module& module() const { return module_; }
 
@@ -42,6 +44,16 @@ class Slice {
   void expand(Instruction instruction, Words operands, Expansion expansion);
   void expand_variable(Instruction variable, Expansion expansion);
 
+  // For straighten().
+  void copy(Instruction instruction);
+  // Whether work-items must execute it together.
+  bool converges(Instruction instruction);
+  Id add_variable(Id type);
+  // Calls a function of `end_of_block_name` with the number of the graph and the value, if not
+  // zero, on which the block branches.
+  void end_block(Id selector);
+
+  const flow::Graph& graph(size_t number) const { return graphs_[number]; }
   std::vector<uint32_t> as_kernel() const;
   std::vector<uint32_t> as_library() const;
   // Null unless `name` is a stand-in's.
@@ -50,14 +62,21 @@ class Slice {
  private:
   void keep(Id id);
   void keep_globals(Words words);
-  void copy_function(Id function, const Rewrite& rewrite);
+  void copy_function(Id id);
+  Id declare_function(Id result_type, Words parameter_types);
   void add_stand_in(Id id, Expansion expansion);
   std::vector<uint32_t> assemble(Words entry_point) const;
 
   const Module& module_;
+  Rewrite rewrite_;
   Id root_;
   Id bound_;
   Id integer_type_ = 0;
+  Id void_type_ = 0;
+  std::map<Id, Id> private_pointers_;  // By the type pointed to.
+  std::map<Id, Id> ends_of_blocks_;    // By the selector's type.
+  std::map<Id, bool> converging_functions_;
+  std::vector<flow::Graph> graphs_;
   std::vector<bool> kept_;
   std::vector<Id> pending_;
   std::vector<Id> decorated_;

@@ -3,6 +3,7 @@
 #include "drivers/lanepipe/analysis/streams.h"
 #include "drivers/lanepipe/passes/passes.h"
 #include "drivers/lanepipe/target.h"
+#include "nir/place_objects.h"
 #include "nir/run_pass.h"
 #include "util/made_once.h"
 
@@ -13,34 +14,34 @@ namespace {
 constexpr unsigned flattened_instructions = 12;
 
 void scalarize(nir_shader* shader) {
-  nir_lower_alu_to_scalar(shader, nullptr, nullptr);
-  nir_lower_phis_to_scalar(shader, true);
-  nir_lower_load_const_to_scalar(shader);
-  nir_copy_prop(shader);
+  RUN_PASS(nir_lower_alu_to_scalar, shader, nullptr, nullptr);
+  RUN_PASS(nir_lower_phis_to_scalar, shader, true);
+  RUN_PASS(nir_lower_load_const_to_scalar, shader);
+  RUN_PASS(nir_copy_prop, shader);
 }
 
 bool simplify_arithmetic(nir_shader* shader) {
-  bool progress = nir_opt_constant_folding(shader);
-  progress |= nir_opt_algebraic(shader);
-  progress |= nir_lower_alu_to_scalar(shader, nullptr, nullptr);
-  progress |= nir_copy_prop(shader);
-  progress |= nir_opt_cse(shader);
-  progress |= nir_opt_dce(shader);
+  bool progress = RUN_PASS(nir_opt_constant_folding, shader);
+  progress |= RUN_PASS(nir_opt_algebraic, shader);
+  progress |= RUN_PASS(nir_lower_alu_to_scalar, shader, nullptr, nullptr);
+  progress |= RUN_PASS(nir_copy_prop, shader);
+  progress |= RUN_PASS(nir_opt_cse, shader);
+  progress |= RUN_PASS(nir_opt_dce, shader);
   return progress;
 }
 
 bool simplify_flow(nir_shader* shader) {
-  bool progress = nir_opt_remove_phis(shader);
-  progress |= nir_opt_dead_cf(shader);
-  progress |= nir_opt_peephole_select(shader, flattened_instructions, false, false);
-  progress |= nir_opt_loop_unroll(shader);
+  bool progress = RUN_PASS(nir_opt_remove_phis, shader);
+  progress |= RUN_PASS(nir_opt_dead_cf, shader);
+  progress |= RUN_PASS(nir_opt_peephole_select, shader, flattened_instructions, false, false);
+  progress |= RUN_PASS(nir_opt_loop_unroll, shader);
   return progress;
 }
 
 void optimize(nir_shader* shader) {
   // The bound only matters should two rewrites undo each other.
   for (unsigned round = 0; round < 16; ++round) {
-    bool progress = narrow_arithmetic(shader);
+    bool progress = RUN_PASS(narrow_arithmetic, shader);
     progress |= simplify_arithmetic(shader);
     progress |= simplify_flow(shader);
     if (!progress) break;
@@ -64,7 +65,7 @@ void lower_subgroups(nir_shader* shader) {
                                             .lower_inverse_ballot = true,
                                             .lower_boolean_shuffle = true};
   // One operation lowers to another that needs lowering, at most this deep.
-  for (unsigned round = 0; round < 4 && nir_lower_subgroups(shader, &options); ++round) {
+  for (unsigned round = 0; round < 4 && RUN_PASS(nir_lower_subgroups, shader, &options); ++round) {
   }
 }
 
@@ -78,7 +79,7 @@ void split_scratch_access(nir_shader* shader) {
   };
   const nir_lower_mem_access_bit_sizes_options options{
       .callback = piece, .modes = nir_variable_mode(nir_var_function_temp | nir_var_shader_temp)};
-  nir_lower_mem_access_bit_sizes(shader, &options);
+  RUN_PASS(nir_lower_mem_access_bit_sizes, shader, &options);
 }
 
 // The fields of a structure, taken together, are often a dense access where each alone has gaps.
@@ -93,7 +94,7 @@ void merge_neighbouring_access(nir_shader* shader) {
   };
   const nir_load_store_vectorize_options options{
       .callback = worthwhile, .modes = nir_variable_mode(nir_var_mem_global | nir_var_mem_shared)};
-  nir_opt_load_store_vectorize(shader, &options);
+  RUN_PASS(nir_opt_load_store_vectorize, shader, &options);
 }
 
 // Loop-closed form sends constants through phis too, which would make them look lane-dependent.
@@ -152,43 +153,44 @@ const nir_shader_compiler_options& nir_options() {
 }
 
 void finalize(nir_shader* shader) {
-  nir_lower_returns(shader);
-  nir_lower_continue_constructs(shader);
+  RUN_PASS(flatten_objects, shader);
+  RUN_PASS(nir_lower_returns, shader);
+  RUN_PASS(nir_lower_continue_constructs, shader);
   RUN_PASS(inline_waits, shader);
-  nir_lower_fp16_casts(shader,
-                       nir_lower_fp16_cast_options(nir_lower_fp16_rtz | nir_lower_fp16_ru |
-                                                   nir_lower_fp16_rd | nir_lower_fp16_split_fp64));
-  nir_lower_convert_alu_types(shader, nullptr);
-  nir_lower_flrp(shader, 16 | 32 | 64, false);
-  nir_lower_frexp(shader);
-  lower_subgroups(shader);
-  nir_lower_wrmasks(shader, nullptr, nullptr);
-  split_scratch_access(shader);
-  nir_opt_dce(shader);
+  RUN_PASS(nir_lower_fp16_casts, shader,
+           nir_lower_fp16_cast_options(nir_lower_fp16_rtz | nir_lower_fp16_ru | nir_lower_fp16_rd |
+                                       nir_lower_fp16_split_fp64));
+  RUN_PASS(nir_lower_convert_alu_types, shader, nullptr);
+  RUN_PASS(nir_lower_flrp, shader, 16 | 32 | 64, false);
+  RUN_PASS(nir_lower_frexp, shader);
+  RUN_PASS(lower_subgroups, shader);
+  RUN_PASS(nir_lower_wrmasks, shader, nullptr, nullptr);
+  RUN_PASS(split_scratch_access, shader);
+  RUN_PASS(nir_opt_dce, shader);
 }
 
 bool specialize(nir_shader* shader, Variant& variant) {
-  lower_ids(shader, variant);
-  lower_images(shader, variant);
-  nir_lower_pack(shader);
+  RUN_PASS(lower_ids, shader, variant);
+  RUN_PASS(lower_images, shader, variant);
+  RUN_PASS(nir_lower_pack, shader);
   scalarize(shader);
-  lower_quick_math(shader);
+  RUN_PASS(lower_quick_math, shader);
   optimize(shader);
   variant.scalar = variant.scalar || vectors_lose(shader, variant);
   if (variant.waits && RUN_PASS(take_turns, shader)) optimize(shader);
-  if (widen_streams(shader, variant)) simplify_arithmetic(shader);
-  restore_comparisons(shader);
-  balance_sums(shader);
-  if (split_offsets(shader)) nir_opt_cse(shader);
-  merge_neighbouring_access(shader);
-  nir_lower_wrmasks(shader, nullptr, nullptr);
-  nir_lower_pack(shader);
-  isolate_barriers(shader);
-  nir_convert_to_lcssa(shader, false, false);
+  if (RUN_PASS(widen_streams, shader, variant)) simplify_arithmetic(shader);
+  RUN_PASS(restore_comparisons, shader);
+  RUN_PASS(balance_sums, shader);
+  if (RUN_PASS(split_offsets, shader)) RUN_PASS(nir_opt_cse, shader);
+  RUN_PASS(merge_neighbouring_access, shader);
+  RUN_PASS(nir_lower_wrmasks, shader, nullptr, nullptr);
+  RUN_PASS(nir_lower_pack, shader);
+  RUN_PASS(isolate_barriers, shader);
+  RUN_PASS(nir_convert_to_lcssa, shader, false, false);
   scalarize(shader);
-  forward_constants(shader);
-  nir_opt_dce(shader);
-  const bool ordered = !variant.scalar && order_for_registers(shader);
+  RUN_PASS(forward_constants, shader);
+  RUN_PASS(nir_opt_dce, shader);
+  const bool ordered = !variant.scalar && RUN_PASS(order_for_registers, shader);
   nir_foreach_function_impl(function, shader) {
     nir_index_ssa_defs(function);
     nir_metadata_require(function, nir_metadata_control_flow);

@@ -1,0 +1,75 @@
+#include "lower/flow/graph.h"
+
+#include <algorithm>
+#include <span>
+#include <unordered_set>
+#include <utility>
+
+namespace trefoil::lower::flow {
+namespace {
+
+// A switch with more targets is first halved by value.
+constexpr size_t longest_chain = 8;
+
+NodeId add_choice(Graph& graph, Selector selector, std::span<const Case> cases,
+                  std::optional<NodeId> otherwise) {
+  std::vector<std::pair<NodeId, std::vector<uint64_t>>> targets;
+  for (const auto& [value, target] : cases) {
+    auto known = std::ranges::find(targets, target, [](const auto& entry) { return entry.first; });
+    if (known == targets.end()) known = targets.insert(known, {target, {}});
+    known->second.push_back(value);
+    if (targets.size() <= longest_chain) continue;
+
+    const size_t half = cases.size() / 2;
+    const NodeId low = add_choice(graph, selector, cases.first(half), otherwise);
+    const NodeId high = add_choice(graph, selector, cases.subspan(half), otherwise);
+    return graph.add({.successors = {low, high}, .test = {selector, {}, cases[half].value}});
+  }
+  for (auto entry = targets.rbegin(); entry != targets.rend(); ++entry) {
+    otherwise = otherwise ? graph.add({.successors = {entry->first, *otherwise},
+                                       .test = {selector, std::move(entry->second)}})
+                          : entry->first;
+  }
+  return otherwise.value();
+}
+
+}  // namespace
+
+NodeId Graph::add(Node node) {
+  nodes.push_back(std::move(node));
+  return nodes.size() - 1;
+}
+
+Selector Graph::add_variable(size_t values) {
+  return {values <= 2 ? Selector::Kind::flag : Selector::Kind::number, variable_count++};
+}
+
+NodeId Graph::add_switch(Selector selector, std::vector<Case> cases,
+                         std::optional<NodeId> otherwise) {
+  std::erase_if(cases, [&](const Case& entry) { return entry.target == otherwise; });
+  std::ranges::stable_sort(cases, {}, &Case::value);
+  const auto repeated = std::ranges::unique(cases, {}, &Case::value);
+  cases.erase(repeated.begin(), repeated.end());
+  return add_choice(*this, selector, cases, otherwise);
+}
+
+// Later successors are visited first, which keeps the source's order where it can.
+std::vector<NodeId> reverse_postorder(const Graph& graph, NodeId entry) {
+  std::vector<NodeId> order;
+  std::unordered_set<NodeId> seen{entry};
+  std::vector<std::pair<NodeId, size_t>> path{{entry, graph.nodes[entry].successors.size()}};
+  while (!path.empty()) {
+    auto& [node, left] = path.back();
+    if (left == 0) {
+      order.push_back(node);
+      path.pop_back();
+    } else if (const NodeId next = graph.nodes[node].successors[--left];
+               is_node(next) && seen.insert(next).second) {
+      path.emplace_back(next, graph.nodes[next].successors.size());
+    }
+  }
+  std::ranges::reverse(order);
+  return order;
+}
+
+}  // namespace trefoil::lower::flow

@@ -1,0 +1,100 @@
+// Jumps that do not nest, and loops whose turns are easy to miscount.
+
+#include <cstdint>
+#include <string>
+
+#include "kernels/kernel_test.h"
+
+namespace trefoil::test {
+namespace {
+
+using ControlFlow = KernelTest;
+
+TEST_F(ControlFlow, ASwitchMayJumpIntoALoop) {
+  const auto kernel = build_kernel(R"(
+      kernel void k(global int* out) {
+        int count = get_global_id(0) + 1, turns = (count + 7) / 8, sum = 0, next = 1;
+        switch (count % 8) {
+          case 0: do { sum += next++;
+          case 7: sum += next++; case 6: sum += next++; case 5: sum += next++;
+          case 4: sum += next++; case 3: sum += next++; case 2: sum += next++;
+          case 1: sum += next++; } while (--turns > 0);
+        }
+        out[get_global_id(0)] = sum;
+      })");
+  EXPECT_EQ(run<int>(kernel, {40, {40}}),
+            generate<int>(40, [](int i) { return (i + 1) * (i + 2) / 2; }));
+}
+
+TEST_F(ControlFlow, WorkItemsMeetAtABarrierAfterALoopWithTwoEntries) {
+  const auto kernel = build_kernel(R"(
+      kernel void k(global int* out) {
+        local int all[16];
+        int i = get_local_id(0), sum = 0;
+        for (int round = 0; round < 2; ++round) {
+          int left = i;
+          if (i & 1) goto odd;
+        even: sum += 1; if (--left < 0) goto meet;
+        odd: sum += 100; if (--left >= 0) goto even;
+        meet:
+          all[i] = sum;
+          barrier(CLK_LOCAL_MEM_FENCE);
+          sum = all[15 - i];
+          barrier(CLK_LOCAL_MEM_FENCE);
+        }
+        out[i] = sum;
+      })");
+  const auto own = [](int i) { return i % 2 == 0 ? i / 2 * 101 + 1 : (i + 1) / 2 * 101; };
+  EXPECT_EQ(run<int>(kernel, {16, {16}, {16}}),
+            generate<int>(16, [&](int i) { return own(i) + own(15 - i); }));
+}
+
+TEST_F(ControlFlow, AStateMachineOfManyLabels) {
+  constexpr uint32_t states = 40;
+  std::string source = "kernel void k(global uint* out) { uint v = get_global_id(0), fuel = 99;";
+  for (uint32_t state = 0; state < states; ++state) {
+    const std::string number = std::to_string(state);
+    source += "s" + number + ": v = v * 3 + " + number + "; if (--fuel == 0) goto end;";
+    source += "if (v & 16) goto s" + std::to_string((state * 7 + 3) % states) + ";\n";
+  }
+  const auto kernel = build_kernel(source + "end: out[get_global_id(0)] = v; }");
+  EXPECT_EQ(run<uint32_t>(kernel, {32, {32}}), generate<uint32_t>(32, [](uint32_t value) {
+              for (uint32_t state = 0, fuel = 99; state < states && fuel > 0; --fuel) {
+                value = value * 3 + state;
+                state = (value & 16) != 0 ? (state * 7 + 3) % states : state + 1;
+              }
+              return value;
+            }));
+}
+
+TEST_F(ControlFlow, ACounterMayStartAtAnArgumentOrStepByOne) {
+  const auto kernel = build_kernel(R"(
+      kernel void k(global int* out, int last, int step) {
+        int own[8] = {1, 2, 3, 4, 5, 6, 7, last};
+        for (int i = last; i >= 0; --i) out[0] += own[i];
+        for (int i = 0; i < 8; i += step) out[1] += own[i];
+        for (int i = 0, left = last; i < 8; ++i, --left) {
+          if (left < 0) break;
+          out[2] += 1;
+        }
+      })");
+  EXPECT_THAT(run<int>(kernel, {3}, 2, 3), ElementsAre(6, 12, 3));
+}
+
+TEST_F(ControlFlow, ACounterMayRoundOrWrap) {
+  const auto kernel = build_kernel(R"(
+      kernel void k(global int* out) {
+        for (float x = 0; x < 0.1f * 10; x += 0.1f) out[0] += 1;
+        for (float x = 0; x < 0.01f * 10; x += 0.01f) out[1] += 1;
+        for (uint i = -6; i >= 10; ++i) out[2] += 1;
+      })");
+  const auto turns = [](float step) {
+    int count = 0;
+    for (float sum = 0; sum < step * 10; ++count) sum += step;
+    return count;
+  };
+  EXPECT_THAT(run<int>(kernel, {3}), ElementsAre(turns(0.1F), turns(0.01F), 6));
+}
+
+}  // namespace
+}  // namespace trefoil::test
