@@ -82,8 +82,9 @@ Expression Generator::load(Type type, const Place& place, int depth) {
     }
   }
   if (kind == 2 && !place.uniform) {
-    if (const auto test = pointer_test(place))
+    if (const auto test = pointer_test(place)) {
       return convert(type, int_type, cast(int_type, *test));
+    }
   }
   if (kind == 3 && !place.uniform && !place.isolated) {
     const int number = 1 + below(streams_.size() - 1);
@@ -146,7 +147,37 @@ Statement Generator::store_to_stream(const Place& place) {
   return stream_store(number, slot, expression(stream.type, place));
 }
 
+// Stores to parts of one object, which may overlap, each through a plain cast of its address.
+Statement Generator::store_in_pieces(Location whole, const Place& place) {
+  whole.fixed = true;
+  const bool is_vector = whole.layout->kind == Layout::Kind::vector;
+  std::vector<Statement> stores(pick({2, 3, 4}));
+  for (Statement& store : stores) {
+    store = numbered(Statement{}, [&] {
+      const Type type = is_vector && !one_in(6) ? whole.layout->type : any_type();
+      const int count = has(vectors) && one_in(2) ? pick({2, 2, 2, 3, 4}) : 1;
+      const LayoutPointer layout = count == 1 ? scalar_layout(type) : vector_layout(type, count);
+      const int fitting = whole.layout->size / layout->size;
+      const Location first = whole.moved("", layout, 0);
+      if (fitting == 0 || !first.is_aligned()) return Statement{};
+      const std::string base =
+          concat("((", whole.reach.pointer_to(layout->name), ")&", whole.text, ")");
+      const int last = count > 1 && one_in(2) ? 0 : fitting - 1;
+      const Location piece = subscript(first, base, layout, 0, last, place);
+      return count == 1 ? piece.store(expression(type, place, 0))
+                        : piece.store(vector(type, count, place, 0));
+    });
+  }
+  return sequence(stores);
+}
+
 Statement Generator::store_to_object(const Place& place) {
+  if (has(casts) && one_in(7)) {
+    const Want small{true, [](const Layout& layout) {
+                       return !layout.holds_pointers && layout.size > 4 && layout.size <= 64;
+                     }};
+    if (const auto whole = find(small, place)) return store_in_pieces(*whole, place);
+  }
   const int kind = below(12);
   if (kind < 3 && has(vectors)) return vector_store(place);
   if (kind >= 3 && kind < 6 && (!records_.empty() || long_record_)) return copy(place);
@@ -163,8 +194,9 @@ Statement Generator::store(Place place) {
   // Stores close together in one object are those that an optimizer merges and drops.
   if (!place.focus) place.focus = below(scope_.roots.size());
   std::vector<Statement> stores(pick({2, 2, 3}));
-  for (Statement& store : stores)
+  for (Statement& store : stores) {
     store = numbered(Statement{}, [&] { return store_to_object(place); });
+  }
   budget_--;
   return sequence(stores);
 }

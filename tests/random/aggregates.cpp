@@ -83,8 +83,9 @@ Aggregate Generator::initializer(const LayoutPointer& whole, const Place* place)
   return {text, [size = whole->size, entries](const Item& item) {
             Bytes bytes;
             bytes.resize(size, Bytes::State::undefined);
-            for (const Entry& entry : entries)
+            for (const Entry& entry : entries) {
               bytes.store(entry.type, entry.offset, entry.value(item));
+            }
             return bytes;
           }};
 }

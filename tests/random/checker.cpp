@@ -26,8 +26,9 @@ Verdict answer(const std::string& request, const std::string& build_options) {
   setenv("TREFOIL_CACHE", "off", false);
   try {
     static const Device device;
-    if (request == device_request)
+    if (request == device_request) {
       return {Verdict::right, device.topics().to_string() + device.name()};
+    }
     Recipe recipe = Recipe::decode(request);
     Trial trial = prepare(recipe);
     trial.kernel.options += " " + build_options;

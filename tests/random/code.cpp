@@ -116,6 +116,11 @@ Expression variable(int number) {
   return {concat("v", number), [=](const Item& item) { return item.variables[number]; }};
 }
 
+Expression is_lane(int lane) {
+  return {concat("lane == ", lane),
+          [lane](const Item& item) -> Value { return item.lane == lane; }};
+}
+
 Statement mix_into_digest(const Expression& integer) {
   return for_each_item(concat("v", digest, " = v", digest, " * 31 + (uint)", integer.text, ";"),
                        [value = integer.value](Item& item) { item.mix(value(item)); });

@@ -69,6 +69,7 @@ void resume(const Items& items, Flow flow);
 Expression literal(Type type, Value value);
 Expression cast(Type type, const Expression& from);  // Between integers.
 Expression variable(int number);
+Expression is_lane(int lane);
 Statement mix_into_digest(const Expression& integer);
 
 // Puts a part's number in the machine's list where it is undefined, and then acts as `instead`.

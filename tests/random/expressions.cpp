@@ -4,6 +4,11 @@
 
 namespace trefoil::random {
 
+// A constant that no compiler can see.
+Expression Generator::known_late(int value) const {
+  return {concat("(small + ", value - kernel_.scalars.small, ")"), literal(int_type, value).value};
+}
+
 // An int within 400 of zero.
 Expression Generator::small_number(const Place& place) {
   const int axis = below(kernel_.geometry.global.size());

@@ -36,8 +36,9 @@ Aggregate as_bytes(const Layout& layout, const Vector& vector) {
 }  // namespace
 
 Statement Generator::leave(const Place& place) {
-  if (!place.result)
+  if (!place.result) {
     return for_each_item("return;", [](Item& item) { item.flow = Flow::returned; });
+  }
   const Aggregate result = place.result->is_record()
                                ? aggregate(place.result, place)
                                : as_bytes(*place.result, infix(expression(uint_type, place, 1),
@@ -56,8 +57,9 @@ void Generator::define_function() {
   if (long_record_) records.push_back(long_record_);
   if (function.pure && !records.empty() && !one_in(3)) function.result = pick(records);
   std::vector<LayoutPointer> layouts = parameter_layouts_;
-  if (!records.empty() && !one_in(4))
+  if (!records.empty() && !one_in(4)) {
     layouts.push_back(one_in(2) && function.result->is_record() ? function.result : pick(records));
+  }
   if (has(vectors) && one_in(3)) layouts.push_back(any_vector());
 
   Scope outer = std::exchange(scope_, {tables_});
@@ -72,6 +74,7 @@ void Generator::define_function() {
   const Place place{
       .nesting = 1, .isolated = true, .pure = function.pure, .result = function.result};
   declare_ids();
+  if (has(tables) && one_in(3)) declare_table(object_layout(), Space::private_);
   if (layouts.empty() || one_in(3)) declare_private(object_layout(), place);
   budget_ = pick({2, 3, 4});
   const Statement work = sequence({block(place, 3), observe_objects(place), leave(place)});

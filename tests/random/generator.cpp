@@ -121,8 +121,9 @@ void Generator::write_kernel() {
   declare_variables();
   if (has(barriers)) declare_tile();
   std::string parameters = concat("global uchar* out, ", common_parameters);
-  if (has(aliases))
+  if (has(aliases)) {
     parameters += concat(", global ", alias_is_const_ ? "const " : "", "uchar* alias");
+  }
   if (!records_.empty() && one_in(4)) parameters += ", " + declare_record_argument();
   declare_objects();
   if (has(pointers)) declare_pointers();
@@ -135,8 +136,9 @@ void Generator::write_kernel() {
   budget_ = pick({5, 7, 9, 12, 16}) - 2 * functions_.size();
   const Place top{.converged = true, .barriers_follow = has(barriers)};
   if (has(gotos)) parts.push_back(statement(top));
-  if (has(gotos) && one_in(2))
+  if (has(gotos) && one_in(2)) {
     parts.push_back(numbered(Statement{}, [&] { return goto_region(top); }));
+  }
   do {
     parts.push_back(statement(top));
   } while (budget_ > 0);

@@ -138,6 +138,7 @@ class Generator {
   Expression built_in(Type type, const Place& place, int depth);
   Expression choice(Type type, const Place& place, int depth);
   Expression condition(const Place& place, int depth = 1);
+  Expression known_late(int value) const;
   Expression small_number(const Place& place);
   Expression affine(const Place& place);
   Expression index_below(int limit, const Place& place);
@@ -214,6 +215,7 @@ class Generator {
   Expression stream_index(const Stream& stream, const Expression& slot) const;
   Statement stream_store(int number, const Expression& slot, const Expression& value);
   Statement store_to_stream(const Place& place);
+  Statement store_in_pieces(Location whole, const Place& place);
   Statement store_to_object(const Place& place);
   Statement store(Place place);
 
@@ -225,7 +227,8 @@ class Generator {
   Statement carry_across_barrier();
 
   // waits.cpp
-  std::string spin_read(const std::string& word);
+  std::string spin_while(const std::string& condition);
+  std::string spin_until(const std::string& word, const std::string& value);
   Statement locked_update(const Place& place);
   Statement wait_for_earlier_group();
 

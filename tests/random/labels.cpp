@@ -85,10 +85,13 @@ Statement Generator::goto_region(Place place) {
     if (budget_ > 0 && !one_in(3)) parts.push_back(block(place, 2));
     if (!one_in(5)) parts.push_back(numbered_goto());
   }
-  // The end has the exit, and any label whose statement is omitted.
-  const std::set<int> present = sequence(parts).labels;
+  // The end has the exit, and any label that a goto names and whose statement is omitted.
+  const Statement so_far = sequence(parts);
   for (int number = region.labels.first; number <= region.exit_label; number++) {
-    if (!present.contains(number)) parts.push_back(landing(concat("L", number, ":;"), number));
+    const bool is_named = so_far.text.find(plain_goto(number).text) != std::string::npos;
+    if (is_named && !so_far.labels.contains(number)) {
+      parts.push_back(landing(concat("L", number, ":;"), number));
+    }
   }
   const Statement body = sequence(parts);
   return {concat("i", region.fuel, " = ", fuel, ";\n", body.text),
@@ -121,8 +124,9 @@ Statement Generator::selection(Place place) {
   while (!is_duffs && cases.placed < cases.count) {
     parts.push_back(case_label(cases));
     parts.push_back(block(place, 1));
-    if (!one_in(3))
+    if (!one_in(3)) {
       parts.push_back(for_each_item("break;", [](Item& item) { item.flow = Flow::broke; }));
+    }
   }
   const Statement body = sequence(parts);
   return {concat("switch (", chosen.text, ") ", braced(body.text), "\n"),

@@ -91,8 +91,9 @@ Options parse_options(int count, char** arguments) {
       default: throw std::runtime_error(usage);
     }
   }
-  if (optind == count || optind + 2 < count || options.processes == 0)
+  if (optind == count || optind + 2 < count || options.processes == 0) {
     throw std::runtime_error(usage);
+  }
   options.first = parse_number(arguments[optind]);
   if (optind + 1 < count) options.count = parse_number(arguments[optind + 1]);
   return options;

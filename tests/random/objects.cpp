@@ -67,11 +67,13 @@ Statement Generator::fill(const Location& whole, const Place& place) {
 Statement Generator::initialize(const Location& whole, const Place& place) {
   return numbered(Statement{}, [&] {
     const Layout& layout = *whole.layout;
-    if (layout.kind == Layout::Kind::pointer)
+    if (layout.kind == Layout::Kind::pointer) {
       return whole.store(pointer(whole.layout, place).value());
+    }
     if (layout.kind == Layout::Kind::scalar) return whole.store(expression(layout.type, place, 0));
-    if (layout.kind == Layout::Kind::vector)
+    if (layout.kind == Layout::Kind::vector) {
       return whole.store(vector(layout.type, layout.count, place, 0));
+    }
     if (layout.holds_pointers) {
       std::vector<Statement> stores;
       for (const Location& leaf : leaves(whole)) stores.push_back(initialize(leaf, place));
@@ -129,9 +131,11 @@ void Generator::declare_local(const LayoutPointer& layout, bool shared) {
   const std::string name = new_name('l');
   const Location whole = allocate(shared ? name : name + "[lane]", layout, Space::local, !shared);
   Statement statement = initialize(whole, {});
+  if (shared && has(casts) && !one_in(3)) {
+    statement = sequence({statement, store_in_pieces(whole, {})});
+  }
   if (shared) {
-    const Expression first{"lane == 0", [](const Item& item) -> Value { return item.lane == 0; }};
-    statement = sequence({only_if(first, statement), {"barrier(CLK_LOCAL_MEM_FENCE);\n"}});
+    statement = sequence({only_if(is_lane(0), statement), {"barrier(CLK_LOCAL_MEM_FENCE);\n"}});
   }
   const Statement head{
       concat("local ", layout->name, " ", name, shared ? "" : concat("[", size, "]"), ";\n")};
@@ -177,7 +181,9 @@ void Generator::declare_objects() {
     declare_table(table, one_in(2) ? Space::constant : Space::private_);
   }
   if (has(aliases) || long_record_ || one_in(2)) declare_global(layout());
-  if (has(barriers) && !one_in(3)) declare_local(layout(), true);
+  if (has(barriers) && !one_in(3)) {
+    declare_local(has(vectors) && one_in(2) ? any_vector() : layout(), true);
+  }
   if (one_in(4)) declare_local(layout(), false);
   for (int count = scope_.roots.size() > 2 ? 1 : pick({1, 2}); count > 0; count--) {
     declare_private(layout(), {});
@@ -193,13 +199,13 @@ Statement Generator::observe_objects(const Place& place) {
   for (const Root& root : scope_.roots) {
     const Location& whole = root.location;
     const Layout& layout = *whole.layout;
-    if (!whole.reach.writable || whole.reach.space == Space::global || layout.holds_pointers)
+    if (!whole.reach.writable || whole.reach.space == Space::global || layout.holds_pointers) {
       continue;
+    }
     if (!place.result && layout.kind != Layout::Kind::array && one_in(2)) {
       Location kept = allocate("", whole.layout, Space::global);
       kept.text =
           concat("((global ", layout.name, "*)(out + ", kernel_.objects.back().offset, "))[id]");
-      // A copy leaves the bits of a NaN alone, but a float that is loaded and stored need not.
       add([&] {
         return layout.is_record() ? kept.store(whole.load_aggregate())
                                   : kept.store(whole.load_vector());

@@ -43,11 +43,14 @@ Location Generator::subscript(const Location& start, const std::string& base,
                               const LayoutPointer& element, int low, int high, const Place& place) {
   if (low == high || place.constant_indices || (start.fixed ? !one_in(12) : one_in(4))) {
     const int index = low + below(high - low + 1);
-    return start.indexed(base, element, literal(int_type, index), index, index);
+    const bool is_late = !start.fixed && one_in(4);
+    return start.indexed(base, element, is_late ? known_late(index) : literal(int_type, index),
+                         index, index);
   }
   Expression index = index_below(high - low + 1, place);
-  if (low != 0)
+  if (low != 0) {
     index = infix(index, named(wrapping_operators, "+"), int_type, literal(int_type, low));
+  }
   return start.indexed(base, element, index, low, high);
 }
 
@@ -121,13 +124,15 @@ std::optional<Location> Generator::view(const Location& from, const LayoutPointe
   if (shifts.empty()) return std::nullopt;
   const ptrdiff_t shift = std::ranges::count(shifts, 0) && !one_in(3) ? 0 : pick(shifts);
   std::string address = "&" + from.text;
-  if (shift != 0 && one_in(8)) {
-    address = concat("((uintptr_t)", address, " + ", shift, ")");
-  } else if (shift != 0) {
-    address = concat("((", from.reach.pointer_to("char"), ")", address, " + ", shift, ")");
+  if (const bool is_late = one_in(from.fixed ? 12 : 3); is_late || shift != 0) {
+    const std::string bytes = one_in(8) ? "uintptr_t" : from.reach.pointer_to("char");
+    address = concat("((", bytes, ")", address, " + ",
+                     is_late ? known_late(shift).text : concat(shift), ")");
   }
   const std::string base = concat("((", from.reach.pointer_to(layout->name), ")", address, ")");
-  return subscript(from.moved("", layout, shift), base, layout, -fitting(before + shift, *layout),
+  const Location first = from.moved(concat("(*", base, ")"), layout, shift);
+  if (one_in(3)) return first;
+  return subscript(first, base, layout, -fitting(before + shift, *layout),
                    fitting(after - shift, *layout) - 1, place);
 }
 
@@ -176,8 +181,9 @@ Location Generator::in_input(const LayoutPointer& layout, const Expression& bloc
 // The scalars, vectors and pointers of an object, through one member of each union.
 std::vector<Location> Generator::leaves(const Location& whole) {
   const Layout& layout = *whole.layout;
-  if (layout.kind == Layout::Kind::union_)
+  if (layout.kind == Layout::Kind::union_) {
     return leaves(whole.member(below(layout.members.size())));
+  }
   const bool is_array = layout.kind == Layout::Kind::array;
   if (!is_array && !layout.is_record()) return {whole};
   std::vector<Location> all;

@@ -115,12 +115,17 @@ std::optional<Expression> Generator::pointer_test(const Place& place) {
   if (kind == 0) return infix(a, named(comparisons, pick({"==", "!="})), ulong_type, *b);
   // Only addresses within one object have an order and a distance.
   const Operation operation = kind == 1 ? pick(comparisons) : named(wrapping_operators, "-");
-  const std::string bytes = reach.pointer_to("char");
-  return Expression{infix(as_pointer(bytes, a), operation, ulong_type, as_pointer(bytes, *b)).text,
-                    [operation, a = a.value, b = b->value](const Item& item) {
+  const LayoutPointer unit = one_in(2) ? holder->layout->element : scalar_layout(uchar_type);
+  const std::string type = reach.pointer_to(unit->name);
+  return Expression{infix(as_pointer(type, a), operation, ulong_type, as_pointer(type, *b)).text,
+                    [operation, size = kind == 1 ? 1 : static_cast<int64_t>(unit->size),
+                     a = a.value, b = b->value](const Item& item) -> Value {
                       const Value first = a(item), second = b(item);
-                      if (object_of(first) != object_of(second)) throw Undefined();
-                      return operation(ulong_type, first, second);
+                      const int64_t result = operation(ulong_type, first, second);
+                      if (object_of(first) != object_of(second) || result % size != 0) {
+                        throw Undefined();
+                      }
+                      return result / size;
                     }};
 }
 

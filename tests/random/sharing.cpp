@@ -80,9 +80,7 @@ Statement Generator::exchange(Place place) {
   if (shared != scope_.roots.end() && one_in(2)) {
     place.owns_shared = true;
     place.focus = shared - scope_.roots.begin();
-    const int lane = below(last + 1);
-    const Expression owner{concat("lane == ", lane),
-                           [lane](const Item& item) -> Value { return item.lane == lane; }};
+    const Expression owner = is_lane(below(last + 1));
     return sequence({{barrier}, only_if(owner, store(place)), {barrier}});
   }
   const Expression chosen = one_in(2) ? literal(int_type, 1) : condition(place);

@@ -135,8 +135,9 @@ Statement Generator::jump(Place place) {
   const bool together = flow == Flow::returned ? place.barriers_follow
                         : flow == Flow::broke  ? place.breaks_together
                                                : place.continues_together;
-  if ((together && !place.converged) || (flow == Flow::returned && one_in(2)))
+  if ((together && !place.converged) || (flow == Flow::returned && one_in(2))) {
     return assignment(place);
+  }
   Place test = place;
   test.uniform = together || one_in(5);
   const Expression taken = condition(test);

@@ -69,6 +69,10 @@ void Generator::choose_records() {
     const bool is_union = has(unions) && (!has(structs) || one_in(2));
     std::vector<LayoutPointer> members(is_union ? 2 + below(2) : 1 + below(4));
     for (LayoutPointer& member : members) member = any_layout(2);
+    // Packing matters most to the types with the widest alignment.
+    if (has(packing) && has(vectors) && one_in(3)) {
+      members.front() = vector_layout({pick({32, 64}), false}, 8);
+    }
     // The bytes that are padding to the other members are data to this one.
     if (is_union && one_in(3)) {
       members.back() = define_array(scalar_layout(uchar_type), members.front()->size);

@@ -108,8 +108,9 @@ Vector Generator::joined(Type type, int count, const Place& place, int depth) {
   return {concat("((", type.name(), count, ")(", text, "))"), [parts](const Item& item) {
             Lanes lanes{};
             Value* next = lanes.data();
-            for (const auto& [part, length] : parts)
+            for (const auto& [part, length] : parts) {
               next = std::copy_n(part(item).data(), length, next);
+            }
             return lanes;
           }};
 }
@@ -242,8 +243,9 @@ Statement Generator::swizzle_store(const Location& whole, const Place& place) {
                            if (!known) item.forget(start + i * size, size);
                          }
                          if (from == 3) item.forget(start + 3 * size, size);
-                         for (int i = 0; i < count; i++)
+                         for (int i = 0; i < count; i++) {
                            item.store(type, start + chosen.lanes[i] * size, lanes[i]);
+                         }
                        });
 }
 

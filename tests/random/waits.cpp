@@ -18,48 +18,49 @@ void add_to_word(Item& item, size_t offset, Value value) {
   output.store(uint_type, offset, output.load(uint_type, offset) + value);
 }
 
-Expression is_lane(int lane) {
-  return {concat("lane == ", lane),
-          [lane](const Item& item) -> Value { return item.lane == lane; }};
-}
-
-std::string spin(const std::string& while_true, int form) {
-  if (form == 0) return concat("while (", while_true, ");\n");
-  if (form == 1) return concat("for (;;) if (!(", while_true, ")) break;\n");
-  return concat("bool waiting;\ndo waiting = ", while_true, "; while (waiting);\n");
-}
-
 }  // namespace
 
-std::string Generator::spin_read(const std::string& word) {
-  const char* const function = pick({"load", "load", "fetch_add", "fetch_or"});
-  return concat("atomic_", function, "_explicit(", word, function[0] == 'l' ? ", " : ", 0, ",
-                acquire);
+std::string Generator::spin_while(const std::string& condition) {
+  switch (below(3)) {
+    case 0: return concat("while (", condition, ");\n");
+    case 1: return concat("for (;;) if (!(", condition, ")) break;\n");
+    default: return concat("bool waiting;\ndo waiting = ", condition, "; while (waiting);\n");
+  }
+}
+
+std::string Generator::spin_until(const std::string& word, const std::string& value) {
+  const char* const fence = "atomic_work_item_fence(CLK_GLOBAL_MEM_FENCE, ";
+  const int kind = below(4);
+  const std::string read =
+      kind == 0   ? concat("atomic_add((global uint*)(", word, "), 0)")
+      : kind == 1 ? concat("atomic_fetch_or_explicit(", word, ", 0, ", acquire)
+                  : concat("atomic_load_explicit(", word, ", ", kind == 2 ? relaxed : acquire);
+  const std::string loop = spin_while(concat(read, " != ", value));
+  return kind % 2 == 0 ? concat(loop, fence, acquire, ";\n") : loop;
 }
 
 Statement Generator::locked_update(const Place& place) {
   const auto word = [](int number) { return concat("locks + ", number); };
-  const int kind = below(4), form = below(3);
+  const int kind = below(4);
   std::string take, give;
   if (kind < 2) {
     take = concat("uint ticket = atomic_fetch_add_explicit(", word(next_ticket), ", 1, ", relaxed,
-                  ";\n", spin(spin_read(word(now_serving)) + " != ticket", form));
+                  ";\n", spin_until(word(now_serving), "ticket"));
     give = kind == 0 ? concat("atomic_fetch_add_explicit(", word(now_serving), ", 1, ")
                      : concat("atomic_store_explicit(", word(now_serving), ", ticket + 1, ");
   } else if (kind == 2) {
     const uint32_t bit = 1u << waiting_lane_ % 32;
-    take = spin(concat("atomic_fetch_or_explicit(", word(lock_bits), ", ", bit, "u, ", acquire,
-                       " & ", bit, "u"),
-                form);
+    take = spin_while(concat("atomic_fetch_or_explicit(", word(lock_bits), ", ", bit, "u, ",
+                             acquire, " & ", bit, "u"));
     give = concat("atomic_fetch_and_explicit(", word(lock_bits), ", ", ~bit, "u, ");
   } else {
-    take = one_in(2)
-               ? spin(concat("atomic_exchange_explicit(", word(lock_word), ", 1, ", acquire), form)
-               : concat("uint unheld;\n",
-                        spin(concat("(unheld = 0, !atomic_compare_exchange_strong_explicit(",
-                                    word(lock_word), ", &unheld, id + 1, memory_order_acquire, ",
-                                    relaxed, ")"),
-                             form));
+    take =
+        one_in(2)
+            ? spin_while(concat("atomic_exchange_explicit(", word(lock_word), ", 1, ", acquire))
+            : concat("uint unheld;\n",
+                     spin_while(concat("(unheld = 0, !atomic_compare_exchange_strong_explicit(",
+                                       word(lock_word), ", &unheld, id + 1, memory_order_acquire, ",
+                                       relaxed, ")")));
     give = concat("atomic_store_explicit(", word(lock_word), ", 0, ");
   }
   const Expression value = expression(uint_type, place, 0);
@@ -81,7 +82,7 @@ Statement Generator::locked_update(const Place& place) {
 Statement Generator::wait_for_earlier_group() {
   const size_t offset = reserve_output((2 * kernel_.geometry.group_count() + 1) * sizeof(uint32_t));
   const bool by_ticket = one_in(3), halves = one_in(3);
-  const int form = below(3);
+
   const std::string turn = by_ticket ? concat("atomic_fetch_add_explicit(flags - 1, 1, ", relaxed)
                                      : "get_group_id(0) + get_num_groups(0) * (get_group_id(1) + "
                                        "get_num_groups(1) * get_group_id(2))";
@@ -90,7 +91,7 @@ Statement Generator::wait_for_earlier_group() {
                 : expression(uint_type, {}, 0);
   const std::string wait =
       concat("uint earlier = ", halves ? "turn / 2" : "turn - 1", ";\n",
-             spin("!" + spin_read("flags + 2 * earlier"), form), "sum += 3 * values[2 * earlier];");
+             spin_until("flags + 2 * earlier", "1"), "sum += 3 * values[2 * earlier];");
   const Statement link = for_each_item(
       concat("global atomic_uint* flags = (global atomic_uint*)(out + ", offset + 4, ");\n",
              "global uint* values = (global uint*)flags + 1;\nuint turn = ", turn, ";\nuint sum = ",
