@@ -3,16 +3,19 @@ test(
   executable(
     'lanepipe-compiler-tests',
     'analysis_test.cpp',
+    'emit_test.cpp',
     'passes_test.cpp',
     'shader_test.cpp',
+    'waiting_loops_test.cpp',
     dependencies: [lanepipe, mesa_gallium, gtest, dependency('gtest_main')],
     override_options: {'optimization': '0'},
   ),
 )
 
 foreach name, sources : {
-  'guesses': ['guesses_test.cpp'],
+  'guesses': ['barriers_test.cpp', 'guesses_test.cpp', 'large_objects_test.cpp'],
   'waits': ['waits_test.cpp'],
+  'audit': ['audit_test.cpp'],
   'report': ['report_test.cpp'],
 }
   set_variable(
@@ -28,8 +31,10 @@ endforeach
 
 foreach name, run : {
   'guesses': [lanepipe_guesses_tests, {}],
+  'audited-guesses': [lanepipe_guesses_tests, {'TREFOIL_DEBUG': 'shapes'}],
   'waits-one-thread': [lanepipe_waits_tests, {'TREFOIL_THREADS': '1'}],
   'waits-many-threads': [lanepipe_waits_tests, {'TREFOIL_THREADS': '5'}],
+  'audit': [lanepipe_audit_tests, {'TREFOIL_DEBUG': 'shapes'}],
   'report': [lanepipe_report_tests, {'TREFOIL_DEBUG': 'perf'}],
 }
   test(

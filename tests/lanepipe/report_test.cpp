@@ -10,7 +10,8 @@ class Report : public KernelTest {
   std::string report_on(const std::string& statement) {
     const auto kernel = build_kernel(
         "kernel void k(global int* out, global int* in, int n) { int i = get_global_id(0);" +
-        statement + "}");
+            statement + "}",
+        version_3);
     testing::internal::CaptureStderr();
     run<int>(kernel, {4096, {256}}, upload(std::vector<int>(4096)), 16);
     return testing::internal::GetCapturedStderr();
@@ -34,6 +35,41 @@ TEST_F(Report, AnUnknownStrideIsNamed) {
 
 TEST_F(Report, AWideStrideIsGiven) {
   EXPECT_THAT(report_on("out[i] = in[i * 16];"), HasSubstr("are 64 bytes apart"));
+}
+
+TEST_F(Report, AWaitIsNamed) {
+  EXPECT_THAT(report_on("while (atomic_or(in, 0)) {}"), HasSubstr("may wait"));
+}
+
+TEST_F(Report, LoopsThatEndUnaidedAreNoWaits) {
+  for (const char* loop :
+       {R"(int old; do old = *out; while (atomic_cmpxchg(out, old, old * 3 + i) != old);)",
+        R"(for (int node = i; node; node = in[node]) {
+                int seen = out[node];
+                while (!atomic_compare_exchange_weak((global atomic_int*)out + node, &seen, seen * 3));
+              })",
+        R"(for (int seen = *out, old; i > (old = seen);) {
+                if ((seen = atomic_cmpxchg(out, old, i)) == old) break;
+              })",
+        R"(for (int job; (job = atomic_inc(in)) < n;) out[job] = i;)",
+        R"(for (int j = i; j < 4096 && !*(volatile global int*)out; j += n) if (in[j]) *out = 1;)",
+        R"(local int t[257]; t[i % 256] = t[256] = in[i]; barrier(CLK_LOCAL_MEM_FENCE);
+              for (int j = 0; j < t[256]; ++j) t[j] += 1;
+              int low = 0, high = n;
+              while (low < high) {
+                const int middle = (low + high) / 2;
+                if (t[middle] < i) low = middle + 1; else high = middle;
+              }
+              while (t[low]) low = t[low];
+              out[i] = low;)",
+        R"(local int more;
+              do {
+                barrier(CLK_LOCAL_MEM_FENCE); more = 0; barrier(CLK_LOCAL_MEM_FENCE);
+                if (in[i]-- > 0) more = 1;
+                barrier(CLK_LOCAL_MEM_FENCE);
+              } while (more);)"}) {
+    EXPECT_THAT(report_on(loop), testing::Not(HasSubstr("may wait"))) << loop;
+  }
 }
 
 }  // namespace
