@@ -2,9 +2,11 @@
 
 #include <cfenv>
 
-#ifdef __x86_64__
+#if defined(__x86_64__) || defined(__aarch64__)
 #include <fpu_control.h>
-#include <xmmintrin.h>
+#endif
+#ifdef __x86_64__
+#include <pmmintrin.h>
 #endif
 
 namespace trefoil {
@@ -16,6 +18,16 @@ class DefaultArithmetic {
  public:
   DefaultArithmetic(const DefaultArithmetic&) = delete;
   DefaultArithmetic& operator=(const DefaultArithmetic&) = delete;
+
+  // For the rest of this object's life, float and double denormals count as zero.
+  void flush_denormals() const {
+#if defined(__x86_64__)
+    _mm_setcsr(_mm_getcsr() | _MM_FLUSH_ZERO_ON | _MM_DENORMALS_ZERO_ON);
+#elif defined(__aarch64__)
+    constexpr fpu_control_t flush_to_zero = 1U << 24;
+    _FPU_SETCW(_FPU_DEFAULT | flush_to_zero);
+#endif
+  }
 
 #ifdef __x86_64__
   // Saving the whole state takes longer than most calls, so it is done only for a caller that has

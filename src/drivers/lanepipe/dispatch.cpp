@@ -168,6 +168,7 @@ void run_timed(Specialization& specialization, double items, uint64_t count, Par
   const auto attempt = [&](Claims& claims) {
     try {
       const DefaultArithmetic arithmetic;
+      if (specialization.flushes_denormals()) arithmetic.flush_denormals();
       work(claims);
     } catch (...) {
       std::call_once(first_failure, [&] { failure = std::current_exception(); });
@@ -190,8 +191,6 @@ void refute(const char* claim, uint64_t lanes) {
 const Code& first_code(Specialization& specialization) {
   const Style style =
       specialization.variant.walk == Walk::flat ? Style::optimistic : Style::careful;
-  if (const Code* code = specialization.code_if_made(style)) return *code;
-  const DefaultArithmetic arithmetic;
   return specialization.code(style);
 }
 

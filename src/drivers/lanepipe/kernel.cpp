@@ -13,6 +13,7 @@
 #include "nir.h"
 #include "util/cache.h"
 #include "util/concat.h"
+#include "util/default_arithmetic.h"
 #include "util/os_time.h"
 #include "util/settings.h"
 
@@ -57,7 +58,12 @@ void report(const nir_shader& shader, const Variant& variant, const Plan& plan, 
 Specialization::Specialization(const nir_shader& shader, const Digest& digest, Variant variant)
     : variant(std::move(variant)), shader_(shader), digest_(digest) {}
 
+bool Specialization::flushes_denormals() const {
+  return nir_is_denorm_flush_to_zero(shader_.info.float_controls_execution_mode, 32);
+}
+
 std::string Specialization::compile(Style style) const {
+  const DefaultArithmetic arithmetic;  // This may be in the middle of a launch that flushes.
   const Shader shader(nir_shader_clone(nullptr, &shader_), ralloc_free);
   Variant chosen = variant;
   const bool ordered = specialize(shader.get(), chosen);

@@ -30,6 +30,7 @@ class Specialization {
 
   const Variant variant;
 
+  bool flushes_denormals() const;
   // Comes from the disk cache, or is compiled, when it is first asked for.
   const Code& code(Style style);
   const Code* code_if_made(Style style) const { return made_.at(size_t(style)); }
