@@ -15,11 +15,16 @@ unsigned preserved_values(const compiler::CodeOptions& options) {
 }
 
 unsigned float_controls(const compiler::CodeOptions& options, const Target& target) {
+  unsigned denormals = FLOAT_CONTROLS_DENORM_PRESERVE_FP32 | FLOAT_CONTROLS_DENORM_PRESERVE_FP64;
+  if (!target.keeps_float_denormals) {
+    denormals = FLOAT_CONTROLS_DENORM_FLUSH_TO_ZERO_FP32 | FLOAT_CONTROLS_DENORM_PRESERVE_FP64;
+  } else if (options.denorms_are_zero) {
+    // A CPU has one switch for both.
+    denormals = FLOAT_CONTROLS_DENORM_FLUSH_TO_ZERO_FP32 | FLOAT_CONTROLS_DENORM_FLUSH_TO_ZERO_FP64;
+  }
   return preserved_values(options) | FLOAT_CONTROLS_ROUNDING_MODE_RTE_FP16 |
          FLOAT_CONTROLS_ROUNDING_MODE_RTE_FP32 | FLOAT_CONTROLS_ROUNDING_MODE_RTE_FP64 |
-         FLOAT_CONTROLS_DENORM_PRESERVE_FP16 | FLOAT_CONTROLS_DENORM_PRESERVE_FP64 |
-         (target.keeps_float_denormals ? FLOAT_CONTROLS_DENORM_PRESERVE_FP32
-                                       : FLOAT_CONTROLS_DENORM_FLUSH_TO_ZERO_FP32);
+         FLOAT_CONTROLS_DENORM_PRESERVE_FP16 | denormals;
 }
 
 // Mesa marks core instructions only, and leaves out those of OpenCL.std.

@@ -7,6 +7,7 @@
 
 #include "math/functions.h"
 #include "support/fixture.h"
+#include "util/concat.h"
 
 namespace trefoil::test {
 namespace {
@@ -77,10 +78,11 @@ class Accuracy : public DeviceTest, public testing::WithParamInterface<MathFunct
     return format.decode(download<std::byte>(value_buffer));
   }
 
-  void expect_within(double bound, const std::vector<Real>& results,
-                     const NumberFormat& format) const {
+  void expect_within(double bound, const std::vector<Real>& results, const NumberFormat& format,
+                     bool told_to_flush) const {
     const MathFunction& function = GetParam();
     const bool may_flush =
+        told_to_flush ||
         (device_info<cl_device_fp_config>(format.capabilities) & CL_FP_DENORM) == 0 ||
         function.name.starts_with("half_");
     const auto is_flushed = [&](Real value) {
@@ -109,23 +111,32 @@ class Accuracy : public DeviceTest, public testing::WithParamInterface<MathFunct
     }
     RecordProperty(format.name, std::to_string(worst));
   }
+
+  void expect_within_bounds(bool told_to_flush) const {
+    const MathFunction& function = GetParam();
+    std::vector<std::pair<NumberFormat, double>> cases{{float_format, function.bounds[1]}};
+    if (function.bounds[0] >= 0 && supports("cl_khr_fp16") && !told_to_flush) {
+      cases.emplace_back(half_format, function.bounds[0]);
+    }
+    if (function.bounds[2] >= 0 && supports("cl_khr_fp64") &&
+        std::numeric_limits<Real>::digits > double_format.precision) {
+      cases.emplace_back(double_format, function.bounds[2]);
+    }
+    std::string source;
+    for (const auto& [format, bound] : cases) source += kernel_for(function, format);
+    const std::string options =
+        concat(function.options, told_to_flush ? " -cl-denorms-are-zero" : "");
+    const auto program = build(source, options.c_str());
+    for (const auto& [format, bound] : cases) {
+      expect_within(bound, evaluate(program, format), format, told_to_flush);
+    }
+  }
 };
 
-TEST_P(Accuracy, IsWithinItsBound) {
-  const MathFunction& function = GetParam();
-  std::vector<std::pair<NumberFormat, double>> cases{{float_format, function.bounds[1]}};
-  if (function.bounds[0] >= 0 && supports("cl_khr_fp16")) {
-    cases.emplace_back(half_format, function.bounds[0]);
-  }
-  if (function.bounds[2] >= 0 && supports("cl_khr_fp64") &&
-      std::numeric_limits<Real>::digits > double_format.precision) {
-    cases.emplace_back(double_format, function.bounds[2]);
-  }
-  std::string source;
-  for (const auto& [format, bound] : cases) source += kernel_for(function, format);
-  const auto program = build(source, function.options);
-  for (const auto& [format, bound] : cases) expect_within(bound, evaluate(program, format), format);
-}
+TEST_P(Accuracy, IsWithinItsBound) { expect_within_bounds(false); }
+
+// A normal result of normal operands must not depend on a denormal on the way.
+TEST_P(Accuracy, IsWithinItsBoundWhenFlushing) { expect_within_bounds(true); }
 
 INSTANTIATE_TEST_SUITE_P(Math, Accuracy, testing::ValuesIn(math_functions()),
                          [](const auto& info) { return info.param.name; });

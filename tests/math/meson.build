@@ -4,6 +4,7 @@ test(
     'math-tests',
     'accuracy_test.cpp',
     'conversion_test.cpp',
+    'denormal_test.cpp',
     'expression_test.cpp',
     'functions.cpp',
     'number_format.cpp',
