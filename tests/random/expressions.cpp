@@ -115,8 +115,12 @@ Expression Generator::built_in(Type type, const Place& place, int depth) {
 }
 
 Expression Generator::choice(Type type, const Place& place, int depth) {
-  const Expression test = condition(place, depth - 1), a = expression(type, place, depth - 1),
-                   b = expression(type, place, depth - 1);
+  // A choice between zeros and ones may become a conversion of its condition.
+  const bool of_units = type.is_float && !one_in(3);
+  const auto side = [&] {
+    return of_units ? zero_or_one(type) : expression(type, place, depth - 1);
+  };
+  const Expression test = condition(place, depth - 1), a = side(), b = side();
   return {concat("(", test.text, " ? ", a.text, " : ", b.text, ")"),
           [test = test.value, a = a.value, b = b.value](const Item& item) {
             return test(item) ? a(item) : b(item);
@@ -127,7 +131,7 @@ Expression Generator::expression(Type type, const Place& place, int depth) {
   return numbered(literal(type, type.is_float ? type.round(1) : 1), [&]() -> Expression {
     if (type.is_float) return float_expression(type, place, depth);
     if (depth <= 0) return leaf(type, place);
-    if (has(floats) && one_in(5)) return float_to_integer(type, place, depth);
+    if (has(floats) && one_in(4)) return float_to_integer(type, place, depth);
     if (has(vectors) && one_in(8)) return lane_of_vector(type, place, depth);
     switch (below(11)) {
       case 0: return leaf(type, place);

@@ -45,14 +45,18 @@ Expression Generator::convert(Type to, Type from, const Expression& value) {
                    }});
 }
 
+// Of either sign. Algebraic rules are mostly about these.
+Expression Generator::zero_or_one(Type type) {
+  return literal(type, type.round(pick({0.0, -0.0, 1.0, -1.0})));
+}
+
 Expression Generator::any_literal(Type type) {
   if (!type.is_float) {
     if (one_in(2)) return literal(type, below(20) - 4);
     return literal(type, pick<Value>({engine_(), 1ull << (type.bits - 1), ~0ull, 255}));
   }
   if (!type.flushes && one_in(20)) return literal(type, 1 + below(1000));  // A denormal.
-  // Algebraic rules are mostly about zeros and ones.
-  return literal(type, type.round(edges[below(one_in(3) ? std::size(edges) : 4)]));
+  return one_in(2) ? zero_or_one(type) : literal(type, type.round(pick(edges)));
 }
 
 Expression Generator::float_leaf(Type type, const Place& place) {
@@ -90,7 +94,7 @@ Expression Generator::float_expression(Type type, const Place& place, int depth)
     return apply(concat("(", function.name, "(", a.text, "))"), function, type, a,
                  literal(type, 0));
   }
-  const Expression b = expression(type, place, depth - 1);
+  const Expression b = one_in(4) ? zero_or_one(type) : expression(type, place, depth - 1);
   if (kind == 9) {
     const Operation function = pick(binary_float_functions);
     return apply(concat(function.name, "(", a.text, ", ", b.text, ")"), function, type, a, b);

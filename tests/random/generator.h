@@ -146,6 +146,7 @@ class Generator {
   // floats.cpp
   static Expression convert(Type to, Type from, const Expression& value);
   void define_float_helpers();
+  Expression zero_or_one(Type type);
   Expression any_literal(Type type);
   Expression float_leaf(Type type, const Place& place);
   Expression float_expression(Type type, const Place& place, int depth);
