@@ -86,7 +86,7 @@ void read_execution(Caps& caps, pipe_screen* screen) {
   caps.subgroup_sizes = compute_cap<uint32_t>(screen, PIPE_COMPUTE_CAP_SUBGROUP_SIZES);
   caps.max_subgroups = compute_cap<uint32_t>(screen, PIPE_COMPUTE_CAP_MAX_SUBGROUPS);
   // Lavapipe starts a new sub-group on each row of a work-group.
-  if (caps.driver == Driver::zink && !screen->caps.accelerated) caps.max_subgroups = 0;
+  if (caps.over_lavapipe) caps.max_subgroups = 0;
 
   const auto* options = static_cast<const nir_shader_compiler_options*>(
       screen->get_compiler_options(screen, PIPE_SHADER_IR_NIR, PIPE_SHADER_COMPUTE));
@@ -129,6 +129,7 @@ Caps read_caps(Driver driver, pipe_screen* screen) {
   Caps caps;
   caps.driver = driver;
   caps.cpu = driver == Driver::lanepipe || driver == Driver::llvmpipe;
+  caps.over_lavapipe = driver == Driver::zink && !screen->caps.accelerated;
   read_identity(caps, screen);
   read_memory(caps, screen);
   read_execution(caps, screen);

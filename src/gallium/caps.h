@@ -29,6 +29,7 @@ struct Caps {
   // A CPU device shares the host's address space, and its work is done when a call returns.
   // Any other device has memory of its own, and its work is done when a fence says so.
   bool cpu = false;
+  bool over_lavapipe = false;  // zink, on a Vulkan device that is a CPU.
   bool unified_memory = false;
   uint32_t compute_units = 0;
   uint32_t clock_megahertz = 0;

@@ -1,9 +1,11 @@
 #include "gallium/compute_state.h"
 
 #include <algorithm>
+#include <memory>
 
 #include "gallium/failure.h"
 #include "gallium/pipe.h"
+#include "gallium/private_memory.h"
 #include "gallium/screen.h"
 #include "nir.h"
 #include "pipe/p_state.h"
@@ -25,23 +27,28 @@ void* create(const Screen& screen, pipe_context* context, nir_shader* shader) {
 
 ComputeState::ComputeState(Screen& screen, nir_shader* shader) : pipe_(screen.shared_pipe()) {
   const Caps& caps = screen.caps();
+  std::unique_ptr<nir_shader, void (*)(void*)> owned(shader, ralloc_free);
+  const uint32_t largest_group = largest_group_with(shader->scratch_size, caps);
+  // A kernel with more is never launched, but its queries need a state that the driver accepts.
+  shader->info.shared_size = std::min<uint64_t>(shader->info.shared_size, caps.local_memory);
   if (caps.driver == Driver::zink) {
     pushed_arguments_ = PushedArguments(shader);
     // Its arrays over local memory hold whole elements.
     shader->info.shared_size = align(shader->info.shared_size, sizeof(uint64_t));
     if (shader->info.cs.has_variable_shared_mem) {
       shader->info.cs.has_variable_shared_mem = false;
-      unsized_ = shader;
+      unsized_ = owned.release();
       limits_ = {caps.max_block_threads, caps.subgroup_sizes, caps.subgroup_sizes,
                  shader->scratch_size};
       return;
     }
   }
   const auto context = pipe_.lock();
-  void* state = states_[0] = create(screen, context.get(), shader);
+  void* state = states_[0] = create(screen, context.get(), owned.release());
   pipe_compute_state_object_info info{};
   context->get_compute_state_info(context.get(), state, &info);
-  limits_ = {info.max_threads, info.preferred_simd_size, info.simd_sizes, info.private_memory};
+  limits_ = {std::min(info.max_threads, largest_group), info.preferred_simd_size, info.simd_sizes,
+             info.private_memory};
 }
 
 ComputeState::~ComputeState() {

@@ -16,6 +16,7 @@ gallium_sources = files(
   'passes/unroll_counted_loops.cpp',
   'passes/lower_narrow_integers.cpp',
   'pipe.cpp',
+  'private_memory.cpp',
   'pushed_arguments.cpp',
   'resource.cpp',
   'screen.cpp',

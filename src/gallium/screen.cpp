@@ -6,7 +6,9 @@
 #include "gallium/failure.h"
 #include "gallium/passes/passes.h"
 #include "gallium/pipe.h"
+#include "gallium/private_memory.h"
 #include "gallium/targets.h"
+#include "nir/run_pass.h"
 #include "pipe/p_screen.h"
 #include "util/format/u_format.h"
 #include "util/os_time.h"
@@ -57,6 +59,7 @@ const CopyKernel& Screen::copy_kernel() {
 void Screen::finalize(nir_shader* shader) const {
   if (caps_.driver == Driver::radeonsi) lower_for_radeonsi(shader);
   if (caps_.driver == Driver::zink) lower_for_zink(shader, caps_);
+  if (caps_.driver == Driver::llvmpipe) RUN_PASS(keep_private_memory_off_stack, shader);
   if (!pipe()->finalize_nir) return;
   const std::unique_ptr<char, void (*)(void*)> error(pipe()->finalize_nir(pipe(), shader),
                                                      std::free);
