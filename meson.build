@@ -25,6 +25,8 @@ add_project_arguments(
   '-fdata-sections',
   language: ['c', 'cpp'],
 )
+# Our cache and those of Mesa's drivers tell releases apart by it. zink and iris want 20 bytes.
+add_project_link_arguments('-Wl,--build-id=sha1', language: ['c', 'cpp'])
 
 drivers = get_option('gallium-drivers')
 # Mesa installs its tools and nothing else of this configuration, so they are there only on request.

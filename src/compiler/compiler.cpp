@@ -10,6 +10,7 @@
 #include "compiler/reflect.h"
 #include "compiler/spawn.h"
 #include "compiler/spirv_words.h"
+#include "util/build_identity.h"
 #include "util/cache.h"
 #include "util/settings.h"
 
@@ -24,18 +25,19 @@ bool is_current(const Dependency& dependency) {
 // The files that a source includes are known only after it is compiled. So they are not in the
 // key: the entry lists them, and is used if they are still the same.
 Response answer(const Request& request) {
-  std::error_code error;
-  const std::string helper_date =
-      concat(std::filesystem::last_write_time(*helper_path(), error).time_since_epoch().count());
+  const std::string helper = build_id_of(*helper_path());
   const std::string encoded = encode_request(request);
-  const Digest key = digest_of({"request", helper_date, encoded});
+  const Digest key = digest_of({"request", helper, encoded});
   const Cache& cache = Cache::instance();
   if (const auto entry = cache.get(key)) {
     Response response = decode_response(*entry);
     if (std::ranges::all_of(response.dependencies, is_current)) return response;
   }
   Response response = ProcessPool::instance().run(encoded);
-  if (response.succeeded && response.cacheable) cache.put(key, encode_response(response));
+  // A process that started before an upgrade is not the one in the key.
+  const bool is_from_helper = !helper.empty() && response.build_id == helper;
+  if (response.succeeded && response.cacheable && is_from_helper)
+    cache.put(key, encode_response(response));
   return response;
 }
 
@@ -68,8 +70,9 @@ Request request_for(Task task, const Input& input, const Options& options,
 
 // Runs a step that gives a module or null, and turns every failure into a log.
 template <typename Function>
-Result logged(Function step) {
-  Log log;
+Result logged(const Options& options, Function step) {
+  Log log(!options.no_warnings);
+  for (const std::string& warning : options.warnings) log.warning({}, warning);
   ModulePointer module;
   try {
     module = step(log);
@@ -123,18 +126,20 @@ Il read_il(std::string_view bytes) {
 }
 
 Result compile(const Input& input, const Options& options, const FeatureSet& features) {
-  return logged(
-      [&](Log& log) { return produce(request_for(Task::compile, input, options, features), log); });
+  return logged(options, [&](Log& log) {
+    return produce(request_for(Task::compile, input, options, features), log);
+  });
 }
 
 Result build(const Input& input, const Options& options, const FeatureSet& features) {
-  return logged(
-      [&](Log& log) { return produce(request_for(Task::build, input, options, features), log); });
+  return logged(options, [&](Log& log) {
+    return produce(request_for(Task::build, input, options, features), log);
+  });
 }
 
 Result link(std::span<const ModulePointer> inputs, const Options& options,
             const FeatureSet& features) {
-  return logged([&](Log& log) {
+  return logged(options, [&](Log& log) {
     Request request{.task = Task::link, .options = options, .features = features};
     for (const ModulePointer& input : inputs) {
       // A binary may come from another device. Checked here, the log can name the input.
@@ -146,7 +151,7 @@ Result link(std::span<const ModulePointer> inputs, const Options& options,
 }
 
 Result adopt(ModulePointer executable, const FeatureSet& features) {
-  return logged([&](Log& log) {
+  return logged({}, [&](Log& log) {
     check_features(*executable, features, log);
     check_limits(*executable, features, log);
     return std::move(executable);

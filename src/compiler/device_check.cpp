@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <set>
 
 #include "compiler/compiler.h"
@@ -136,23 +137,58 @@ class FeatureCheck {
   std::set<std::string_view> reported_;
 };
 
+// Where a kernel and its `local` variables are declared.
+struct KernelSource {
+  Position position;
+  std::vector<Symbol> variables;
+};
+
 // The linker keeps, of an executable's symbols, the kernels and the `local` variables they declare.
-void report(const Module& module, const KernelInfo& kernel, std::string_view problem,
-            bool list_variables, Log& log) {
-  const std::string message = concat("kernel '", kernel.name, "' ", problem);
+KernelSource source_of(const Module& module, const KernelInfo& kernel) {
   for (const Unit& unit : decode_units(module.symbol_table)) {
     for (const Symbol& symbol : unit.symbols) {
       if (symbol.kind != SymbolKind::kernel || symbol.name != kernel.name) continue;
-      log.error(symbol.position, message);
-      if (!list_variables) return;
+      KernelSource source{symbol.position};
       for (const Reference& reference : symbol.references) {
-        const Symbol& variable = unit.symbols[reference.symbol];
-        log.note(variable.position, concat("'", variable.signature, "' is declared here"));
+        source.variables.push_back(unit.symbols[reference.symbol]);
       }
-      return;
+      return source;
     }
   }
-  log.error({}, message);
+  return {};
+}
+
+// Only a warning, since a library of kernels may have some that are meant for larger devices.
+void check_local_memory(const Module& module, const KernelInfo& kernel, uint64_t limit, Log& log) {
+  if (kernel.local_memory_size <= limit) return;
+  const KernelSource source = source_of(module, kernel);
+  log.warning(source.position, concat("kernel '", kernel.name, "' needs ", kernel.local_memory_size,
+                                      " bytes of local memory, but the device has ", limit));
+  for (const Symbol& variable : source.variables) {
+    log.note(variable.position, concat("'", variable.signature, "' is declared here"));
+  }
+}
+
+void check_arguments(const Module& module, const KernelInfo& kernel, uint64_t limit, Log& log) {
+  uint64_t size = 0;
+  for (const ArgumentInfo& argument : kernel.arguments) size = size_with(size, argument.size, 1);
+  if (size <= limit) return;
+  log.error(source_of(module, kernel).position,
+            concat("kernel '", kernel.name, "' has ", size,
+                   " bytes of arguments, but the device takes at most ", limit));
+}
+
+void check_sub_group_size(const Module& module, const KernelInfo& kernel, uint32_t sizes,
+                          Log& log) {
+  const uint32_t required = kernel.required_sub_group_size;
+  if (required == 0 || (std::has_single_bit(required) && (sizes & required) != 0)) return;
+  std::string offered;
+  for (; sizes != 0; sizes &= sizes - 1) {
+    offered += concat(offered.empty() ? "only " : ", ", 1U << std::countr_zero(sizes));
+  }
+  log.error(source_of(module, kernel).position,
+            concat("kernel '", kernel.name, "' requires sub-groups of ", required,
+                   " work-items, but the device has ", offered.empty() ? "none" : offered));
 }
 
 }  // namespace
@@ -170,20 +206,9 @@ void check_features(const Module& module, const FeatureSet& features, Log& log) 
 
 void check_limits(const Module& module, const FeatureSet& features, Log& log) {
   for (const KernelInfo& kernel : module.kernels) {
-    if (kernel.local_memory_size > features.local_memory_size) {
-      report(module, kernel,
-             concat("needs ", kernel.local_memory_size,
-                    " bytes of local memory, but the device has ", features.local_memory_size),
-             true, log);
-    }
-    uint64_t size = 0;
-    for (const ArgumentInfo& argument : kernel.arguments) size = size_with(size, argument.size, 1);
-    if (size > features.max_parameter_size) {
-      report(module, kernel,
-             concat("has ", size, " bytes of arguments, but the device takes at most ",
-                    features.max_parameter_size),
-             false, log);
-    }
+    check_local_memory(module, kernel, features.local_memory_size, log);
+    check_arguments(module, kernel, features.max_parameter_size, log);
+    check_sub_group_size(module, kernel, features.sub_group_sizes, log);
   }
 }
 

@@ -9,7 +9,7 @@ namespace trefoil::compiler {
 // Logs an error for each feature of the module that the device lacks. Throws BadInput.
 void check_features(const Module& module, const FeatureSet& features, Log& log);
 
-// Logs an error for each kernel that needs more than the device has.
+// Logs an error or a warning for each kernel that needs more than the device has.
 void check_limits(const Module& module, const FeatureSet& features, Log& log);
 
 }  // namespace trefoil::compiler

@@ -17,6 +17,7 @@ struct FeatureSet {
   bool embedded_profile = false;
   uint64_t local_memory_size = 0;   // CL_DEVICE_LOCAL_MEM_SIZE
   uint64_t max_parameter_size = 0;  // CL_DEVICE_MAX_PARAMETER_SIZE
+  uint32_t sub_group_sizes = 0;     // The sum of the possible sizes, each a power of two.
 
   bool has(std::string_view name) const { return names.contains(name); }
   bool operator==(const FeatureSet&) const = default;

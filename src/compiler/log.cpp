@@ -7,15 +7,17 @@ namespace trefoil::compiler {
 
 void Log::error(const Position& position, std::string_view message) {
   failed_ = true;
+  skips_notes_ = false;
   add(position, "error", message);
 }
 
 void Log::warning(const Position& position, std::string_view message) {
-  add(position, "warning", message);
+  skips_notes_ = !warnings_;
+  if (warnings_) add(position, "warning", message);
 }
 
 void Log::note(const Position& position, std::string_view message) {
-  add(position, "note", message);
+  if (!skips_notes_) add(position, "note", message);
 }
 
 void Log::add(const Position& position, std::string_view severity, std::string_view message) {

@@ -12,6 +12,9 @@ namespace trefoil::compiler {
 // Messages in the form that Clang writes and editors read: "file:line:column: error: text".
 class Log {
  public:
+  // Without `warnings`, it leaves out each warning and the notes that follow it.
+  explicit Log(bool warnings = true) : warnings_(warnings) {}
+
   void error(const Position& position, std::string_view message);
   void warning(const Position& position, std::string_view message);
   void note(const Position& position, std::string_view message);
@@ -28,6 +31,8 @@ class Log {
   void add(const Position& position, std::string_view severity, std::string_view message);
 
   std::string text_;
+  bool warnings_;
+  bool skips_notes_ = false;
   bool failed_ = false;
 };
 

@@ -41,6 +41,9 @@ class BadInput : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+// In bytes. A variable of this size or more is handled as plain bytes, and not element by element.
+inline constexpr uint64_t large_table_size = 32 << 10;
+
 inline constexpr std::string_view binary_magic = "\x7fTREFOIL";
 
 // The format of docs/binary-format.md. Neither needs the compiler process.

@@ -67,32 +67,47 @@ class Parser {
       (word == "-create-library" ? options_.create_library : options_.enable_link_options) = true;
       return;
     }
-    if (flag != code_flags.end()) {
-      options_.code.*flag->member = true;
-      if (flag->valid_when_linking) return;
-    } else if (!parse_compile_option(word)) {
+    if (word.starts_with("-cl-nv-") || word.starts_with("-cl-intel-")) {
+      // As in `-cl-nv-maxrregcount 32`.
+      if (!rest_.empty() && !rest_.front().starts_with('-') && word.find('=') == word.npos) next();
+      ignore(word, "it is for another vendor's driver");
+      return;
+    }
+    if (word == "-w") options_.no_warnings = true;
+    const bool is_code_flag = flag != code_flags.end();
+    // Applications give a link the options that they compiled with.
+    const bool applies = step_ != Step::link || (is_code_flag && flag->valid_when_linking);
+    Options unused;
+    Options& options = applies ? options_ : unused;
+    if (is_code_flag) {
+      options.code.*flag->member = true;
+    } else if (!parse_compile_option(word, options)) {
       throw BadOption(concat("unknown option '", word, "'"));
     }
-    if (step_ == Step::link) throw BadOption(concat("option '", word, "' is only for compiling"));
+    if (!applies) ignore(word, "it is only for compiling");
   }
 
-  bool parse_compile_option(const std::string& word) {
+  void ignore(std::string_view word, std::string_view reason) {
+    options_.warnings.push_back(concat("option '", word, "' is ignored: ", reason));
+  }
+
+  bool parse_compile_option(const std::string& word, Options& options) {
     for (const std::string_view flag : flags_with_values) {
       if (word.starts_with(flag)) {
-        parse_value(flag, word.substr(flag.size()));
+        parse_value(flag, word.substr(flag.size()), options);
         return true;
       }
     }
     if (word.starts_with("-cl-std=")) {
-      options_.language = word.substr(word.find('=') + 1);
+      options.language = word.substr(word.find('=') + 1);
       // Clang takes both spellings.
-      if (options_.language.starts_with("cl")) options_.language.replace(0, 2, "CL");
+      if (options.language.starts_with("cl")) options.language.replace(0, 2, "CL");
     } else if (word == "-cl-kernel-arg-info") {
-      options_.argument_info = true;
+      options.argument_info = true;
     } else if (word == "-cl-uniform-work-group-size") {
-      options_.uniform_work_groups = true;
+      options.uniform_work_groups = true;
     } else if (word == "-cl-single-precision-constant" || word == "-w" || is_warning(word)) {
-      options_.front_end.push_back(word);
+      options.front_end.push_back(word);
     } else {
       return std::ranges::find(ignored_flags, word) != ignored_flags.end();
     }
@@ -104,13 +119,13 @@ class Parser {
     return word.starts_with("-W") && word.find(',') == std::string_view::npos;
   }
 
-  void parse_value(std::string_view flag, std::string value) {
+  void parse_value(std::string_view flag, std::string value, Options& options) {
     if (value.empty()) {
       if (rest_.empty()) throw BadOption(concat("option '", flag, "' needs a value"));
       value = next();
     }
-    options_.front_end.emplace_back(flag);
-    options_.front_end.push_back(std::move(value));
+    options.front_end.emplace_back(flag);
+    options.front_end.push_back(std::move(value));
   }
 
   std::span<const std::string> rest_;

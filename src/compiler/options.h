@@ -31,6 +31,8 @@ struct Options {
   bool uniform_work_groups = false;
   bool create_library = false;
   bool enable_link_options = false;
+  bool no_warnings = false;           // -w
+  std::vector<std::string> warnings;  // One for each option that is ignored, for the log.
 };
 
 // what() names the option, with no "error: " in front: "unknown option '-foo'".

@@ -38,7 +38,7 @@ static auto fields(Request& request) {
 
 static auto fields(Response& response) {
   return std::tie(response.succeeded, response.log, response.module, response.constant_sizes,
-                  response.dependencies, response.cacheable);
+                  response.dependencies, response.cacheable, response.build_id);
 }
 
 std::string encode_request(const Request& request) { return encode(request); }

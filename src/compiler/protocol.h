@@ -51,6 +51,7 @@ struct Response {
   std::vector<Constant> constant_sizes;
   std::vector<Dependency> dependencies;
   bool cacheable = true;
+  std::string build_id;  // Of the process that answered.
 };
 
 std::string encode_request(const Request& request);

@@ -192,6 +192,7 @@ compiler::FeatureSet compiler_features_of(const gallium::Caps& caps) {
       .embedded_profile = !features.compiler,
       .local_memory_size = caps.local_memory,
       .max_parameter_size = limits_of(caps).max_parameter_size,
+      .sub_group_sizes = features.sub_groups ? caps.subgroup_sizes : 0,
   };
   // A binary may use what only a compiler could have put there.
   features.compiler = true;

@@ -5,6 +5,7 @@
 #include <set>
 #include <unordered_map>
 
+#include "compiler/module.h"
 #include "lower/shader.h"
 #include "lower/spirv/module.h"
 #include "util/concat.h"
@@ -39,10 +40,8 @@ class Builder {
 
   void build() {
     const std::set<Id> variables = stored_variables();
-    if (variables.empty()) return;
-    for (const Instruction global : module_.globals()) lay_out(global);
     for (const Id id : variables) {
-      const Layout& layout = layouts_.at(module_.type_of(id)[3]);
+      const Layout& layout = layout_of(module_.type_of(id)[3]);
       const auto stated = module_.decoration(id, SpvDecorationAlignment);
       const uint64_t alignment = std::max<uint64_t>(layout.alignment, stated ? (*stated)[3] : 1);
       storage_.offsets[id] = align64(storage_.size, alignment);
@@ -56,8 +55,8 @@ class Builder {
 
  private:
   // Mesa can fold loads from the other constant variables, so they are left to it.
-  std::set<Id> stored_variables() const {
-    std::set<Id> variables;
+  std::set<Id> stored_variables() {
+    std::set<Id> variables = large_tables();
     for (const Instruction global : module_.globals()) {
       const bool is_variable = global.opcode() == SpvOpVariable;
       for (const Id operand : spirv::parts_of(global)) {
@@ -71,25 +70,70 @@ class Builder {
     return variables;
   }
 
-  void lay_out(Instruction type) {
+  // Mesa takes some 150 bytes for each element. That is worth it only for a table that initialises
+  // a private one, since lowering must see the variable to do without the copy.
+  std::set<Id> large_tables() {
+    std::set<Id> tables;
+    for (const Instruction global : module_.globals()) {
+      if (global.opcode() == SpvOpVariable &&
+          spirv::storage_class_of(global) == SpvStorageClassUniformConstant &&
+          layout_of(module_.type_of(global.result())[3]).size >= compiler::large_table_size) {
+        tables.insert(global.result());
+      }
+    }
+    for (Id id = 1; !tables.empty() && id < module_.bound(); ++id) {
+      Instruction instruction = module_.definition(id);
+      if (instruction.opcode() != SpvOpFunction) continue;
+      for (; instruction.opcode() != SpvOpFunctionEnd; instruction = instruction.next()) {
+        if (instruction.opcode() == SpvOpCopyMemorySized &&
+            module_.integer_constant(instruction[3]) >= compiler::large_table_size) {
+          tables.erase(base_of(instruction[2]));
+        }
+      }
+    }
+    return tables;
+  }
+
+  // The steps are counted, since in code that never runs a pointer may be made from itself.
+  Id base_of(Id pointer) const {
+    constexpr int most_steps = 4;
+    for (int step = 0; step < most_steps; ++step) {
+      const Instruction made = module_.definition(pointer);
+      const size_t first = made.opcode() == SpvOpSpecConstantOp ? 4 : 3;
+      switch (first == 4 ? made[3] : static_cast<uint32_t>(made.opcode())) {
+        case SpvOpBitcast:
+        case SpvOpAccessChain:
+        case SpvOpInBoundsAccessChain:
+        case SpvOpPtrAccessChain:
+        case SpvOpInBoundsPtrAccessChain: pointer = made[first]; break;
+        default: return pointer;
+      }
+    }
+    return pointer;
+  }
+
+  const Layout& layout_of(Id type) {
+    if (const auto found = layouts_.find(type); found != layouts_.end()) return found->second;
+    Layout layout = lay_out(module_.definition(type));
+    return layouts_[type] = std::move(layout);
+  }
+
+  Layout lay_out(Instruction type) {
     switch (type.opcode()) {
-      case SpvOpTypeBool: layouts_[type[1]] = {4, 4}; break;  // As Mesa stores it.
+      case SpvOpTypeBool: return {4, 4};  // As Mesa stores it.
       case SpvOpTypeInt:
-      case SpvOpTypeFloat: layouts_[type[1]] = {type[2] / 8, type[2] / 8}; break;
-      case SpvOpTypeForwardPointer:
-      case SpvOpTypePointer: layouts_[type[1]] = {8, 8}; break;
+      case SpvOpTypeFloat: return {type[2] / 8, type[2] / 8};
+      case SpvOpTypePointer: return {8, 8};
       case SpvOpTypeVector: {
-        const uint64_t size = layouts_[type[2]].size * util_next_power_of_two(type[3]);
-        layouts_[type[1]] = {size, size};
-        break;
+        const uint64_t size = layout_of(type[2]).size * util_next_power_of_two(type[3]);
+        return {size, size};
       }
       case SpvOpTypeArray: {
-        const Layout element = layouts_[type[2]];
-        layouts_[type[1]] = {element.size * evaluate(type[3]).value, element.alignment};
-        break;
+        const Layout& element = layout_of(type[2]);
+        return {element.size * evaluate(type[3]).value, element.alignment};
       }
-      case SpvOpTypeStruct: layouts_[type[1]] = lay_out_struct(type); break;
-      default: break;
+      case SpvOpTypeStruct: return lay_out_struct(type);
+      default: return {};
     }
   }
 
@@ -97,28 +141,28 @@ class Builder {
     const bool packed = module_.decoration(type[1], SpvDecorationCPacked).has_value();
     Layout layout;
     for (const Id member : type.from(2)) {
-      const uint64_t alignment = packed ? 1 : layouts_[member].alignment;
+      const uint64_t alignment = packed ? 1 : layout_of(member).alignment;
       layout.members.push_back(align64(layout.size, alignment));
-      layout.size = layout.members.back() + layouts_[member].size;
+      layout.size = layout.members.back() + layout_of(member).size;
       layout.alignment = std::max(layout.alignment, alignment);
     }
     layout.size = align64(layout.size, layout.alignment);
     return layout;
   }
 
-  uint64_t offset_of_member(Instruction type, uint64_t index) const {
-    if (type.opcode() == SpvOpTypeStruct) return layouts_.at(type[1]).members.at(index);
-    return layouts_.at(type[2]).size * index;
+  uint64_t offset_of_member(Instruction type, uint64_t index) {
+    if (type.opcode() == SpvOpTypeStruct) return layout_of(type[1]).members.at(index);
+    return layout_of(type[2]).size * index;
   }
 
-  uint64_t evaluate_index(Id id) const {
+  uint64_t evaluate_index(Id id) {
     return util_sign_extend(evaluate(id).value, module_.type_of(id)[2]);
   }
 
-  Scalar evaluate_access_chain(Instruction chain, bool has_element) const {
+  Scalar evaluate_access_chain(Instruction chain, bool has_element) {
     Scalar address = evaluate(chain[4]);
     Id type = module_.type_of(chain[4])[3];
-    if (has_element) address.value += layouts_.at(type).size * evaluate_index(chain[5]);
+    if (has_element) address.value += layout_of(type).size * evaluate_index(chain[5]);
     for (const Id id : chain.from(has_element ? 6 : 5)) {
       const Instruction parent = module_.definition(type);
       const uint64_t index = evaluate_index(id);
@@ -128,7 +172,7 @@ class Builder {
     return address;
   }
 
-  Scalar evaluate_operation(Instruction operation) const {
+  Scalar evaluate_operation(Instruction operation) {
     const auto opcode = static_cast<SpvOp>(operation[3]);
     switch (opcode) {
       case SpvOpBitcast:
@@ -152,7 +196,7 @@ class Builder {
     }
   }
 
-  Scalar evaluate(Id id) const {
+  Scalar evaluate(Id id) {
     if (const auto bits = module_.integer_constant(id)) return {*bits};
     const Instruction constant = module_.definition(id);
     switch (constant.opcode()) {
@@ -179,7 +223,7 @@ class Builder {
       return;
     }
     const Scalar scalar = evaluate(id);
-    const uint64_t size = std::min(layouts_.at(constant.result_type()).size, sizeof scalar.value);
+    const uint64_t size = std::min(layout_of(constant.result_type()).size, sizeof scalar.value);
     if (storage_.contents.size() < offset + size) storage_.contents.resize(offset + size);
     std::memcpy(&storage_.contents[offset], &scalar.value, size);
     if (scalar.is_address && size == sizeof scalar.value) storage_.pointers.push_back(offset);

@@ -12,7 +12,7 @@ class Module;
 }
 
 // The memory that all kernels of a program share on one device: its `global` variables, and the
-// `constant` ones that hold an address or whose address an initialiser holds.
+// `constant` ones that are large, hold an address, or whose address an initialiser holds.
 struct ProgramStorage {
   explicit ProgramStorage(const spirv::Module& module);  // Throws Failure.
 

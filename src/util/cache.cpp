@@ -6,6 +6,7 @@
 #include <filesystem>
 #include <memory>
 
+#include "util/build_identity.h"
 #include "util/disk_cache.h"
 #include "util/disk_cache_os.h"
 #include "util/made_once.h"
@@ -48,23 +49,22 @@ Cache::Cache() {
   if (!error) std::filesystem::create_directories(path, error);
   if (error || access(path.c_str(), W_OK) != 0) return;
 
-  mesa_sha1 build;
-  _mesa_sha1_init(&build);
-  if (!disk_cache_get_function_identifier(reinterpret_cast<void*>(&instance), &build)) return;
+  // Mesa would fall back on the file's date, which two releases can share.
+  const std::string build = own_build_id();
+  if (build.empty()) return;
 
   auto* cache = rzalloc(nullptr, disk_cache);
   if (!cache) return;
   cache->type = DISK_CACHE_MULTI_FILE;
   cache->max_size = largest_cache;
   cache->path = ralloc_strdup(cache, path.c_str());
-  cache->driver_keys_blob_size = SHA1_DIGEST_LENGTH;
-  cache->driver_keys_blob = ralloc_array(cache, uint8_t, SHA1_DIGEST_LENGTH);
+  cache->driver_keys_blob_size = build.size();
+  cache->driver_keys_blob = static_cast<uint8_t*>(ralloc_memdup(cache, build.data(), build.size()));
   if (!cache->path || !cache->driver_keys_blob ||
       !disk_cache_mmap_cache_index(cache, cache, cache->path)) {
     ralloc_free(cache);
     return;
   }
-  _mesa_sha1_final(&build, cache->driver_keys_blob);
   s_rand_xorshift128plus(cache->seed_xorshift128plus, true);
   cache_ = cache;
 }

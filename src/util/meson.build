@@ -3,6 +3,7 @@ util = declare_dependency(
   link_with: static_library(
     'trefoil-util',
     files(
+      'build_identity.cpp',
       'cache.cpp',
       'digest.cpp',
       'library_use.cpp',

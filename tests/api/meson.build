@@ -26,6 +26,12 @@ api_tests = {
     'platform_test.cpp',
     'query_test.cpp',
   ],
+  'program-tests': [
+    'atomic_functions_test.cpp',
+    'import_test.cpp',
+    'portability_test.cpp',
+    'table_test.cpp',
+  ],
   'allocation-tests': ['allocation_test.cpp'],
   'two-devices-tests': ['two_devices_test.cpp'],
   'no-compiler-tests': ['no_compiler_test.cpp', offline_executable],

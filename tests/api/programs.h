@@ -70,6 +70,10 @@ class ProgramTest : public DeviceTest {
   Owned<cl_program> from_il(const std::vector<uint32_t>& words) const;
   Owned<cl_program> from_binary(const std::vector<unsigned char>& binary) const;
   Owned<cl_context> another_context() const;
+  bool on_lavapipe() const {
+    const auto name = device_info<std::string>(CL_DEVICE_NAME);
+    return name.starts_with("zink") && name.find("llvmpipe") != std::string::npos;
+  }
 
   template <typename T>
   T build_info(cl_program program, cl_program_build_info name, cl_device_id on = nullptr) const {

@@ -81,7 +81,7 @@ TEST(Il, SpecializationDecidesSizesAtBuildTime) {
   EXPECT_EQ(il.constant_sizes, (std::map<uint32_t, uint32_t>{{7, 4}, {9, 1}}));
   EXPECT_EQ(succeeded(link_all({object(il), scale()}))->kernels.at(0).local_memory_size, 40U);
   il.constant_values[7] = 5000;
-  EXPECT_THAT(failure(link_all({object(il), scale()})), HasSubstr("needs 40000 bytes of local"));
+  EXPECT_THAT(link_all({object(il), scale()}).log, HasSubstr("needs 40000 bytes of local"));
 }
 
 TEST(Il, ALinkErrorGivesWhatTheModuleHas) {

@@ -136,11 +136,12 @@ TEST(LinkLog, CodeThatIsNeverEmittedNeedsNoDefinition) {
 
 TEST(BuildLog, TooMuchLocalMemoryGivesBothNumbersAndTheVariables) {
   EXPECT_EQ(
-      failure(build_source(R"(kernel void k(global int* p) {
+      build_source(R"(kernel void k(global int* p) {
   local float tile[100][100];
   p[0] = tile[p[1]][p[2]];
-})")),
-      R"(main.cl:1:13: error: kernel 'k' needs 40000 bytes of local memory, but the device has 32768
+})")
+          .log,
+      R"(main.cl:1:13: warning: kernel 'k' needs 40000 bytes of local memory, but the device has 32768
 main.cl:2:15: note: 'local float tile[100][100]' is declared here
 )");
 }

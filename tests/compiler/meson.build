@@ -11,7 +11,9 @@ test(
     'process_test.cpp',
     'source_test.cpp',
     'support.cpp',
+    'upgrade_test.cpp',
     cpp_args: [
+      '-DDRIVER_LIBRARY="@0@"'.format(driver.full_path()),
       '-DFIXTURES="@0@"'.format(meson.current_source_dir() / 'fixtures'),
       '-DTREFOIL_CC="@0@"'.format(trefoil_cc.full_path()),
     ],

@@ -25,7 +25,7 @@ TEST(Options, ABadOneIsNamed) {
   EXPECT_EQ(option_error("-DX -I"), "option '-I' needs a value");
   EXPECT_EQ(option_error("-I \"a b"), "a quote is not closed in option '\"a b'");
   EXPECT_EQ(option_error("-create-library"), "option '-create-library' is only for linking");
-  EXPECT_EQ(option_error("-DX", Step::link), "option '-DX' is only for compiling");
+  EXPECT_EQ(option_error("-DX -junk", Step::link), "unknown option '-junk'");
   EXPECT_EQ(option_error("-enable-link-options", Step::link),
             "option '-enable-link-options' needs '-create-library'");
   EXPECT_EQ(option_error("-load plugin.so"), "unknown option '-load'");

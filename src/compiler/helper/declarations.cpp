@@ -8,6 +8,8 @@
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/IR/Module.h>
 
+#include "compiler/helper/large_tables.h"
+
 namespace trefoil::compiler {
 namespace {
 
@@ -83,6 +85,14 @@ std::vector<ArgumentDeclaration> arguments_of(const llvm::Function& kernel) {
                          qualifiers.contains("volatile")});
   }
   return arguments;
+}
+
+// Clang gives an initialiser such as `{1, 2}` for `int[100]` a struct type that has no name.
+bool has_other_type(const llvm::GlobalVariable& global) {
+  llvm::Type* type = global.getValueType();
+  while (type->isArrayTy()) type = type->getArrayElementType();
+  const auto* record = llvm::dyn_cast<llvm::StructType>(type);
+  return (record && record->isLiteral()) || is_large_table(global);
 }
 
 class Collector {
@@ -197,6 +207,9 @@ void collect_declarations(clang::CodeGenerator& generator, CompiledSource& compi
       if (const auto* code = module.getFunction(name)) collector.add_function(*function, *code);
     } else if (const auto* variable = llvm::dyn_cast<clang::VarDecl>(entity)) {
       collector.add_variable(*variable, name);
+      if (const llvm::GlobalVariable* global = module.getNamedGlobal(name)) {
+        compiled.declarations[name.str()].has_other_type = has_other_type(*global);
+      }
     }
   }
 }

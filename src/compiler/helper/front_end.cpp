@@ -1,6 +1,8 @@
 #include "compiler/helper/front_end.h"
 
 #include <clang/Basic/DiagnosticParse.h>
+#include <clang/Basic/DiagnosticSema.h>
+#include <clang/Basic/TargetInfo.h>
 #include <clang/CodeGen/ModuleBuilder.h>
 #include <clang/Frontend/CompilerInstance.h>
 #include <clang/Frontend/FrontendAction.h>
@@ -116,6 +118,14 @@ class BuiltInOverloads {
   llvm::SmallPtrSet<const clang::IdentifierInfo*, 8> seen_;
 };
 
+// To Clang the target has no atomic instructions, so it would call a library for each `__atomic_`
+// function. No option says otherwise, and the member is protected.
+struct AtomicTarget : clang::TargetInfo {
+  static void allow_64_bits(clang::TargetInfo& target) {
+    target.*& AtomicTarget::MaxAtomicInlineWidth = 64;
+  }
+};
+
 class Action : public clang::ASTFrontendAction {
  public:
   Action(const Request& request, Response& response, llvm::LLVMContext& context)
@@ -125,6 +135,16 @@ class Action : public clang::ASTFrontendAction {
   CompiledSource compiled;
 
  private:
+  bool BeginInvocation(clang::CompilerInstance& clang) override {
+    AtomicTarget::allow_64_bits(clang.getTarget());
+    if (!takes_pointers_in_arguments && clang.getLangOpts().OpenCLVersion >= 200) {
+      // The message is all that the check does: the kernel's declaration stays valid.
+      clang.getDiagnostics().setSeverity(clang::diag::err_record_with_pointers_kernel_param,
+                                         clang::diag::Severity::Ignored, {});
+    }
+    return true;
+  }
+
   std::unique_ptr<clang::ASTConsumer> CreateASTConsumer(clang::CompilerInstance& clang,
                                                         llvm::StringRef /*file*/) override {
     generator_ = clang::CreateLLVMCodeGen(

@@ -19,6 +19,9 @@ constexpr bool typed_pointers = LLVM_VERSION_MAJOR == 15;
 // From this version on, Clang numbers the lines that a message quotes.
 constexpr bool numbers_quoted_lines = LLVM_VERSION_MAJOR >= 17;
 
+// Before this version, Clang refuses a pointer in a struct argument even where OpenCL C allows it.
+constexpr bool takes_pointers_in_arguments = LLVM_VERSION_MAJOR >= 17;
+
 using StackSize = std::remove_const_t<decltype(llvm::thread::DefaultStackSize)>;
 
 inline void choose_pointers([[maybe_unused]] llvm::LLVMContext& context) {

@@ -13,9 +13,12 @@
 
 #include <utility>
 
+#include "compiler/helper/atomics.h"
+#include "compiler/helper/attributes.h"
 #include "compiler/helper/built_in_calls.h"
 #include "compiler/helper/clang_extensions.h"
 #include "compiler/helper/empty_arrays.h"
+#include "compiler/helper/large_tables.h"
 #include "compiler/helper/wide_integers.h"
 
 namespace trefoil::compiler {
@@ -97,7 +100,10 @@ void split_shared_case_edges(llvm::Function& function) {
 }  // namespace
 
 void mend_for_translator(llvm::Module& module) {
+  mend_attributes(module);
+  pack_large_tables(module);
   remove_empty_arrays(module);
+  mend_atomics(module);
   for (llvm::Function& function : module) {
     if (function.isDeclaration()) continue;
     keep_inline_definition(function);

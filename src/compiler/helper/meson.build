@@ -9,7 +9,11 @@ compiler_helper = declare_dependency(
   link_with: static_library(
     'trefoil-compiler-helper',
     files(
+      'atomics.cpp',
+      'attributes.cpp',
       'built_in_calls.cpp',
+      'built_in_imports.cpp',
+      'built_in_source.cpp',
       'clang_extensions.cpp',
       'declarations.cpp',
       'empty_arrays.cpp',
@@ -17,6 +21,7 @@ compiler_helper = declare_dependency(
       'front_end.cpp',
       'intake.cpp',
       'language.cpp',
+      'large_tables.cpp',
       'link_check.cpp',
       'linker.cpp',
       'mend.cpp',

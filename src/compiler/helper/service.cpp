@@ -3,11 +3,13 @@
 #include <algorithm>
 
 #include "compiler/bounds.h"
+#include "compiler/helper/built_in_imports.h"
 #include "compiler/helper/finish.h"
 #include "compiler/helper/front_end.h"
 #include "compiler/helper/intake.h"
 #include "compiler/helper/link_check.h"
 #include "compiler/helper/linker.h"
+#include "util/build_identity.h"
 
 namespace trefoil::compiler {
 namespace {
@@ -121,7 +123,14 @@ void perform(const Request& request, Response& response, Log& log) {
   if (request.task == Task::compile) kind = ModuleKind::object;
   Parts parts =
       request.task == Task::link ? link_inputs(request) : compile_input(request, response, log);
-  if (!log.failed()) check_link(parts.units, kind, log);
+  if (log.failed()) return;
+  if (kind == ModuleKind::executable) {
+    for (auto& [module, unit] : define_built_ins(parts.units, request.features, response)) {
+      parts.modules.push_back(std::move(module));
+      parts.units.push_back({std::move(unit)});
+    }
+  }
+  check_link(parts.units, kind, log);
   if (log.failed()) return;
   response.module = join(std::move(parts), kind);
   response.module.link_options_enabled = request.options.enable_link_options;
@@ -130,7 +139,7 @@ void perform(const Request& request, Response& response, Log& log) {
 }  // namespace
 
 Response handle(const Request& request) {
-  Response response;
+  Response response{.build_id = own_build_id()};
   Log log;
   try {
     perform(request, response, log);

@@ -243,6 +243,10 @@ void forget_guessed_targets(Symbol& symbol) {
 
 void apply(const Declaration& declaration, const std::vector<Symbol>& symbols, Symbol& symbol) {
   if (!typed_pointers) forget_guessed_targets(symbol);
+  if (declaration.has_other_type) {
+    std::string& type = symbol.shape.at(0);
+    type = concat(type.substr(0, type.find(' ') + 1), unknown_mark);
+  }
   symbol.display_name = declaration.display_name;
   symbol.position = declaration.position;
   symbol.signature = declaration.signature;

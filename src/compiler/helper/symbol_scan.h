@@ -19,6 +19,8 @@ struct Declaration {
   std::map<std::string, std::vector<Position>> uses;  // By the linker's name of what is used.
   std::vector<ArgumentDeclaration> arguments;
   std::string attributes;
+  // Of a variable whose type in SPIR-V follows its initialiser, and not its declaration.
+  bool has_other_type = false;
 };
 
 using Declarations = std::unordered_map<std::string, Declaration>;  // By the linker's name.

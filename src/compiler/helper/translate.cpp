@@ -21,6 +21,7 @@ SPIRV::TranslatorOpts translator_options() {
                                 {{SPV_INTEL_arbitrary_precision_integers, true},
                                  {SPV_KHR_bit_instructions, true},
                                  {SPV_KHR_integer_dot_product, true},
+                                 {SPV_KHR_linkonce_odr, true},
                                  {SPV_KHR_no_integer_wrap_decoration, true},
                                  {SPV_KHR_subgroup_rotate, true}});
   // Left to itself, it forbids contraction wherever it sees a multiply and an add, or an import.
