@@ -19,6 +19,20 @@ constexpr uint64_t most_bytes_on_lavapipe = 64 << 10;
 
 }  // namespace
 
+bool provide_private_memory(nir_shader* shader) {
+  constexpr uint32_t widest_access = 16 * sizeof(uint64_t);
+  if (shader->scratch_size != 0) return false;
+  const auto note_access = [](nir_builder* b, nir_intrinsic_instr* access, void*) {
+    if (access->intrinsic == nir_intrinsic_load_scratch ||
+        access->intrinsic == nir_intrinsic_store_scratch) {
+      b->shader->scratch_size = widest_access;
+    }
+    return false;
+  };
+  nir_shader_intrinsics_pass(shader, note_access, nir_metadata_all, nullptr);
+  return shader->scratch_size != 0;
+}
+
 // Each sub-group is a coroutine, which a barrier suspends. What is used on both sides of a
 // suspension lies in the coroutine's frame, and llvmpipe allocates the frames.
 bool keep_private_memory_off_stack(nir_shader* shader) {

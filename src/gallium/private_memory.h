@@ -1,6 +1,6 @@
 #pragma once
 
-// What llvmpipe can do with large private arrays. It checks nothing itself, and crashes.
+// What Mesa's drivers can do with private memory. They check nothing themselves, and crash.
 
 #include <cstdint>
 
@@ -9,6 +9,10 @@
 struct nir_shader;
 
 namespace trefoil::gallium {
+
+// A generic pointer of unknown origin has a branch for private memory even in a kernel that has
+// none. This gives such a kernel some, so that a driver can compile the branch.
+bool provide_private_memory(nir_shader* shader);
 
 // Makes llvmpipe take much private memory from the heap, and not from a thread's stack.
 bool keep_private_memory_off_stack(nir_shader* shader);

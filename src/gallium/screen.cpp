@@ -57,6 +57,7 @@ const CopyKernel& Screen::copy_kernel() {
 }
 
 void Screen::finalize(nir_shader* shader) const {
+  if (caps_.driver != Driver::lanepipe) RUN_PASS(provide_private_memory, shader);
   if (caps_.driver == Driver::radeonsi) lower_for_radeonsi(shader);
   if (caps_.driver == Driver::zink) lower_for_zink(shader, caps_);
   if (caps_.driver == Driver::llvmpipe) RUN_PASS(keep_private_memory_off_stack, shader);
