@@ -443,6 +443,20 @@ bool takes_work(nir_loop* loop, nir_intrinsic_instr* atomic) {
          feeds_work(loop, &atomic->def);
 }
 
+// An exchange that probes a table, and may find there just what it brings. A lock's taker does not.
+bool inserts_key(nir_loop* loop, nir_intrinsic_instr* atomic) {
+  if (!is_atomic(atomic, nir_atomic_op_cmpxchg)) return false;
+  const nir_def* key = operand_from_end(atomic, 0).ssa;
+  nir_foreach_use(use, &atomic->def) {
+    nir_def* test = nir_instr_def(nir_src_parent_instr(use));
+    if (test != nullptr && (operation_of(test) == nir_op_ieq || operation_of(test) == nir_op_ine) &&
+        std::ranges::count(inputs_of(test), key) != 0) {
+      return !Turns(loop).may_repeat(&atomic->def);
+    }
+  }
+  return false;
+}
+
 // What a loop reads of memory that others may be changing.
 struct Looks {
   std::vector<nir_def*> sure;
@@ -469,7 +483,7 @@ struct Looks {
     nir_intrinsic_instr* access = intrinsic_of(instruction);
     if (access == nullptr) return;
     if (sees_other_work_items(access)) {
-      if (!takes_work(loop, access)) sure.push_back(&access->def);
+      if (!takes_work(loop, access) && !inserts_key(loop, access)) sure.push_back(&access->def);
     } else if (is_load(access)) {
       possible.push_back(&access->def);
     } else if (access->intrinsic == nir_intrinsic_barrier) {

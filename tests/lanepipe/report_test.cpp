@@ -51,6 +51,10 @@ TEST_F(Report, LoopsThatEndUnaidedAreNoWaits) {
         R"(for (int seen = *out, old; i > (old = seen);) {
                 if ((seen = atomic_cmpxchg(out, old, i)) == old) break;
               })",
+        R"(for (int slot = i;; slot = (slot + 1) % 4096) {
+                const int found = atomic_cmpxchg(out + slot, 0, n + i);
+                if (found == 0 || found == n + i) break;
+              })",
         R"(for (int job; (job = atomic_inc(in)) < n;) out[job] = i;)",
         R"(for (int j = i; j < 4096 && !*(volatile global int*)out; j += n) if (in[j]) *out = 1;)",
         R"(local int t[257]; t[i % 256] = t[256] = in[i]; barrier(CLK_LOCAL_MEM_FENCE);
