@@ -168,6 +168,13 @@ class Influence {
   void follow(nir_instr* user) {
     if (nir_def* result = nir_instr_def(user)) pending_.push_back(result);
     note_private_store(user);
+    reaches_exit_ |= tells_group(intrinsic_of(user));
+  }
+
+  // One work-item may look for all, and leave what it saw in a variable of the group.
+  bool tells_group(const nir_intrinsic_instr* store) const {
+    return store != nullptr && store->intrinsic == nir_intrinsic_store_shared &&
+           (nir_src_is_const(store->src[1]) || !lies_in(loop_, store->src[1].ssa->parent_instr));
   }
 
   void note_private_store(nir_instr* instruction) {

@@ -225,6 +225,22 @@ TEST_F(Waiting, ThroughAFunctionThatOnlyTries) {
   EXPECT_THAT(run<int>(kernel, {4, {200}, {20}}), ElementsAre(0, 200, 0, 200));
 }
 
+TEST_F(Waiting, AsAGroupWhoseFirstWorkItemLooksForAll) {
+  const auto kernel = build_kernel(R"(
+      kernel void k(volatile global int* out) {
+        local int arrived;
+        if (get_local_id(0) == 0) atomic_inc(out);
+        do {
+          barrier(CLK_LOCAL_MEM_FENCE);
+          if (get_local_id(0) == 0) arrived = out[0];
+          barrier(CLK_LOCAL_MEM_FENCE);
+        } while (arrived < get_num_groups(0));
+        atomic_inc(out + 1);
+      })");
+  const size_t groups = device_info<cl_uint>(CL_DEVICE_MAX_COMPUTE_UNITS);
+  EXPECT_THAT(run<int>(kernel, {2, {4 * groups}, {4}}), ElementsAre(int(groups), int(4 * groups)));
+}
+
 TEST_F(Waiting, ForAsManyGroupsAsThereAreThreads) {
   const auto kernel = build_kernel(R"(
       kernel void k(volatile global int* out) {

@@ -37,6 +37,7 @@ lanepipe = declare_dependency(
       'emit/records.cpp',
       'emit/scratch.cpp',
       'emit/subgroup.cpp',
+      'emit/waits.cpp',
       'emit/whole_records.cpp',
       'instructions.cpp',
       'jit.cpp',

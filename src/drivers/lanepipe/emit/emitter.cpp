@@ -7,6 +7,7 @@
 #include "drivers/lanepipe/analysis/objects.h"
 #include "drivers/lanepipe/emit/audit.h"
 #include "drivers/lanepipe/emit/program.h"
+#include "drivers/lanepipe/emit/waits.h"
 #include "llvm/IR/MDBuilder.h"
 #include "llvm/IR/Module.h"
 
@@ -33,25 +34,6 @@ void emit_fence(Builder& b, const nir_intrinsic_instr* barrier, const Variant& v
   } else if (spans_threads || !is_group_barrier(&barrier->instr)) {
     b.CreateFence(llvm::AtomicOrdering::AcquireRelease);
   }
-}
-
-void emit_patience(Emitter& emitter, nir_intrinsic_instr* question) {
-  Builder& b = emitter.b;
-  Value* tries = b.as_integer(emitter.get(question->src[0]).first());
-  const auto ask = [&]() -> ValueList {
-    auto* type = llvm::FunctionType::get(b.getInt8Ty(),
-                                         {b.getPtrTy(), b.getInt32Ty(), b.getInt32Ty()}, false);
-    Value* lasts = emitter.frame_field(offsetof(Frame, patience_lasts), b.getPtrTy());
-    Value* patience = emitter.frame_field(offsetof(Frame, patience), b.getPtrTy());
-    Value* gang = b.CreateTrunc(emitter.gang_index, b.getInt32Ty());
-    return {b.CreateTrunc(b.CreateCall(type, lasts, {patience, gang, tries}), b.getInt1Ty())};
-  };
-  // Lanes that wait only for each other need up to one try each.
-  const ValueList answer = b.either(
-      b.CreateICmpULT(tries, b.getInt32(b.gang.items())), [&] { return ValueList{b.getTrue()}; },
-      ask);
-  const nir_scalar result{&question->def, 0};
-  emitter.define(result, Lanes::from_firsts(b, emitter.shapes[result], answer));
 }
 
 }  // namespace

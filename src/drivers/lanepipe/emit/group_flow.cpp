@@ -9,6 +9,8 @@
 #include "drivers/lanepipe/emit/audit.h"
 #include "drivers/lanepipe/emit/flow.h"
 #include "drivers/lanepipe/emit/program.h"
+#include "drivers/lanepipe/emit/waits.h"
+#include "nir/waiting_loops.h"
 
 namespace trefoil::lanepipe {
 namespace {
@@ -106,6 +108,11 @@ class GroupFlow : public Flow {
 
   void run(nir_cf_node* first, nir_cf_node* last, const Mask& mask) override {
     nir_block* block = nir_cf_node_as_block(first);
+    if (emitter_.variant.waits && !nir_cf_node_prev(first) &&
+        first->parent->type == nir_cf_node_loop &&
+        is_waiting_loop(nir_cf_node_as_loop(first->parent))) {
+      emit_group_patience(emitter_);
+    }
     const unsigned region = emitter_.regions.of(block);
     if (emitter_.regions.needs_gangs(region) || emitter_.audit) {
       return for_each_active_gang(region, mask, [&] { emit_gang_flow(emitter_, first, last); });
