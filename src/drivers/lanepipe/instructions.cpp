@@ -182,7 +182,7 @@ bool jumps_out(nir_cf_node* node) {
 }
 
 bool holds_long_chain(nir_cf_node* node) {
-  constexpr unsigned longest_ordinary = 32;
+  constexpr unsigned longest_ordinary = 8;
   // In the order of blocks, each `if` is entered before its first side and left after its second.
   unsigned depth = 0;
   nir_foreach_block_in_cf_node(block, node) {

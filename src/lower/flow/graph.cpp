@@ -8,21 +8,22 @@
 namespace trefoil::lower::flow {
 namespace {
 
-// A switch with more targets is first halved by value.
+// A switch with more targets than the first is halved by value, until it has at most the second.
 constexpr size_t longest_chain = 8;
+constexpr size_t longest_leaf = 3;
 
 NodeId add_choice(Graph& graph, Selector selector, std::span<const Case> cases,
-                  std::optional<NodeId> otherwise) {
+                  std::optional<NodeId> otherwise, size_t most_targets) {
   std::vector<std::pair<NodeId, std::vector<uint64_t>>> targets;
   for (const auto& [value, target] : cases) {
     auto known = std::ranges::find(targets, target, [](const auto& entry) { return entry.first; });
     if (known == targets.end()) known = targets.insert(known, {target, {}});
     known->second.push_back(value);
-    if (targets.size() <= longest_chain) continue;
+    if (targets.size() <= most_targets) continue;
 
     const size_t half = cases.size() / 2;
-    const NodeId low = add_choice(graph, selector, cases.first(half), otherwise);
-    const NodeId high = add_choice(graph, selector, cases.subspan(half), otherwise);
+    const NodeId low = add_choice(graph, selector, cases.first(half), otherwise, longest_leaf);
+    const NodeId high = add_choice(graph, selector, cases.subspan(half), otherwise, longest_leaf);
     return graph.add({.successors = {low, high}, .test = {selector, {}, cases[half].value}});
   }
   for (auto entry = targets.rbegin(); entry != targets.rend(); ++entry) {
@@ -50,7 +51,7 @@ NodeId Graph::add_switch(Selector selector, std::vector<Case> cases,
   std::ranges::stable_sort(cases, {}, &Case::value);
   const auto repeated = std::ranges::unique(cases, {}, &Case::value);
   cases.erase(repeated.begin(), repeated.end());
-  return add_choice(*this, selector, cases, otherwise);
+  return add_choice(*this, selector, cases, otherwise, longest_chain);
 }
 
 // Later successors are visited first, which keeps the source's order where it can.

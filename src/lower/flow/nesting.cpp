@@ -147,8 +147,11 @@ class Nesting {
     for (Rank rank = 1; rank < places_.size(); ++rank) {
       Place& place = places_[rank];
       const Place& owner = places_[place.owner];
-      const bool nests = place.joins() ? place.is_guarded
-                                       : successors(owner).size() == 2 && !side_that_leaves(owner);
+      // Halving a switch cannot go deep.
+      const bool halves = graph_.nodes[owner.node].test.limit.has_value();
+      const bool nests = place.joins()
+                             ? place.is_guarded
+                             : successors(owner).size() == 2 && !side_that_leaves(owner) && !halves;
       depths[rank] = depths[place.owner] + (nests ? 1 : 0);
       // Moving straight code would only add a guard.
       if (depths[rank] <= deepest_nesting || successors(place).size() < 2) continue;
