@@ -124,5 +124,16 @@ TEST_F(Bytes, ATableThatIsWrittenIsEachWorkItemsOwn) {
   EXPECT_THAT(run<int>(kernel, {3, {3}}), ElementsAre(101, 220, 303));
 }
 
+TEST_F(Bytes, APackedStructIsPassedFromAnyAddress) {
+  const auto kernel = build_kernel(R"(
+      typedef struct __attribute__((packed)) { uint word; } S;
+      uint word_of(S copy) { return copy.word; }
+      kernel void k(global uint* out, int one) {
+        uchar first[8] = {0, 1, 2, 3, 4, 5}, second[8] = {0};
+        out[0] = word_of(*(S*)((one ? first : second) + one));
+      })");
+  EXPECT_THAT(run<uint32_t>(kernel, {1}, 1), ElementsAre(0x04030201));
+}
+
 }  // namespace
 }  // namespace trefoil::test

@@ -175,11 +175,13 @@ class Function {
 
   void lower_copy(const nir_intrinsic_instr* instruction) {
     const nir_deref_instr* to = nir_src_as_deref(instruction->src[0]);
-    const Copy copy{place_of(instruction->src[0]), place_of(instruction->src[1]),
-                    nir_intrinsic_dst_access(instruction), nir_intrinsic_src_access(instruction)};
-    const nir_src size = instruction->intrinsic == nir_intrinsic_copy_deref
-                             ? nir_src_for_ssa(nir_imm_int64(b, glsl_get_cl_size(to->type)))
-                             : instruction->src[2];
+    Copy copy{place_of(instruction->src[0]), place_of(instruction->src[1]),
+              nir_intrinsic_dst_access(instruction), nir_intrinsic_src_access(instruction)};
+    // That is how Mesa passes by value. It drops the stated alignment, and takes the type's.
+    const bool is_by_value = instruction->intrinsic == nir_intrinsic_copy_deref;
+    if (is_by_value) copy.from.alignment = {};
+    const nir_src size = is_by_value ? nir_src_for_ssa(nir_imm_int64(b, glsl_get_cl_size(to->type)))
+                                     : instruction->src[2];
     if (!nir_src_is_const(size)) {
       build_copy_loop(b, copy, number_of(size.ssa));
       has_new_loop_ = true;
