@@ -96,5 +96,20 @@ TEST_F(ControlFlow, ACounterMayRoundOrWrap) {
   EXPECT_THAT(run<int>(kernel, {3}), ElementsAre(turns(0.1F), turns(0.01F), 6));
 }
 
+TEST_F(ControlFlow, AConversionKeepsItsModeOnTheWayToTheNextTurn) {
+  const auto kernel = build_kernel(R"(
+      kernel void k(global int* out, int turns, float large) {
+        char saturated = 0;
+        int rounded = 0;
+        for (int i = 0; i < turns; ++i) {
+          saturated = convert_char_sat(large + i);
+          rounded = convert_int_rtp(large + i);
+        }
+        out[0] = saturated;
+        out[1] = rounded;
+      })");
+  EXPECT_THAT(run<int>(kernel, {2}, 2, 1000.25F), ElementsAre(127, 1002));
+}
+
 }  // namespace
 }  // namespace trefoil::test

@@ -97,6 +97,26 @@ void split_shared_case_edges(llvm::Function& function) {
   }
 }
 
+// The translator drops the decorations of a value that a phi has named before its definition, and
+// with them a conversion's saturation and rounding. A phi of its own takes that place.
+void shield_conversions(llvm::Function& function) {
+  std::vector<llvm::CallInst*> conversions;
+  for (llvm::Instruction& instruction : llvm::instructions(function)) {
+    auto* call = llvm::dyn_cast<llvm::CallInst>(&instruction);
+    if (call && call->getCalledFunction() &&
+        call->getCalledFunction()->getName().contains("convert_") &&
+        llvm::any_of(call->users(), [](auto* user) { return llvm::isa<llvm::PHINode>(user); })) {
+      conversions.push_back(call);
+    }
+  }
+  for (llvm::CallInst* call : conversions) {
+    llvm::BasicBlock* rest = call->getParent()->splitBasicBlock(call->getNextNode());
+    llvm::PHINode* copy = llvm::IRBuilder<>(&rest->front()).CreatePHI(call->getType(), 1);
+    call->replaceAllUsesWith(copy);
+    copy->addIncoming(call, call->getParent());
+  }
+}
+
 }  // namespace
 
 void mend_for_translator(llvm::Module& module) {
@@ -121,6 +141,7 @@ void mend_for_translator(llvm::Module& module) {
     fold_constant_casts(function);
     fold_short_circuits(function);
     split_shared_case_edges(function);
+    shield_conversions(function);
     order_blocks(function);
   }
 }
