@@ -81,6 +81,7 @@ void read_execution(Caps& caps, pipe_screen* screen) {
   }
   if (caps.driver == Driver::zink) {
     caps.compute_units = std::max(caps.compute_units, trefoil_zink_compute_units(screen));
+    caps.overlays_local_memory = trefoil_zink_overlays_local_memory(screen);
   }
 
   caps.subgroup_sizes = compute_cap<uint32_t>(screen, PIPE_COMPUTE_CAP_SUBGROUP_SIZES);

@@ -51,6 +51,7 @@ struct Caps {
   bool fp64 = false;
   bool fp32_denormals = false;
   bool int64_atomics = false;
+  bool overlays_local_memory = true;  // Accesses of different sizes reach the same bytes.
 
   bool images = false;
   bool images_as_deref = false;

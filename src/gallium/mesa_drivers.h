@@ -33,6 +33,8 @@ struct pipe_screen* trefoil_create_zink(void);
 bool trefoil_adapt_zink(struct pipe_screen* screen);
 // Zero if Vulkan does not say.
 unsigned trefoil_zink_compute_units(struct pipe_screen* screen);
+// Whether its Vulkan driver lets elements of different sizes share local memory.
+bool trefoil_zink_overlays_local_memory(struct pipe_screen* screen);
 
 // False if Vulkan could not compile the kernel. Nothing has run then.
 bool trefoil_zink_launch(struct pipe_context* context, const struct pipe_grid_info* grid);

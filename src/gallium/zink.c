@@ -138,3 +138,7 @@ unsigned trefoil_zink_compute_units(struct pipe_screen* screen) {
   zink->vk.GetPhysicalDeviceProperties2(zink->pdev, &properties);
   return MAX2(amd.activeComputeUnitCount, nvidia.shaderSMCount);
 }
+
+bool trefoil_zink_overlays_local_memory(struct pipe_screen* screen) {
+  return zink_screen(screen)->info.have_KHR_workgroup_memory_explicit_layout;
+}

@@ -6,7 +6,9 @@
 
 bool trefoil_vulkan_starts(void) { return false; }
 
-struct pipe_screen* trefoil_create_zink(void) { return NULL; }
+struct pipe_screen* trefoil_create_zink(void) {
+  return NULL;
+}
 
 bool trefoil_adapt_zink(struct pipe_screen* screen) {
   (void)screen;
@@ -28,4 +30,9 @@ void trefoil_zink_push(struct pipe_context* context, const uint32_t* words, unsi
   (void)context;
   (void)words;
   (void)count;
+}
+
+bool trefoil_zink_overlays_local_memory(struct pipe_screen* screen) {
+  (void)screen;
+  return false;
 }

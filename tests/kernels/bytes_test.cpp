@@ -135,5 +135,18 @@ TEST_F(Bytes, APackedStructIsPassedFromAnyAddress) {
   EXPECT_THAT(run<uint32_t>(kernel, {1}, 1), ElementsAre(0x04030201));
 }
 
+TEST_F(Bytes, LocalMemoryIsReadInOtherSizesThanItWasWritten) {
+  const auto kernel = build_kernel(R"(
+      kernel void k(global ulong* out) {
+        local ulong all[2];
+        int i = get_local_id(0);
+        ((local uchar*)all)[i] = i;
+        barrier(CLK_LOCAL_MEM_FENCE);
+        if (i == 0) out[0] = all[1];
+        if (i == 1) out[1] = ((local ushort*)all)[i];
+      })");
+  EXPECT_THAT(run<uint64_t>(kernel, {2, {16}, {16}}), ElementsAre(0x0f0e0d0c0b0a0908, 0x0302));
+}
+
 }  // namespace
 }  // namespace trefoil::test

@@ -30,6 +30,29 @@ void widen_global_accesses(nir_shader* shader) {
   RUN_PASS(nir_lower_pack, shader);
 }
 
+// Without Vulkan's explicit layout, zink gives each size of element a local memory of its own.
+bool access_local_memory_in_words(nir_shader* shader) {
+  unsigned sizes = 0;
+  bool has_wide_atomic = false;
+  for_each_instruction(shader, nir_instr_type_intrinsic, [&](nir_instr* instruction) {
+    const auto* access = nir_instr_as_intrinsic(instruction);
+    const bool is_atomic = access->intrinsic == nir_intrinsic_shared_atomic ||
+                           access->intrinsic == nir_intrinsic_shared_atomic_swap;
+    if (access->intrinsic == nir_intrinsic_store_shared) sizes |= access->src[0].ssa->bit_size;
+    if (is_atomic || access->intrinsic == nir_intrinsic_load_shared) sizes |= access->def.bit_size;
+    has_wide_atomic |= is_atomic && access->def.bit_size == 64;
+  });
+  // Such an atomic cannot be cut, and would no longer meet the stores to its place.
+  if (std::popcount(sizes) < 2 || has_wide_atomic) return false;
+  const auto word = [](nir_intrinsic_op, uint8_t, uint8_t, uint32_t, uint32_t, bool,
+                       gl_access_qualifier, const void*) {
+    return nir_mem_access_size_align{1, 32, 4, nir_mem_access_shift_method_scalar};
+  };
+  const nir_lower_mem_access_bit_sizes_options options{
+      .callback = word, .modes = nir_var_mem_shared, .may_lower_unaligned_stores_to_atomics = true};
+  return nir_lower_mem_access_bit_sizes(shader, &options);
+}
+
 // In Vulkan's memory model a barrier orders only the accesses that are marked as shared with other
 // work-items, and zink knows no volatile access.
 void mark_coherent_accesses(nir_shader* shader) {
@@ -98,6 +121,7 @@ void reduce_to_shuffles(nir_shader* shader, uint32_t subgroup_size) {
 }  // namespace
 
 void lower_for_zink(nir_shader* shader, const Caps& caps) {
+  if (!caps.overlays_local_memory) RUN_PASS(access_local_memory_in_words, shader);
   RUN_PASS(widen_global_accesses, shader);
   RUN_PASS(mark_coherent_accesses, shader);
   if (RUN_PASS(unroll_counted_loops, shader)) {
