@@ -39,7 +39,8 @@ LoweredKernel lower_kernel(const spirv::Module& module, const compiler::KernelIn
 
   RUN_PASS(inline_functions, shader, setting.target.has_calls);
   require_addressable_variables(shader);  // Each inlined call has its own.
-  optimise(shader, Tables::may_be_added);
+  optimise(shader,
+           {.may_add_tables = true, .keeps_idle_stores = setting.target.prefers_dense_stores});
   RUN_PASS(expand_long_copies, shader);
   RUN_PASS(lower_conversions, shader);
   if (!setting.target.interleaves_sub_groups) RUN_PASS(ensure_forward_progress, shader);

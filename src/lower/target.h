@@ -27,6 +27,7 @@ struct Target {
   // The driver takes every sub-group operation, and an access to an object or of any alignment, as
   // it is.
   bool lowers_all_operations = true;
+  bool prefers_dense_stores = true;    // Storing a whole struct costs less than leaving gaps.
   bool interleaves_sub_groups = true;  // One that spins does not keep the others from running.
   uint32_t most_sub_groups = 256;      // In one work-group.
 };

@@ -76,8 +76,10 @@ Effect effect_of(nir_instr* instruction) {
 
 class Function {
  public:
-  explicit Function(nir_function_impl* code)
-      : builder_(nir_builder_create(code)), escaping_(escaping_objects(code)) {}
+  Function(nir_function_impl* code, bool keeps_idle_stores)
+      : builder_(nir_builder_create(code)),
+        escaping_(escaping_objects(code)),
+        keeps_idle_stores_(keeps_idle_stores) {}
 
   bool rewrite() {
     Memory memory;
@@ -148,9 +150,23 @@ class Function {
     });
   }
 
+  bool remove_if_idle(nir_instr* instruction, const Memory& memory) {
+    const auto store = MemoryAccess::of(instruction);
+    if (keeps_idle_stores_ || !store || !store->is_store() || !store->is_plain()) return false;
+    const Extent extent = extent_of(*store);
+    const auto is_there = [&](const Known& known) {
+      return known.access.value() == store->value() && known.extent.covers(extent);
+    };
+    if (std::ranges::none_of(memory, is_there)) return false;
+    nir_instr_remove(instruction);
+    progress_ = true;
+    return true;
+  }
+
   void follow(nir_block* block, Memory& memory) {
     Memory unread;
     nir_foreach_instr_safe(instruction, block) {
+      if (remove_if_idle(instruction, memory)) continue;
       forget_changes(memory, instruction);
       const auto access = MemoryAccess::of(instruction);
       if (!access || !access->is_plain()) {
@@ -204,14 +220,16 @@ class Function {
 
   nir_builder builder_;
   std::unordered_set<const nir_variable*> escaping_;
+  bool keeps_idle_stores_;
   bool progress_ = false;
 };
 
 }  // namespace
 
-bool forward_stores(nir_shader* shader) {
-  return rewrite_functions(shader, nir_metadata_control_flow,
-                           [](nir_function_impl* code) { return Function(code).rewrite(); });
+bool forward_stores(nir_shader* shader, bool keeps_idle_stores) {
+  return rewrite_functions(shader, nir_metadata_control_flow, [=](nir_function_impl* code) {
+    return Function(code, keeps_idle_stores).rewrite();
+  });
 }
 
 }  // namespace trefoil::lower

@@ -32,8 +32,8 @@ bool share_read_only_copies(nir_shader* shader);
 bool fold_constant_loads(nir_shader* shader);
 
 // Replaces a load with the value that is known to be there, and removes a store that is overwritten
-// before anything can read it.
-bool forward_stores(nir_shader* shader);
+// before anything can read it. An idle store is one of what is there already.
+bool forward_stores(nir_shader* shader, bool keeps_idle_stores);
 
 // Makes a loop of each long copy.
 bool expand_long_copies(nir_shader* shader);

@@ -72,14 +72,14 @@ void tidy(nir_shader* shader) {
   promote_objects(shader);
 }
 
-void optimise(nir_shader* shader, Tables tables) {
+void optimise(nir_shader* shader, const Optimisation& chosen) {
   const nir_shader_compiler_options& options = *shader->options;
   bool progress = true;
   for (int round = 0; progress && round < most_rounds; ++round) {
     progress = simplify_values(shader);
     progress |= promote_objects(shader);
-    if (tables == Tables::may_be_added) progress |= RUN_PASS(share_read_only_copies, shader);
-    progress |= RUN_PASS(forward_stores, shader);
+    if (chosen.may_add_tables) progress |= RUN_PASS(share_read_only_copies, shader);
+    progress |= RUN_PASS(forward_stores, shader, chosen.keeps_idle_stores);
     if (options.lower_to_scalar) {
       RUN_PASS(nir_lower_alu_to_scalar, shader, options.lower_to_scalar_filter, nullptr);
       RUN_PASS(nir_lower_phis_to_scalar, shader, false);

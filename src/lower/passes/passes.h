@@ -20,10 +20,12 @@ void inline_functions(nir_shader* shader, bool may_keep_calls);
 
 // The cheap clean-up that unoptimised SPIR-V needs.
 void tidy(nir_shader* shader);
-// Whether there may still be new constant variables.
-enum class Tables { are_fixed, may_be_added };
+struct Optimisation {
+  bool may_add_tables = false;  // Constant variables are not laid out yet.
+  bool keeps_idle_stores = true;
+};
 // Optimises until nothing changes.
-void optimise(nir_shader* shader, Tables tables = Tables::are_fixed);
+void optimise(nir_shader* shader, const Optimisation& chosen = {});
 
 // Unrolls counted loops that index private arrays, so that those arrays can become registers. NIR's
 // own unrolling stops at a few dozen turns, and at loops with loops inside.
