@@ -82,6 +82,7 @@ TEST_F(ControlFlow, ACounterMayStartAtAnArgumentOrStepByOne) {
 }
 
 TEST_F(ControlFlow, ACounterMayRoundOrWrap) {
+  if (on_lavapipe()) GTEST_SKIP() << "lavapipe unrolls again, with its own Mesa";
   const auto kernel = build_kernel(R"(
       kernel void k(global int* out) {
         for (float x = 0; x < 0.1f * 10; x += 0.1f) out[0] += 1;
