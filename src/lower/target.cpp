@@ -20,8 +20,8 @@ Target Target::of(const gallium::Caps& caps, const nir_shader_compiler_options& 
       .has_wide_ids = lanepipe,
       .lowers_all_operations = lanepipe,
       .prefers_dense_stores = lanepipe,
-      .interleaves_sub_groups =
-          caps.driver == gallium::Driver::radeonsi || caps.driver == gallium::Driver::iris,
+      .interleaves_sub_groups = lanepipe || caps.driver == gallium::Driver::radeonsi ||
+                                caps.driver == gallium::Driver::iris,
       .most_sub_groups = caps.max_subgroups,
   };
 }

@@ -23,7 +23,7 @@ constexpr Surroundings all_surroundings[] = {
     )"},
     {"SubGroups", R"(
         #define LEAD const int together = sub_group_reduce_add(1);
-        #define TRAIL if (sub_group_reduce_add(1) != together) out[0] = -1;
+        #define TRAIL if (sub_group_reduce_max(get_sub_group_local_id()) + 1 != together) out[0] = -1;
     )"},
     {"Calls", R"(
         #define TEN(s) s s s s s s s s s s
