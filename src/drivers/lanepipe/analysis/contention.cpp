@@ -17,9 +17,12 @@ bool is_retried(const nir_instr* instruction, const Variant& variant) {
 }
 
 bool lanes_queue_up(nir_function_impl* function, const Shapes& shapes, const Variant& variant) {
+  // Between barriers, one work-item mostly polls for its group while the others have work to do.
+  const bool only_locks = any_instruction(&function->cf_node, is_group_barrier);
   return std::ranges::any_of(waiting_loops_of(function), [&](nir_loop* loop) {
     return (shapes.exits(loop).breaks & by_lane) != 0 &&
            any_instruction(&loop->cf_node, [&](nir_instr* instruction) {
+             if (only_locks) return is_retried(instruction, variant);
              const auto access = access_of(instruction);
              return access && (access->kind == Access::Kind::atomic || access->coherent) &&
                     step_of(*access, loop, variant) == 0U;

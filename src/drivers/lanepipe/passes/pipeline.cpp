@@ -117,14 +117,14 @@ void forward_constants(nir_shader* shader) {
 }
 
 bool vectors_lose(nir_shader* shader, const Variant& variant) {
+  if (variant.subgroups || (variant.walk != Walk::flat && !variant.waits)) return false;
   nir_function_impl* function = nir_shader_get_entrypoint(shader);
-  const bool only_waits =
-      variant.waits && !variant.subgroups && !any_instruction(&function->cf_node, is_group_barrier);
-  if (variant.walk != Walk::flat && !only_waits) return false;
   nir_index_ssa_defs(function);
   nir_metadata_require(function, nir_metadata_control_flow);
   const Shapes shapes(function, variant, {.lanes = host_target().lanes()});
-  return lanes_queue_up(function, shapes, variant) || runs_better_alone(function, shapes, variant);
+  if (variant.waits && lanes_queue_up(function, shapes, variant)) return true;
+  return !any_instruction(&function->cf_node, is_group_barrier) &&
+         runs_better_alone(function, shapes, variant);
 }
 
 }  // namespace
