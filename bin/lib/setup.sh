@@ -20,7 +20,7 @@ wrap_value() { sed -n "s/^$1 = //p" "$root/subprojects/mesa.wrap"; }
 
 python=python3
 if has_apt; then python=/usr/bin/python3; fi # Debian's modules are for Debian's Python.
-harness=("$python" -B "$root/.gitlab-ci/run.py")
+harness=("$python" -B "$root/tests/run.py")
 
 product_targets=(trefoil-runtime trefoil-examples trefoil-benchmark)
 mesa_folder=$(wrap_value directory)

@@ -3,8 +3,8 @@
 #include "api/absent.h"
 
 #include "api/lookup.h"
-#include "core/program.h"
-#include "core/queue.h"
+#include "runtime/program/program.h"
+#include "runtime/schedule/queue.h"
 
 using namespace trefoil;
 

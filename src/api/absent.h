@@ -7,7 +7,7 @@
 #include <tuple>
 #include <type_traits>
 
-#include "core/error.h"
+#include "runtime/objects/error.h"
 
 namespace trefoil {
 

@@ -2,7 +2,7 @@
 
 #include "api/info.h"
 #include "api/lookup.h"
-#include "compiler/compiler.h"
+#include "program/compiler.h"
 
 using namespace trefoil;
 

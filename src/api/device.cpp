@@ -1,6 +1,6 @@
 #include "api/info.h"
 #include "api/lookup.h"
-#include "core/command.h"
+#include "runtime/schedule/command.h"
 
 using namespace trefoil;
 

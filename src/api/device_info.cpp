@@ -2,9 +2,9 @@
 
 #include "api/info.h"
 #include "api/lookup.h"
-#include "compiler/compiler.h"
-#include "core/capabilities.h"
-#include "gallium/screen.h"
+#include "device/screen.h"
+#include "program/compiler.h"
+#include "runtime/objects/capabilities.h"
 #include "trefoil/cl_tokens.h"
 #include "util/u_cpu_detect.h"
 

@@ -8,7 +8,7 @@ foreign = re.compile("GL|D3D|DX9|EXT$")
 #include <CL/cl_icd.h>
 
 #include "api/absent.h"
-#include "core/handles.h"
+#include "runtime/objects/handles.h"
 
 namespace trefoil {
 namespace {

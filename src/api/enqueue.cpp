@@ -1,6 +1,6 @@
 #include "api/enqueue.h"
 
-#include "core/command.h"
+#include "runtime/schedule/command.h"
 
 namespace trefoil {
 

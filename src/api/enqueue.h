@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "api/guard.h"
-#include "core/execution.h"
-#include "core/queue.h"
+#include "runtime/schedule/execution.h"
+#include "runtime/schedule/queue.h"
 
 namespace trefoil {
 

@@ -1,6 +1,6 @@
 #include "api/guard.h"
 #include "api/info.h"
-#include "core/command.h"
+#include "runtime/schedule/command.h"
 
 using namespace trefoil;
 

@@ -9,8 +9,8 @@
 #include <type_traits>
 #include <vector>
 
-#include "core/error.h"
-#include "core/object.h"
+#include "runtime/objects/error.h"
+#include "runtime/objects/object.h"
 #include "util/default_arithmetic.h"
 
 namespace trefoil {

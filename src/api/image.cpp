@@ -1,12 +1,12 @@
 // Making images, and asking about them.
 
-#include "core/image.h"
+#include "runtime/memory/image.h"
 
 #include <algorithm>
 
 #include "api/info.h"
 #include "api/memory_arguments.h"
-#include "core/image_format.h"
+#include "runtime/memory/image_format.h"
 
 using namespace trefoil;
 

@@ -1,6 +1,6 @@
 #include "api/memory_arguments.h"
-#include "core/image.h"
-#include "core/image_format.h"
+#include "runtime/memory/image.h"
+#include "runtime/memory/image_format.h"
 
 using namespace trefoil;
 

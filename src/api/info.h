@@ -11,7 +11,7 @@
 #include <type_traits>
 #include <vector>
 
-#include "core/error.h"
+#include "runtime/objects/error.h"
 
 namespace trefoil {
 

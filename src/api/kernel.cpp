@@ -1,14 +1,14 @@
 // Making kernels and setting their arguments.
 
-#include "core/kernel.h"
+#include "runtime/program/kernel.h"
 
 #include <cstring>
 
 #include "api/guard.h"
 #include "api/info.h"
-#include "core/buffer.h"
-#include "core/image.h"
-#include "core/sampler.h"
+#include "runtime/memory/buffer.h"
+#include "runtime/memory/image.h"
+#include "runtime/objects/sampler.h"
 
 using namespace trefoil;
 

@@ -4,8 +4,8 @@
 
 #include "api/guard.h"
 #include "api/info.h"
-#include "core/device_code.h"
-#include "core/kernel.h"
+#include "runtime/program/device_code.h"
+#include "runtime/program/kernel.h"
 #include "trefoil/cl_tokens.h"
 
 using namespace trefoil;

@@ -4,9 +4,9 @@
 #include <cstring>
 
 #include "api/enqueue.h"
-#include "core/buffer.h"
-#include "core/device_code.h"
-#include "core/kernel_launch.h"
+#include "runtime/launch/kernel_launch.h"
+#include "runtime/memory/buffer.h"
+#include "runtime/program/device_code.h"
 #include "trefoil/cl_tokens.h"
 
 using namespace trefoil;

@@ -1,6 +1,6 @@
 #include "api/lookup.h"
 
-#include "compiler/compiler.h"
+#include "program/compiler.h"
 
 namespace trefoil {
 

@@ -7,8 +7,8 @@
 #include <vector>
 
 #include "api/guard.h"
-#include "core/context.h"
-#include "core/platform.h"
+#include "runtime/objects/context.h"
+#include "runtime/objects/platform.h"
 
 namespace trefoil {
 

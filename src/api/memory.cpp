@@ -2,7 +2,7 @@
 
 #include "api/info.h"
 #include "api/memory_arguments.h"
-#include "core/svm.h"
+#include "runtime/memory/svm.h"
 
 using namespace trefoil;
 

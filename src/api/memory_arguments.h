@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "api/enqueue.h"
-#include "core/buffer.h"
-#include "core/window.h"
+#include "runtime/memory/buffer.h"
+#include "runtime/memory/window.h"
 
 namespace trefoil {
 

@@ -35,7 +35,7 @@ driver = shared_library(
   'TrefoilOpenCL',
   api_sources,
   dispatch_table,
-  dependencies: core,
+  dependencies: runtime,
   implicit_include_directories: false,
   gnu_symbol_visibility: 'default',
   cpp_args: '-fno-semantic-interposition',

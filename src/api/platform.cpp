@@ -4,7 +4,7 @@
 
 #include "api/info.h"
 #include "api/lookup.h"
-#include "core/capabilities.h"
+#include "runtime/objects/capabilities.h"
 
 using namespace trefoil;
 

@@ -1,4 +1,4 @@
-#include "core/program.h"
+#include "runtime/program/program.h"
 
 #include <cstring>
 

@@ -1,6 +1,6 @@
 #include "api/guard.h"
 #include "api/info.h"
-#include "core/program.h"
+#include "runtime/program/program.h"
 
 using namespace trefoil;
 

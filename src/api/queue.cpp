@@ -3,7 +3,7 @@
 #include "api/enqueue.h"
 #include "api/info.h"
 #include "api/lookup.h"
-#include "core/command.h"
+#include "runtime/schedule/command.h"
 
 using namespace trefoil;
 

@@ -1,4 +1,4 @@
-#include "core/sampler.h"
+#include "runtime/objects/sampler.h"
 
 #include <set>
 

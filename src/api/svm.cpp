@@ -1,4 +1,4 @@
-#include "core/svm.h"
+#include "runtime/memory/svm.h"
 
 #include <bit>
 

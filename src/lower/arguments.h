@@ -7,8 +7,8 @@
 #include <cstdint>
 #include <vector>
 
-#include "compiler/kernel_info.h"
 #include "nir/pointer_tags.h"
+#include "program/kernel_info.h"
 
 namespace trefoil::lower {
 

@@ -13,10 +13,10 @@ namespace trefoil::lower {
 namespace {
 
 constexpr uint32_t float_words[] = {
-#include "lower/library/library_32.inc"
+#include "builtins/library_32.inc"
 };
 constexpr uint32_t double_words[] = {
-#include "lower/library/library_64.inc"
+#include "builtins/library_64.inc"
 };
 
 // These are never destroyed, since kernels may be built while the process exits.

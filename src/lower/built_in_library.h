@@ -1,6 +1,6 @@
 #pragma once
 
-// The built-in functions of library/, which are written in OpenCL C. Each is translated when a
+// The built-in functions of src/builtins, which are written in OpenCL C. Each is translated when a
 // kernel first calls it, and then kept in memory and on disk.
 
 #include <string>

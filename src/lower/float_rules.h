@@ -2,9 +2,9 @@
 
 // What the build's options allow a compiler to do to floating-point arithmetic.
 
-#include "compiler/options.h"
 #include "lower/nir_tools.h"
 #include "lower/target.h"
+#include "program/options.h"
 
 namespace trefoil::lower {
 

@@ -10,11 +10,11 @@
 #include <string>
 #include <vector>
 
-#include "compiler/module.h"
-#include "gallium/image_view.h"
+#include "device/image_view.h"
 #include "lower/program_storage.h"
 #include "lower/shader.h"
 #include "lower/target.h"
+#include "program/module.h"
 
 namespace trefoil::lower {
 

@@ -1,5 +1,3 @@
-subdir('library')
-
 lower_dependencies = [util, compiler, nir]
 lower = declare_dependency(
   link_with: static_library(
@@ -47,7 +45,6 @@ lower = declare_dependency(
       'rewrite/stored_variables.cpp',
       'rewrite/work_item_values.cpp',
       'serialise.cpp',
-      'spirv/module.cpp',
       'spirv/slice.cpp',
       'spirv/straighten.cpp',
       'target.cpp',

@@ -5,9 +5,9 @@
 #include <set>
 #include <unordered_map>
 
-#include "compiler/module.h"
 #include "lower/shader.h"
-#include "lower/spirv/module.h"
+#include "program/module.h"
+#include "spirv/module_index.h"
 #include "util/concat.h"
 #include "util/u_math.h"
 

@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <string>
 
-#include "gallium/caps.h"
+#include "device/caps.h"
 
 struct nir_shader_compiler_options;
 

@@ -6,9 +6,9 @@
 #include <filesystem>
 #include <map>
 
-#include "compiler/compiler.h"
-#include "core/capabilities.h"
 #include "lower/lower.h"
+#include "program/compiler.h"
+#include "runtime/objects/capabilities.h"
 #include "tools/command_line.h"
 #include "tools/files.h"
 #include "util/concat.h"

@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "compiler/options.h"
+#include "program/options.h"
 
 namespace trefoil::tools {
 

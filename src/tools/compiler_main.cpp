@@ -6,7 +6,7 @@
 #include <cstdio>
 #include <cstdlib>
 
-#include "compiler/helper/server.h"
+#include "frontend/server.h"
 
 int main() {
   struct stat input {};

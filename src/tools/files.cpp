@@ -9,7 +9,7 @@
 #include <filesystem>
 #include <memory>
 
-#include "compiler/bounds.h"
+#include "program/bounds.h"
 #include "tools/command_line.h"
 #include "util/concat.h"
 

@@ -1,7 +1,7 @@
 trefoil_compiler = executable(
   'trefoil-compiler',
   'compiler_main.cpp',
-  dependencies: compiler_helper,
+  dependencies: frontend,
   link_args: '-Wl,--gc-sections',
   install: true,
   install_dir: helper_folder,
@@ -12,7 +12,7 @@ trefoil_cc = executable(
   'cc_main.cpp',
   'command_line.cpp',
   'files.cpp',
-  dependencies: core,
+  dependencies: runtime,
   link_args: '-Wl,--gc-sections',
   install: true,
 )

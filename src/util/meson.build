@@ -9,6 +9,7 @@ util = declare_dependency(
       'library_use.cpp',
       'machine.cpp',
       'settings.cpp',
+      'thread_pool.cpp',
     ),
     include_directories: source_includes,
     dependencies: [mesa_util, threads],

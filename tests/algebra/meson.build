@@ -15,7 +15,7 @@ test(
     include_directories: '..',
     # The tables of rules are private to their passes, which hand them to this function.
     link_args: '-Wl,--wrap=nir_algebraic_impl',
-    dependencies: [lower, gallium, gtest, dependency('gtest_main')],
+    dependencies: [lower, device, gtest, dependency('gtest_main')],
     override_options: {'optimization': '1'},
   ),
   timeout: 600,

@@ -8,7 +8,7 @@
 #include <future>
 #include <random>
 
-#include "compiler/bounds.h"
+#include "program/bounds.h"
 #include "support.h"
 #include "util/cache.h"
 #include "util/settings.h"

@@ -8,7 +8,7 @@
 #include <string_view>
 #include <vector>
 
-#include "compiler/compiler.h"
+#include "program/compiler.h"
 
 namespace trefoil::compiler::test {
 

@@ -6,7 +6,7 @@ test(
     'entry.cpp',
     'parsers.cpp',
     'seeded_test.cpp',
-    dependencies: [compiler_helper, gtest, dependency('gtest_main')],
+    dependencies: [frontend, gtest, dependency('gtest_main')],
     link_args: '-Wl,--gc-sections',
     override_options: {'optimization': '0'},
   ),

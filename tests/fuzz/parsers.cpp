@@ -3,9 +3,9 @@
 #include <array>
 #include <cstring>
 
-#include "compiler/helper/service.h"
-#include "compiler/protocol.h"
-#include "compiler/reflect.h"
+#include "frontend/service.h"
+#include "program/protocol.h"
+#include "program/reflect.h"
 
 namespace trefoil::test {
 namespace {

@@ -3,12 +3,12 @@
 // What Mesa's SPIR-V reader lacks or gets wrong for OpenCL. Each of these looks at one instruction,
 // and returns true if it has put something else in the slice.
 
-#include "compiler/options.h"
 #include "lower/built_in_library.h"
 #include "lower/nir_tools.h"
 #include "lower/program_storage.h"
 #include "lower/spirv/slice.h"
 #include "lower/target.h"
+#include "program/options.h"
 
 namespace trefoil::lower {
 

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "lower/flow/graph.h"
-#include "lower/spirv/module.h"
+#include "spirv/module_index.h"
 
 struct glsl_type;
 struct nir_builder;

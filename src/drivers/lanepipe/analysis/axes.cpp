@@ -2,7 +2,7 @@
 
 #include "drivers/lanepipe/analysis/axes.h"
 
-#include "drivers/lanepipe/analysis/census.h"
+#include "drivers/lanepipe/analysis/cost.h"
 #include "drivers/lanepipe/instructions.h"
 
 namespace trefoil::lanepipe {

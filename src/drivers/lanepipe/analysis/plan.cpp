@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "drivers/lanepipe/analysis/census.h"
+#include "drivers/lanepipe/analysis/cost.h"
 #include "drivers/lanepipe/analysis/crosswise.h"
 #include "drivers/lanepipe/instructions.h"
 #include "drivers/lanepipe/target.h"

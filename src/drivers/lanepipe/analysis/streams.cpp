@@ -1,7 +1,7 @@
 #include "drivers/lanepipe/analysis/streams.h"
 
-#include "drivers/lanepipe/analysis/census.h"
 #include "drivers/lanepipe/analysis/contention.h"
+#include "drivers/lanepipe/analysis/cost.h"
 #include "drivers/lanepipe/analysis/objects.h"
 #include "drivers/lanepipe/target.h"
 

@@ -1,0 +1,82 @@
+#include "device/compute_state.h"
+
+#include <algorithm>
+#include <memory>
+
+#include "device/failure.h"
+#include "device/gallium/drivers/private_memory.h"
+#include "device/gallium/pipe.h"
+#include "device/screen.h"
+#include "nir.h"
+#include "pipe/p_state.h"
+#include "util/library_use.h"
+
+namespace trefoil::gallium {
+namespace {
+
+void* create(const Screen& screen, pipe_context* context, nir_shader* shader) {
+  const pipe_compute_state description{
+      .ir_type = PIPE_SHADER_IR_NIR, .prog = shader, .static_shared_mem = shader->info.shared_size};
+  void* state = context->create_compute_state(context, &description);
+  if (state && screen.compiled(state)) return state;
+  if (state) context->delete_compute_state(context, state);
+  throw Failure("the driver could not compile the kernel");
+}
+
+}  // namespace
+
+ComputeState::ComputeState(Screen& screen, nir_shader* shader) : pipe_(screen.shared_pipe()) {
+  const Caps& caps = screen.caps();
+  std::unique_ptr<nir_shader, void (*)(void*)> owned(shader, ralloc_free);
+  const uint32_t largest_group = largest_group_with(shader->scratch_size, caps);
+  // A kernel with more is never launched, but its queries need a state that the driver accepts.
+  shader->info.shared_size = std::min<uint64_t>(shader->info.shared_size, caps.local_memory);
+  if (caps.driver == Driver::zink) {
+    pushed_arguments_ = PushedArguments(shader);
+    // Its arrays over local memory hold whole elements.
+    shader->info.shared_size = align(shader->info.shared_size, sizeof(uint64_t));
+    if (shader->info.cs.has_variable_shared_mem) {
+      shader->info.cs.has_variable_shared_mem = false;
+      unsized_ = owned.release();
+      limits_ = {caps.max_block_threads, caps.subgroup_sizes, caps.subgroup_sizes,
+                 shader->scratch_size};
+      return;
+    }
+  }
+  const auto context = pipe_.lock();
+  void* state = states_[0] = create(screen, context.get(), owned.release());
+  pipe_compute_state_object_info info{};
+  context->get_compute_state_info(context.get(), state, &info);
+  limits_ = {std::min(info.max_threads, largest_group), info.preferred_simd_size, info.simd_sizes,
+             info.private_memory};
+}
+
+ComputeState::~ComputeState() {
+  ralloc_free(unsized_);
+  if (LibraryUse::is_too_late()) return;
+  const auto context = pipe_.lock();
+  for (const auto& [size, state] : states_) context->delete_compute_state(context.get(), state);
+}
+
+void* ComputeState::for_launch(pipe_context* context, uint32_t variable_local_bytes) const {
+  if (!unsized_) return states_.begin()->second;
+  // Rounding bounds the number of states.
+  constexpr uint32_t step = 1024;
+  const uint32_t size = std::min<uint64_t>(
+      align(std::max(unsized_->info.shared_size + variable_local_bytes, 1U), step),
+      pipe_.screen().caps().local_memory);
+  if (!states_.contains(size)) {
+    nir_shader* shader = nir_shader_clone(nullptr, unsized_);
+    shader->info.shared_size = size;
+    states_.emplace(size, create(pipe_.screen(), context, shader));
+  }
+  return states_.at(size);
+}
+
+uint32_t ComputeState::subgroup_size(const std::array<uint32_t, 3>& block) const {
+  if (util_bitcount(limits_.simd_sizes) <= 1) return limits_.preferred_simd_size;
+  const auto context = pipe_.lock();
+  return context->get_compute_state_subgroup_size(context.get(), states_.at(0), block.data());
+}
+
+}  // namespace trefoil::gallium

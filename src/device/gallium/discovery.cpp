@@ -1,0 +1,185 @@
+// find_screens().
+
+#include <fcntl.h>
+#include <unistd.h>
+#include <xf86drm.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <cstdio>
+#include <span>
+#include <string>
+#include <system_error>
+
+#include "compiler/glsl_types.h"
+#include "device/gallium/drivers/mesa_drivers.h"
+#include "device/screen.h"
+#include "drivers/lanepipe/lanepipe.h"
+#include "pipe-loader/pipe_loader.h"
+#include "pipe/p_screen.h"
+#include "util/settings.h"
+
+namespace trefoil::gallium {
+namespace {
+
+using Screens = std::vector<std::unique_ptr<Screen>>;
+
+struct RenderNode {
+  std::string path;
+  std::optional<PciAddress> pci;
+};
+
+void report(const std::string& subject, const std::string& reason) {
+  if (settings().debug.errors) {
+    std::fprintf(stderr, "trefoil: skipping %s: %s\n", subject.c_str(), reason.c_str());
+  }
+}
+
+std::vector<RenderNode> render_nodes() {
+  std::array<drmDevicePtr, 64> devices{};
+  const int count = std::max(drmGetDevices2(0, devices.data(), devices.size()), 0);
+  std::vector<RenderNode> nodes;
+  for (const drmDevice* device : std::span(devices).first(count)) {
+    if (!(device->available_nodes & 1 << DRM_NODE_RENDER)) continue;
+    RenderNode& node = nodes.emplace_back(RenderNode{device->nodes[DRM_NODE_RENDER]});
+    if (device->bustype == DRM_BUS_PCI) {
+      const drmPciBusInfo& bus = *device->businfo.pci;
+      node.pci = {bus.domain, bus.bus, bus.dev, bus.func};
+    }
+  }
+  drmFreeDevices(devices.data(), count);
+  std::ranges::sort(nodes, {}, &RenderNode::path);
+  return nodes;
+}
+
+// `device` is the pipe loader's record of the screen, if it made it.
+std::unique_ptr<Screen> adopt(Driver driver, pipe_screen* screen,
+                              pipe_loader_device* device = nullptr,
+                              std::optional<PciAddress> pci = {}) {
+  if (!screen) return nullptr;
+  Screen::Handle handle(screen, [device](pipe_screen* owned) mutable {
+    owned->destroy(owned);
+    if (device) pipe_loader_release(&device, 1);
+  });
+  if (driver == Driver::zink && !trefoil_adapt_zink(screen)) {
+    report(screen->get_name(screen), "it has no buffer addresses, or lacks a size of integer");
+    return nullptr;
+  }
+  return std::make_unique<Screen>(driver, std::move(handle), pci,
+                                  trefoil_compile_check_of(driver_name(driver)));
+}
+
+std::unique_ptr<Screen> open_node(const RenderNode& node, Driver driver) {
+  if (!trefoil_has_gpu_driver(driver_name(driver))) return nullptr;
+  const int descriptor = open(node.path.c_str(), O_RDWR | O_CLOEXEC);
+  if (descriptor < 0) {
+    report(node.path + " for " + driver_name(driver), std::generic_category().message(errno));
+    return nullptr;
+  }
+  pipe_loader_device* device = nullptr;
+  const bool zink = driver == Driver::zink;
+  const bool probed =
+      (!zink || trefoil_vulkan_starts()) && pipe_loader_drm_probe_fd(&device, descriptor, zink);
+  close(descriptor);
+  if (!probed) return nullptr;
+
+  if (std::string_view(device->driver_name) == driver_name(driver)) {
+    if (auto* screen = pipe_loader_create_screen(device, true)) {
+      return adopt(driver, screen, device, node.pci);
+    }
+    report(node.path, std::string(driver_name(driver)) + " does not start on it");
+  }
+  pipe_loader_release(&device, 1);
+  return nullptr;
+}
+
+bool add(Screens& screens, std::unique_ptr<Screen> screen) {
+  if (!screen) return false;
+  screens.push_back(std::move(screen));
+  return true;
+}
+
+std::unique_ptr<Screen> open_cpu(Driver driver) {
+  return adopt(driver,
+               driver == Driver::lanepipe ? lanepipe::create_screen() : trefoil_create_llvmpipe());
+}
+
+// Loading Vulkan takes longer than all the rest of start-up, so first look for a sign of a GPU
+// whose driver needs no render node.
+bool has_gpu_without_node() {
+  constexpr std::array paths{"/dev/nvidiactl", "/dev/dxg", "/dev/kgsl-3d0", "/dev/mali0"};
+  return std::ranges::any_of(paths, [](const char* path) { return access(path, F_OK) == 0; });
+}
+
+// A software Vulkan device is a slow second CPU device, and is shown only on request.
+std::unique_ptr<Screen> only_hardware(std::unique_ptr<Screen> screen) {
+  return screen && screen->pipe()->caps.accelerated ? std::move(screen) : nullptr;
+}
+
+Screens default_screens() {
+  Screens screens;
+  for (const RenderNode& node : render_nodes()) {
+    if (add(screens, open_node(node, Driver::radeonsi))) continue;
+    if (add(screens, open_node(node, Driver::iris))) continue;
+    add(screens, only_hardware(open_node(node, Driver::zink)));
+  }
+  const auto listed = [&](const auto& matches) {
+    return std::ranges::any_of(screens, [&](auto& screen) { return matches(screen->caps()); });
+  };
+  if (has_gpu_without_node() &&
+      !listed([](const Caps& caps) { return caps.driver == Driver::zink; })) {
+    auto screen = only_hardware(adopt(Driver::zink, trefoil_create_zink()));
+    const auto same = [&](const Caps& caps) {
+      return caps.device_uuid == screen->caps().device_uuid;
+    };
+    if (screen && !listed(same)) add(screens, std::move(screen));
+  }
+  add(screens, open_cpu(Driver::lanepipe));
+  return screens;
+}
+
+void add_all(Screens& screens, Driver driver) {
+  const size_t before = screens.size();
+  if (driver == Driver::lanepipe || driver == Driver::llvmpipe) {
+    add(screens, open_cpu(driver));
+  } else {
+    for (const RenderNode& node : render_nodes()) {
+      // When Mesa is told to use software, zink gives that one device for every node.
+      const bool added = add(screens, open_node(node, driver));
+      if (added && !screens.back()->pipe()->caps.accelerated) break;
+    }
+    if (driver == Driver::zink && screens.size() == before) {
+      add(screens, adopt(driver, trefoil_create_zink()));
+    }
+  }
+  if (screens.size() == before) report(driver_name(driver), "it is not built in or has no device");
+}
+
+Screens chosen_screens(const std::vector<std::string>& names) {
+  constexpr std::array drivers{Driver::lanepipe, Driver::llvmpipe, Driver::radeonsi, Driver::iris,
+                               Driver::zink};
+  Screens screens;
+  for (auto name = names.begin(); name != names.end(); ++name) {
+    if (std::find(names.begin(), name, *name) != name) continue;
+    const auto* driver = std::ranges::find(drivers, *name, driver_name);
+    if (driver != drivers.end()) {
+      add_all(screens, *driver);
+    } else {
+      std::fprintf(stderr,
+                   "trefoil: TREFOIL_DEVICES has no driver '%s'; "
+                   "the drivers are lanepipe, llvmpipe, radeonsi, iris and zink\n",
+                   name->c_str());
+    }
+  }
+  return screens;
+}
+
+}  // namespace
+
+Screens find_screens() {
+  // NIR's types are needed for as long as the process lives.
+  glsl_type_singleton_init_or_ref();
+  return settings().devices.empty() ? default_screens() : chosen_screens(settings().devices);
+}
+
+}  // namespace trefoil::gallium

@@ -1,0 +1,64 @@
+#include "device/gallium/drivers/copy_kernel.h"
+
+#include <algorithm>
+#include <array>
+
+#include "compiler/nir/nir_builder.h"
+#include "device/screen.h"
+#include "device/stream.h"
+
+namespace trefoil::gallium {
+namespace {
+
+// Every Vulkan device takes groups of this size.
+constexpr uint32_t group_size = 128;
+
+struct Arguments {
+  uint64_t to;
+  uint64_t from;
+  uint64_t size;
+};
+
+nir_def* argument(nir_builder* b, int offset) {
+  return _nir_build_load_ubo(b, 1, 64, nir_imm_int(b, 0), nir_imm_int(b, offset),
+                             {.align_mul = sizeof(uint64_t), .range = sizeof(Arguments)});
+}
+
+nir_shader* build_kernel(const Screen& screen) {
+  nir_builder builder =
+      nir_builder_init_simple_shader(MESA_SHADER_KERNEL, &screen.nir_options(), "copy");
+  nir_builder* b = &builder;
+  std::ranges::copy(std::array{group_size, 1U, 1U}, b->shader->info.workgroup_size);
+  b->shader->info.cs.ptr_size = 64;
+
+  nir_def* id = nir_channel(b, nir_load_global_invocation_id(b, 32), 0);
+  nir_def* offset = nir_u2u64(b, nir_imul_imm(b, id, CopyKernel::unit));
+  nir_push_if(b, nir_ult(b, offset, argument(b, offsetof(Arguments, size))));
+  nir_def* to = nir_iadd(b, argument(b, offsetof(Arguments, to)), offset);
+  nir_def* from = nir_iadd(b, argument(b, offsetof(Arguments, from)), offset);
+  nir_store_global(b, to, CopyKernel::unit, nir_load_global(b, from, CopyKernel::unit, 4, 32), 0xf);
+  nir_pop_if(b, nullptr);
+  screen.finalize(b->shader);
+  return b->shader;
+}
+
+}  // namespace
+
+CopyKernel::CopyKernel(Screen& screen) : state_(screen, build_kernel(screen)) {}
+
+void CopyKernel::run(Context& context, Address to, Address from, uint64_t size) const {
+  constexpr uint64_t group_bytes = group_size * unit;
+  const uint64_t most = context.screen().caps().max_grid[0] * group_bytes;
+  for (uint64_t done = 0; done < size; done += most) {
+    Arguments arguments{.size = std::min(size - done, most)};
+    const std::array globals{GlobalBinding{offsetof(Arguments, to), to + done, true},
+                             GlobalBinding{offsetof(Arguments, from), from + done, false}};
+    context.launch({.state = &state_,
+                    .arguments = std::as_writable_bytes(std::span(&arguments, 1)),
+                    .globals = globals,
+                    .block = {group_size, 1, 1},
+                    .grid = {uint32_t(DIV_ROUND_UP(arguments.size, group_bytes)), 1, 1}});
+  }
+}
+
+}  // namespace trefoil::gallium

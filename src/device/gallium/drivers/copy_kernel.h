@@ -1,0 +1,27 @@
+#pragma once
+
+#include <cstdint>
+
+#include "device/compute_state.h"
+#include "device/resource.h"
+
+namespace trefoil::gallium {
+
+class Context;
+
+// Copies within device memory. Vulkan's own command may go to an engine that is built for the bus,
+// and has a fraction of the memory's bandwidth.
+class CopyKernel {
+ public:
+  // What a work-item moves. Offsets and sizes are multiples of it.
+  static constexpr uint64_t unit = 16;
+
+  explicit CopyKernel(Screen& screen);
+
+  void run(Context& context, Address to, Address from, uint64_t size) const;
+
+ private:
+  ComputeState state_;
+};
+
+}  // namespace trefoil::gallium

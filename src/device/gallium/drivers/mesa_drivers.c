@@ -1,0 +1,55 @@
+// This file is C because Mesa's two helper headers are, and they define the drivers' constructors.
+
+#include "device/gallium/drivers/mesa_drivers.h"
+
+#include <string.h>
+
+#include "gallivm/lp_bld_debug.h"
+#include "gallivm/lp_bld_init.h"
+#include "sw/null/null_sw_winsys.h"
+#include "target-helpers/drm_helper.h"
+#include "target-helpers/sw_helper.h"
+#include "util/u_cpu_detect.h"
+
+bool trefoil_has_gpu_driver(const char* name) {
+  bool found = false;
+#ifdef GALLIUM_RADEONSI
+  found |= strcmp(name, "radeonsi") == 0;
+#endif
+#ifdef GALLIUM_IRIS
+  found |= strcmp(name, "iris") == 0;
+#endif
+#ifdef GALLIUM_ZINK
+  found |= strcmp(name, "zink") == 0;
+#endif
+  (void)name;
+  return found;
+}
+
+trefoil_compile_check trefoil_compile_check_of(const char* name) {
+#ifdef GALLIUM_RADEONSI
+  if (strcmp(name, "radeonsi") == 0) return trefoil_radeonsi_compiled;
+#endif
+#ifdef GALLIUM_IRIS
+  if (strcmp(name, "iris") == 0) return trefoil_iris_compiled;
+#endif
+  (void)name;
+  return NULL;
+}
+
+struct pipe_screen* trefoil_create_llvmpipe(void) {
+#ifdef GALLIUM_LLVMPIPE
+  // llvmpipe would filter 8-bit images in 8-bit arithmetic, which is too coarse for OpenCL. The
+  // flags are read from the environment once, in the first call.
+  if (!lp_build_init()) return NULL;
+  gallivm_perf |= GALLIVM_PERF_NO_AOS_SAMPLING;
+  // With AVX-512, LLVM gives some selections of bits a wrong truth table, and crashes on others of
+  // llvmpipe's kernels. Its vectors have 256 bits anyway.
+  struct util_cpu_caps_t* caps = (struct util_cpu_caps_t*)util_get_cpu_caps();
+  caps->has_avx512f = caps->has_avx512cd = caps->has_avx512bw = caps->has_avx512dq =
+      caps->has_avx512vl = caps->has_avx512vbmi = 0;
+  return llvmpipe_create_screen(null_sw_create());
+#else
+  return NULL;
+#endif
+}

@@ -1,0 +1,21 @@
+#include "device/gallium/hazards.h"
+
+#include <algorithm>
+
+namespace trefoil::gallium {
+
+bool Hazards::add(std::span<const Use> uses) {
+  // Beyond this, searching costs more than a barrier does.
+  constexpr size_t most_pending = 256;
+  const auto conflicts = [&](const Use& use) {
+    return std::ranges::any_of(pending_, [&](const Use& earlier) {
+      return earlier.resource == use.resource && (earlier.written || use.written);
+    });
+  };
+  const bool barrier = pending_.size() > most_pending || std::ranges::any_of(uses, conflicts);
+  if (barrier) pending_.clear();
+  pending_.insert(pending_.end(), uses.begin(), uses.end());
+  return barrier;
+}
+
+}  // namespace trefoil::gallium

@@ -1,0 +1,138 @@
+#include "device/gallium/pipe.h"
+
+#include <algorithm>
+
+#include "device/failure.h"
+#include "device/gallium/staging.h"
+#include "device/mapped_buffer.h"
+#include "device/screen.h"
+#include "pipe/p_screen.h"
+#include "pipe/p_state.h"
+#include "util/box.h"
+
+namespace trefoil::gallium {
+namespace {
+
+pipe_tex_wrap wrap_mode(Addressing addressing) {
+  switch (addressing) {
+    case Addressing::clamp: return PIPE_TEX_WRAP_CLAMP_TO_BORDER;
+    case Addressing::repeat: return PIPE_TEX_WRAP_REPEAT;
+    case Addressing::mirrored_repeat: return PIPE_TEX_WRAP_MIRROR_REPEAT;
+    default: return PIPE_TEX_WRAP_CLAMP_TO_EDGE;
+  }
+}
+
+}  // namespace
+
+const Caps& Pipe::Lock::caps() const { return pipe_.screen_.caps(); }
+
+void* Pipe::Lock::sampler(const SamplerState& state) const {
+  auto& samplers = pipe_.samplers_;
+  const auto known = std::ranges::find(samplers, state, [](auto& entry) { return entry.first; });
+  if (known != samplers.end()) return known->second;
+
+  pipe_sampler_state description{};
+  // Repeating is defined only for normalized coordinates, and Vulkan forbids it for others.
+  const bool repeats = state.addressing >= Addressing::repeat;
+  const auto wrap = wrap_mode(repeats && !state.normalized ? Addressing::none : state.addressing);
+  description.wrap_s = description.wrap_t = description.wrap_r = wrap;
+  description.min_img_filter = description.mag_img_filter =
+      state.linear ? PIPE_TEX_FILTER_LINEAR : PIPE_TEX_FILTER_NEAREST;
+  description.min_mip_filter = PIPE_TEX_MIPFILTER_NONE;
+  description.unnormalized_coords = !state.normalized;
+  void* sampler = get()->create_sampler_state(get(), &description);
+  if (!sampler) throw Failure("the driver could not make a sampler");
+  return samplers.emplace_back(state, sampler).second;
+}
+
+void Pipe::Lock::order(std::span<const Use> uses) const {
+  // zink follows every resource itself, so a barrier of ours would be a second one.
+  if (caps().cpu || caps().driver == Driver::zink) return;
+  if (pipe_.hazards_.add(uses)) {
+    get()->memory_barrier(get(), PIPE_BARRIER_GLOBAL_BUFFER | PIPE_BARRIER_SHADER_BUFFER |
+                                     PIPE_BARRIER_IMAGE | PIPE_BARRIER_TEXTURE |
+                                     PIPE_BARRIER_CONSTANT_BUFFER | PIPE_BARRIER_UPDATE);
+  }
+}
+
+void Pipe::Lock::join_batches() const {
+  pipe_fence_handle* handle = nullptr;
+  get()->flush(get(), &handle, 0);
+  const Fence fence(pipe_.screen_.pipe(), handle);
+  if (handle) get()->fence_server_sync(get(), handle);
+}
+
+void Pipe::Lock::check() const {
+  if (get()->get_device_reset_status && get()->get_device_reset_status(get()) != PIPE_NO_RESET) {
+    throw Failure(caps().cpu ? "the driver could not run the kernel" : "the device was lost");
+  }
+}
+
+Pipe::Pipe(const Screen& screen)
+    : screen_(screen),
+      // Without the second flag radeonsi ends the process when the GPU is reset.
+      context_(screen.pipe()->context_create(
+          screen.pipe(), nullptr, PIPE_CONTEXT_COMPUTE_ONLY | PIPE_CONTEXT_LOSE_CONTEXT_ON_RESET)) {
+  if (!context_) throw Failure("the driver could not make a context");
+  if (!screen.caps().cpu) staging_ = std::make_unique<Staging>(*this);
+}
+
+Pipe::~Pipe() {
+  staging_.reset();
+  for (const auto& [state, sampler] : samplers_) context_->delete_sampler_state(context_, sampler);
+  for (pipe_query* query : idle_queries_) context_->destroy_query(context_, query);
+  context_->destroy(context_);
+}
+
+Address Pipe::resolve(Address address) {
+  if (address.resource) return address;
+  const auto context = lock();
+  auto after = mapped_buffers_.upper_bound(address.host());
+  if (after == mapped_buffers_.begin()) return address;
+  const MappedBuffer& buffer = *std::prev(after)->second;
+  const uint64_t offset = address.host() - buffer.data();
+  return offset < buffer.size() ? buffer.address() + offset : address;
+}
+
+void Pipe::copy_buffer(Address to, Address from, uint64_t size) {
+  pipe_box box;
+  u_box_1d(from.offset, size, &box);
+  const auto context = lock();
+  context.order(std::array{Use{to.resource->pipe(), true}, Use{from.resource->pipe(), false}});
+  context->resource_copy_region(context.get(), to.resource->pipe(), 0, to.offset, 0, 0,
+                                from.resource->pipe(), 0, &box);
+}
+
+Fence Pipe::flush() {
+  const auto in_use = screen_.use();
+  const auto context = lock();
+  pipe_fence_handle* handle = nullptr;
+  context->flush(context.get(), &handle, 0);
+  Fence fence(screen_.pipe(), handle);
+  context.check();
+  return fence;
+}
+
+void Pipe::wait(const Fence& fence) {
+  if (!fence.wait_eagerly()) throw Failure("the device was lost");
+  lock().check();
+}
+
+pipe_query* Pipe::take_query() {
+  const auto context = lock();
+  if (idle_queries_.empty()) {
+    pipe_query* query = context->create_query(context.get(), PIPE_QUERY_TIMESTAMP, 0);
+    if (!query) throw Failure("the driver could not make a timestamp query");
+    return query;
+  }
+  pipe_query* query = idle_queries_.back();
+  idle_queries_.pop_back();
+  return query;
+}
+
+void Pipe::give_back(pipe_query* query) {
+  const auto context = lock();
+  idle_queries_.push_back(query);
+}
+
+}  // namespace trefoil::gallium

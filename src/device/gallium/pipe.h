@@ -1,0 +1,82 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <mutex>
+#include <utility>
+#include <vector>
+
+#include "device/fence.h"
+#include "device/gallium/hazards.h"
+#include "device/image_view.h"
+#include "device/resource.h"
+#include "pipe/p_context.h"
+#include "util/object_mutex.h"
+
+namespace trefoil::gallium {
+
+struct Caps;
+class MappedBuffer;
+class Screen;
+class Staging;
+
+// A driver's context and what belongs to it. Only this folder uses it.
+//
+// A GPU has one, so that all its work is in order without fences. So has llvmpipe, whose shaders
+// belong to one context. On lanepipe each Context has its own, so that launches overlap.
+class Pipe {
+ public:
+  // The right to call the driver's context.
+  class Lock {
+   public:
+    explicit Lock(Pipe& pipe) : guard_(pipe.mutex_), pipe_(pipe) {}
+
+    pipe_context* get() const { return pipe_.context_; }
+    pipe_context* operator->() const { return get(); }
+
+    const Caps& caps() const;
+    auto& mapped_buffers() const { return pipe_.mapped_buffers_; }
+    void* sampler(const SamplerState& state) const;
+    // Call before each piece of work, with all the resources it uses.
+    void order(std::span<const Use> uses) const;
+    // Makes all later work wait, on the device, for all earlier work.
+    void join_batches() const;
+    // Throws Failure if the device was lost.
+    void check() const;
+
+   private:
+    std::lock_guard<ObjectMutex> guard_;
+    Pipe& pipe_;
+  };
+
+  explicit Pipe(const Screen& screen);
+  Pipe(const Pipe&) = delete;
+  Pipe& operator=(const Pipe&) = delete;
+  ~Pipe();
+
+  const Screen& screen() const { return screen_; }
+  Lock lock() { return Lock(*this); }
+  Staging& staging() { return *staging_; }
+
+  // The GPU's own address of host memory that lies in a MappedBuffer; any other is unchanged.
+  Address resolve(Address address);
+  void copy_buffer(Address to, Address from, uint64_t size);
+  Fence flush();
+  void wait(const Fence& fence);
+
+  // Timestamp queries are reused, since a new one costs a buffer.
+  pipe_query* take_query();
+  void give_back(pipe_query* query);
+
+ private:
+  const Screen& screen_;
+  pipe_context* context_;
+  ObjectMutex mutex_;
+  Hazards hazards_;
+  std::map<const std::byte*, const MappedBuffer*> mapped_buffers_;
+  std::vector<std::pair<SamplerState, void*>> samplers_;
+  std::vector<pipe_query*> idle_queries_;
+  std::unique_ptr<Staging> staging_;
+};
+
+}  // namespace trefoil::gallium

@@ -1,0 +1,166 @@
+// Context::copy() and Context::fill().
+
+#include <algorithm>
+#include <cstring>
+#include <vector>
+
+#include "device/failure.h"
+#include "device/gallium/drivers/copy_kernel.h"
+#include "device/gallium/pipe.h"
+#include "device/gallium/staging.h"
+#include "device/host_transfer.h"
+#include "device/rows.h"
+#include "device/screen.h"
+#include "device/stream.h"
+#include "pipe/p_state.h"
+#include "util/box.h"
+#include "util/format/u_format.h"
+
+namespace trefoil::gallium {
+namespace {
+
+bool in_texture(const Place& place) {
+  return place.address.resource && place.address.resource->is_texture();
+}
+
+pipe_resource* resource_of(const Place& place) { return place.address.resource->pipe(); }
+
+pipe_box texture_box(const Place& place, const Extent& size) {
+  const auto width = size[0] / util_format_get_blocksize(resource_of(place)->format);
+  pipe_box box;
+  u_box_3d(place.origin[0], place.origin[1], place.origin[2], width, size[1], size[2], &box);
+  return box;
+}
+
+// A box of a texture as host memory, to be either read or overwritten.
+class TextureMap {
+ public:
+  TextureMap(Pipe& pipe, const Place& place, const Extent& size, bool written) : pipe_(pipe) {
+    const pipe_box box = texture_box(place, size);
+    const unsigned usage = written ? PIPE_MAP_WRITE | PIPE_MAP_DISCARD_RANGE : PIPE_MAP_READ;
+    const auto context = pipe.lock();
+    context.order(std::array{Use{resource_of(place), written}});
+    data_ = context->texture_map(context.get(), resource_of(place), 0, usage, &box, &transfer_);
+    if (!data_) throw AllocationFailure("the driver could not map an image");
+  }
+  TextureMap(const TextureMap&) = delete;
+  TextureMap& operator=(const TextureMap&) = delete;
+  ~TextureMap() {
+    const auto context = pipe_.lock();
+    context->texture_unmap(context.get(), transfer_);
+  }
+
+  Place place() const { return {Address::of(data_), transfer_->stride, transfer_->layer_stride}; }
+
+ private:
+  Pipe& pipe_;
+  pipe_transfer* transfer_ = nullptr;
+  void* data_ = nullptr;
+};
+
+void copy_texture(Pipe& pipe, const Place& to, const Place& from, const Extent& size) {
+  const pipe_box box = texture_box(from, size);
+  const auto context = pipe.lock();
+  context.order(std::array{Use{resource_of(to), true}, Use{resource_of(from), false}});
+  context->resource_copy_region(context.get(), resource_of(to), 0, to.origin[0], to.origin[1],
+                                to.origin[2], resource_of(from), 0, &box);
+}
+
+void copy_on_gpu(Pipe& pipe, Place to, Place from, const Extent& size) {
+  to.address = pipe.resolve(to.address);
+  from.address = pipe.resolve(from.address);
+  const Rows rows(to, from, size);
+  if (to.address.resource && from.address.resource) {
+    if (resource_of(to) == resource_of(from) && to.address.offset == from.address.offset) return;
+    for (uint64_t row = 0; row < rows.count(); ++row) {
+      pipe.copy_buffer(rows.to(row), rows.from(row), rows.length());
+    }
+  } else if (to.address.resource || from.address.resource) {
+    pipe.staging().copy(to, from, size);
+  } else {
+    copy_host(rows);
+  }
+}
+
+void fill_on_gpu(Pipe& pipe, Address to, uint64_t size, std::span<const std::byte> pattern) {
+  // Drivers fill with one aligned word on the GPU, and with anything else on the host, if at all.
+  constexpr size_t word = 4;
+  const bool repeats_word =
+      word % pattern.size() == 0 ||
+      (pattern.size() % word == 0 &&
+       std::ranges::equal(pattern.first(pattern.size() - word), pattern.subspan(word)));
+  // iris fills even that on the host.
+  if (repeats_word && pipe.screen().caps().driver != Driver::iris && to.offset % word == 0 &&
+      size % word == 0) {
+    std::array<std::byte, word> value{};
+    for (size_t i = 0; i < word; ++i) value[i] = pattern[i % pattern.size()];
+    const auto context = pipe.lock();
+    context.order(std::array{Use{to.resource->pipe(), true}});
+    context->clear_buffer(context.get(), to.resource->pipe(), to.offset, size, value.data(), word);
+    return;
+  }
+
+  std::vector<std::byte> seed(std::min<uint64_t>(size, pattern.size() << 10));
+  const Place host{Address::of(seed.data())};
+  const Extent seed_size{seed.size(), 1, 1};
+  fill_host(Rows(host, host, seed_size), pattern);
+  pipe.staging().copy({to}, host, seed_size);
+  for (uint64_t done = seed.size(); done < size; done *= 2) {
+    pipe.copy_buffer(to + done, to, std::min(done, size - done));
+  }
+}
+
+// Whether a kernel is the quickest way to the rows that start at `place`.
+bool suits_kernel(const Caps& caps, const Place& place, const Rows& rows) {
+  constexpr uint64_t shortest_row = 256 << 10;
+  return caps.driver == Driver::zink && rows.length() >= shortest_row && place.address.resource &&
+         resource_of(place)->usage != PIPE_USAGE_STAGING &&
+         (place.address.offset | rows.length()) % CopyKernel::unit == 0 &&
+         (rows.count() == 1 || (place.row_pitch | place.slice_pitch) % CopyKernel::unit == 0);
+}
+
+}  // namespace
+
+// NOLINTNEXTLINE(misc-no-recursion): once for each side that is a texture.
+void Context::copy(const Place& to, const Place& from, const Extent& size) {
+  if (size[0] == 0) return;
+  const bool cpu = screen_.caps().cpu;
+  // Vulkan copies only between textures of one kind.
+  if (!cpu && in_texture(to) && in_texture(from) &&
+      resource_of(to)->target == resource_of(from)->target) {
+    copy_texture(pipe(), to, from, size);
+  } else if (in_texture(from)) {
+    copy(to, TextureMap(pipe(), from, size, false).place(), size);
+  } else if (in_texture(to)) {
+    copy(TextureMap(pipe(), to, size, true).place(), from, size);
+  } else if (cpu) {
+    copy_host(Rows(to, from, size));
+  } else if (const Rows rows(to, from, size);
+             suits_kernel(screen_.caps(), to, rows) && suits_kernel(screen_.caps(), from, rows)) {
+    for (uint64_t row = 0; row < rows.count(); ++row) {
+      screen_.copy_kernel().run(*this, rows.to(row), rows.from(row), rows.length());
+    }
+  } else {
+    copy_on_gpu(pipe(), to, from, size);
+  }
+}
+
+void Context::fill(const Place& to, const Extent& size, std::span<const std::byte> pattern) {
+  if (size[0] == 0) return;
+  if (in_texture(to)) {
+    // clear_texture goes through a colour, which does not keep every bit of every format.
+    const TextureMap map(pipe(), to, size, true);
+    fill_host(Rows(map.place(), map.place(), size), pattern);
+    return;
+  }
+  const Rows rows(to, to, size);
+  if (!to.address.resource) {
+    fill_host(rows, pattern);
+    return;
+  }
+  for (uint64_t row = 0; row < rows.count(); ++row) {
+    fill_on_gpu(pipe(), rows.to(row), rows.length(), pattern);
+  }
+}
+
+}  // namespace trefoil::gallium

@@ -1,0 +1,89 @@
+device_sources = files(
+  'gallium/allocation.cpp',
+  'gallium/caps.cpp',
+  'gallium/compute_state.cpp',
+  'gallium/discovery.cpp',
+  'gallium/drivers/copy_kernel.cpp',
+  'gallium/drivers/private_memory.cpp',
+  'gallium/drivers/pushed_arguments.cpp',
+  'gallium/fence.cpp',
+  'gallium/hazards.cpp',
+  'gallium/launch.cpp',
+  'gallium/mapped_buffer.cpp',
+  'gallium/passes/lower_for_radeonsi.cpp',
+  'gallium/passes/lower_for_zink.cpp',
+  'gallium/passes/lower_narrow_integers.cpp',
+  'gallium/passes/share_addresses.cpp',
+  'gallium/passes/unroll_counted_loops.cpp',
+  'gallium/pipe.cpp',
+  'gallium/resource.cpp',
+  'gallium/screen.cpp',
+  'gallium/staging.cpp',
+  'gallium/stream.cpp',
+  'gallium/transfer.cpp',
+  'host_transfer.cpp',
+)
+
+libdrm = dependency('libdrm', include_type: 'system')
+glue_sources = files('gallium/drivers/mesa_drivers.c')
+mesa_drivers = [libdrm, llvm]
+foreach name : drivers
+  mesa_drivers += mesa.get_variable('driver_' + name).as_system()
+endforeach
+
+if drivers.contains('radeonsi')
+  glue_sources += files('gallium/drivers/radeonsi.c')
+  mesa_drivers += declare_dependency(
+    include_directories: mesa.get_variable('radeonsi_include_dirs'),
+    dependencies: mesa.get_variable('idep_amdgfxregs_h'),
+  ).as_system()
+endif
+
+if drivers.contains('iris')
+  glue_sources += files('gallium/drivers/iris.c')
+  mesa_drivers += declare_dependency(
+    include_directories: mesa.get_variable('inc_intel'),
+    dependencies: [
+      mesa.get_variable('idep_intel_dev').partial_dependency(includes: true, sources: true),
+      mesa.get_variable('idep_intel_driver_ds_headers'),
+    ],
+  ).as_system()
+endif
+
+if drivers.contains('zink')
+  glue_sources += files('gallium/drivers/zink.c')
+  mesa_drivers += [
+    mesa.get_variable('idep_vulkan_util_headers').as_system(),
+    mesa.get_variable('idep_vulkan_wsi_defines').as_system(),
+    declare_dependency(
+      sources: [mesa.get_variable('zink_device_info')[0], mesa.get_variable('zink_instance')[0]],
+    ),
+  ]
+else
+  glue_sources += files('gallium/drivers/zink_absent.c')
+endif
+
+mesa_loader = []
+foreach name : ['pipe_loader_static', 'galliumvl_stub', 'swdri', 'swkmsdri', 'wsw', 'ws_null']
+  mesa_loader += mesa.get_variable('lib' + name)
+endforeach
+
+# Apart from the rest, since the drivers bring their own compiler flags.
+glue = static_library(
+  'trefoil-gallium-glue',
+  glue_sources,
+  dependencies: [util, mesa_gallium, mesa_drivers],
+  link_with: mesa_loader,
+  gnu_symbol_visibility: 'hidden',
+)
+
+device = declare_dependency(
+  link_with: static_library(
+    'trefoil-device',
+    device_sources,
+    dependencies: [util, nir, lanepipe, mesa_gallium, libdrm, threads],
+    link_with: glue,
+    gnu_symbol_visibility: 'inlineshidden',
+  ),
+  dependencies: [util, lanepipe, mesa_gallium],
+)

@@ -1,0 +1,178 @@
+#include "drivers/lanepipe/runtime/context.h"
+
+#include <algorithm>
+#include <cstdio>
+#include <exception>
+#include <utility>
+
+#include "drivers/lanepipe/lanepipe.h"
+#include "drivers/lanepipe/launch.h"
+#include "drivers/lanepipe/runtime/kernel.h"
+#include "drivers/lanepipe/runtime/resource.h"
+#include "drivers/lanepipe/target.h"
+#include "pipe/p_context.h"
+#include "util/format/u_format.h"
+#include "util/settings.h"
+#include "util/u_inlines.h"
+
+namespace trefoil::lanepipe {
+namespace {
+
+// Launches end before launch_grid() returns, so bindings hold addresses and no references.
+struct Context : pipe_context {
+  Kernel* kernel = nullptr;
+  Launch launch;
+  bool failed = false;
+};
+
+Context& own(pipe_context* context) { return *static_cast<Context*>(context); }
+
+// pipe_sampler_view and pipe_image_view have unions of the same shape.
+template <typename Extent>
+BoundImage describe(const pipe_resource* viewed, pipe_format format, const Extent& extent,
+                    bool rows_in_buffer) {
+  if (!viewed) return {};
+  const auto& resource = *static_cast<const Resource*>(viewed);
+  const unsigned pixel = util_format_get_blocksize(format);
+  if (rows_in_buffer) {
+    const auto& rows = extent.tex2d_from_buf;
+    return {{resource.address + uint64_t{rows.offset} * pixel,
+             0,
+             rows.row_stride * pixel,
+             {rows.width, rows.height, 1}},
+            format};
+  }
+  if (resource.target == PIPE_BUFFER) {
+    return {{resource.address + extent.buf.offset, 0, 0, {extent.buf.size / pixel, 1, 1}}, format};
+  }
+  return {{resource.address,
+           resource.slice_pitch,
+           resource.row_pitch,
+           {resource.width0, resource.height0, uint32_t{resource.depth0} * resource.array_size}},
+          format};
+}
+
+void install_image_hooks(pipe_context& hooks) {
+  hooks.create_sampler_state = [](pipe_context*, const pipe_sampler_state* state) -> void* {
+    return new (std::nothrow)
+        Sampler{uint8_t(state->wrap_s), state->mag_img_filter == PIPE_TEX_FILTER_LINEAR,
+                !state->unnormalized_coords};
+  };
+  hooks.delete_sampler_state = [](pipe_context*, void* state) {
+    delete static_cast<Sampler*>(state);
+  };
+  hooks.bind_sampler_states = [](pipe_context* context, pipe_shader_type, unsigned first,
+                                 unsigned count, void** states) {
+    for (unsigned index = 0; states && index < count; ++index) {
+      const auto* sampler = static_cast<Sampler*>(states[index]);
+      own(context).launch.samplers.at(first + index) = sampler ? *sampler : Sampler{};
+    }
+  };
+  hooks.create_sampler_view = [](pipe_context* context, pipe_resource* resource,
+                                 const pipe_sampler_view* description) {
+    auto* view = new (std::nothrow) pipe_sampler_view(*description);
+    if (!view) return view;
+    pipe_reference_init(&view->reference, 1);
+    view->context = context;
+    view->texture = nullptr;
+    pipe_resource_reference(&view->texture, resource);
+    return view;
+  };
+  hooks.sampler_view_destroy = [](pipe_context*, pipe_sampler_view* view) {
+    pipe_resource_reference(&view->texture, nullptr);
+    delete view;
+  };
+  hooks.set_sampler_views = [](pipe_context* context, pipe_shader_type, unsigned first,
+                               unsigned count, unsigned unbound, bool, pipe_sampler_view** views) {
+    for (unsigned index = 0; index < count + unbound; ++index) {
+      const auto* view = views && index < count ? views[index] : nullptr;
+      own(context).launch.textures.at(first + index) =
+          view ? describe(view->texture, view->format, view->u, view->is_tex2d_from_buf)
+               : BoundImage{};
+    }
+  };
+  hooks.set_shader_images = [](pipe_context* context, pipe_shader_type, unsigned first,
+                               unsigned count, unsigned unbound, const pipe_image_view* views) {
+    for (unsigned index = 0; index < count + unbound; ++index) {
+      const auto* view = views && index < count ? &views[index] : nullptr;
+      own(context).launch.images.at(first + index) =
+          view ? describe(view->resource, view->format, view->u,
+                          view->access & PIPE_IMAGE_ACCESS_TEX2D_FROM_BUFFER)
+               : BoundImage{};
+    }
+  };
+}
+
+// Exceptions must not cross Gallium's C interface.
+template <typename Work>
+bool attempt(Work work) noexcept {
+  try {
+    work();
+    return true;
+  } catch (const std::exception& error) {
+    if (settings().debug.errors) std::fprintf(stderr, "trefoil: lanepipe: %s\n", error.what());
+    return false;
+  }
+}
+
+void launch_grid(pipe_context* pipe, const pipe_grid_info* grid) {
+  Context& context = own(pipe);
+  std::ranges::copy(grid->block, context.launch.block.begin());
+  std::ranges::copy(grid->grid, context.launch.grid.begin());
+  context.launch.variable_shared_bytes = grid->variable_shared_mem;
+  context.failed |= !attempt([&] { context.kernel->run(context.launch); });
+}
+
+void install_compute_hooks(pipe_context& hooks) {
+  hooks.create_compute_state = [](pipe_context*, const pipe_compute_state* state) -> void* {
+    Kernel* kernel = nullptr;
+    attempt([&] { kernel = new Kernel(static_cast<nir_shader*>(const_cast<void*>(state->prog))); });
+    return kernel;
+  };
+  hooks.delete_compute_state = [](pipe_context*, void* state) {
+    delete static_cast<Kernel*>(state);
+  };
+  hooks.bind_compute_state = [](pipe_context* context, void* state) {
+    own(context).kernel = static_cast<Kernel*>(state);
+  };
+  hooks.get_compute_state_info = [](pipe_context*, void* state,
+                                    pipe_compute_state_object_info* info) {
+    *info = {.max_threads = max_block_items,
+             .preferred_simd_size = host_target().lanes(),
+             .simd_sizes = host_target().lanes(),
+             .private_memory = static_cast<Kernel*>(state)->private_bytes()};
+  };
+  hooks.set_constant_buffer = [](pipe_context* context, pipe_shader_type, uint, bool,
+                                 const pipe_constant_buffer* buffer) {
+    own(context).launch.arguments =
+        buffer ? static_cast<const std::byte*>(buffer->user_buffer) : nullptr;
+  };
+  hooks.launch_grid = launch_grid;
+  hooks.get_device_reset_status = [](pipe_context* context) {
+    return std::exchange(own(context).failed, false) ? PIPE_GUILTY_CONTEXT_RESET : PIPE_NO_RESET;
+  };
+}
+
+}  // namespace
+
+pipe_context* create_context(pipe_screen* screen, void* owner, unsigned /*flags*/) {
+  auto* context = new (std::nothrow) Context{};
+  if (!context) return nullptr;
+  context->screen = screen;
+  context->priv = owner;
+  context->destroy = [](pipe_context* destroyed) { delete &own(destroyed); };
+  context->memory_barrier = [](pipe_context*, unsigned) {};
+  context->flush = [](pipe_context*, pipe_fence_handle** fence, unsigned) {
+    if (fence) *fence = nullptr;
+  };
+  install_transfer_hooks(*context);
+  install_image_hooks(*context);
+  install_compute_hooks(*context);
+  return context;
+}
+
+void set_memory_facts(pipe_context* context, const MemoryFacts& facts) {
+  own(context).launch.memory = facts;
+}
+
+}  // namespace trefoil::lanepipe

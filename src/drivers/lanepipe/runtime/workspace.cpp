@@ -1,0 +1,67 @@
+#include "drivers/lanepipe/runtime/workspace.h"
+
+#include <pthread.h>
+
+#include <algorithm>
+#include <atomic>
+#include <cstdlib>
+#include <new>
+
+#include "util/u_math.h"
+
+namespace trefoil::lanepipe {
+namespace {
+
+constexpr uint64_t alignment = 128;
+constexpr uint64_t largest_kept = 4 << 20;
+
+// Frees a thread's block when it ends. A thread_local's destructor would also run before the exit
+// handlers, which may still launch kernels.
+pthread_key_t owner() {
+  static const pthread_key_t key = [] {
+    pthread_key_t made{};
+    pthread_key_create(&made, std::free);
+    return made;
+  }();
+  return key;
+}
+
+}  // namespace
+
+Workspace::Block& Workspace::kept() {
+  thread_local Block block{};
+  if (!pthread_getspecific(owner())) block = {};
+  return block;
+}
+
+Workspace::~Workspace() {
+  for (const Tally& tally : tallies_) {
+    if (tally.sum != 0) std::atomic_ref(*tally.address) += tally.sum;
+  }
+  if (block_.size <= largest_kept) return;
+  std::free(block_.address);
+  pthread_setspecific(owner(), nullptr);
+}
+
+void Workspace::provide(Frame& frame, uint64_t shared_bytes, const Footprint& footprint) {
+  const uint64_t carried = align64(shared_bytes + 2 * uint64_t{shared_margin}, alignment);
+  const uint64_t scratch = align64(carried + footprint.carried_bytes, alignment);
+  const uint64_t tallies = align64(scratch + footprint.scratch_bytes, alignment);
+  const uint64_t size = tallies + (footprint.tallies ? tally_count * sizeof(Tally) : 0);
+  if (size > block_.size) {
+    std::free(block_.address);
+    block_.address = static_cast<std::byte*>(std::aligned_alloc(alignment, size));
+    block_.size = block_.address ? size : 0;
+    pthread_setspecific(owner(), block_.address);
+    if (!block_.address) throw std::bad_alloc();
+  }
+  frame.shared = block_.address + shared_margin;
+  frame.carried = block_.address + carried;
+  frame.scratch = block_.address + scratch;
+  if (!footprint.tallies) return;
+  frame.tallies = reinterpret_cast<Tally*>(block_.address + tallies);
+  tallies_ = {frame.tallies, tally_count};
+  std::ranges::fill(tallies_, Tally{});
+}
+
+}  // namespace trefoil::lanepipe

@@ -1,0 +1,223 @@
+#include "frontend/clang/front_end.h"
+
+#include <clang/Basic/DiagnosticParse.h>
+#include <clang/Basic/DiagnosticSema.h>
+#include <clang/Basic/TargetInfo.h>
+#include <clang/CodeGen/ModuleBuilder.h>
+#include <clang/Frontend/CompilerInstance.h>
+#include <clang/Frontend/FrontendAction.h>
+#include <clang/Frontend/TextDiagnosticPrinter.h>
+#include <clang/Lex/Preprocessor.h>
+#include <clang/Sema/Lookup.h>
+#include <clang/Sema/Sema.h>
+#include <llvm/IR/LLVMContext.h>
+#include <llvm/IR/Module.h>
+
+#include "frontend/clang/declarations.h"
+#include "frontend/clang/language.h"
+#include "frontend/clang/source_files.h"
+#include "frontend/ir/pointee_types.h"
+#include "frontend/ir/translate.h"
+#include "frontend/llvm_version.h"
+#include "frontend/server.h"
+#include "program/bounds.h"
+
+namespace trefoil::compiler {
+namespace {
+
+class Printer : public clang::TextDiagnosticPrinter {
+ public:
+  Printer(llvm::raw_ostream& stream, clang::DiagnosticOptions* options, const Request& request)
+      : TextDiagnosticPrinter(stream, options), stream_(stream), request_(request) {}
+
+  void HandleDiagnostic(clang::DiagnosticsEngine::Level level,
+                        const clang::Diagnostic& diagnostic) override {
+    TextDiagnosticPrinter::HandleDiagnostic(level, diagnostic);
+    if (level < clang::DiagnosticsEngine::Error || diagnostic.getLocation().isInvalid()) return;
+    llvm::SmallString<128> message;
+    diagnostic.FormatDiagnostic(message);
+    if (const auto hint = feature_hint(message.str(), request_)) {
+      Log log;
+      log.note(position_of(diagnostic.getLocation(), diagnostic.getSourceManager()), *hint);
+      stream_ << log.text();
+    }
+  }
+
+ private:
+  llvm::raw_ostream& stream_;
+  const Request& request_;
+};
+
+class PreprocessorWatch : public clang::PPCallbacks {
+ public:
+  PreprocessorWatch(const Request& request, Response& response, clang::DiagnosticsEngine& messages)
+      : request_(request), response_(response), messages_(messages) {}
+
+  // Clang warns of each extension that it does not know, or knows only in a later language version.
+  void PragmaOpenCLExtension(clang::SourceLocation name_location, const clang::IdentifierInfo* name,
+                             clang::SourceLocation state_location, unsigned /*state*/) override {
+    if (!request_.features.has(name->getName())) return;
+    messages_.pushMappings(name_location);
+    for (const auto warning : {clang::diag::warn_pragma_unknown_extension,
+                               clang::diag::warn_pragma_unsupported_extension}) {
+      messages_.setSeverity(warning, clang::diag::Severity::Ignored, name_location);
+    }
+    messages_.popMappings(state_location);
+  }
+
+  void MacroExpands(const clang::Token& name, const clang::MacroDefinition& /*definition*/,
+                    clang::SourceRange /*range*/, const clang::MacroArgs* /*arguments*/) override {
+    const clang::IdentifierInfo& macro = *name.getIdentifierInfo();
+    if (macro.isStr("__DATE__") || macro.isStr("__TIME__")) response_.cacheable = false;
+    if (++expansions_ <= bounds::macro_expansions) return;
+    give_up(concat("the program is over the limit of ", bounds::macro_expansions,
+                   " macro expansions, in macro '", macro.getName().str(), "'"));
+  }
+
+ private:
+  const Request& request_;
+  Response& response_;
+  clang::DiagnosticsEngine& messages_;
+  uint64_t expansions_ = 0;
+};
+
+// Clang declares a built-in function only when its name finds nothing else, so a program's own
+// overload of max() would hide all the others. This puts them beside it.
+class BuiltInOverloads {
+ public:
+  explicit BuiltInOverloads(clang::Sema& sema) : sema_(sema) {}
+
+  // Must be called between a function's declarator and its body, which may call the built-in.
+  void follow_declarations() {
+    const clang::TranslationUnitDecl* unit = sema_.getASTContext().getTranslationUnitDecl();
+    for (clang::Decl* next = last_ ? last_->getNextDeclInContext() : *unit->decls_begin(); next;
+         next = next->getNextDeclInContext()) {
+      last_ = next;
+      auto* function = llvm::dyn_cast<clang::FunctionDecl>(next);
+      if (function && function->hasAttr<clang::OverloadableAttr>() &&
+          seen_.insert(function->getIdentifier()).second) {
+        declare_beside(*function);
+      }
+    }
+  }
+
+ private:
+  void declare_beside(clang::FunctionDecl& function) {
+    clang::LookupResult found(sema_, function.getDeclName(), function.getLocation(),
+                              clang::Sema::LookupOrdinaryName);
+    sema_.LookupBuiltin(found);
+    for (clang::NamedDecl* built_in : found) {
+      if (!sema_.IsOverload(&function, built_in->getAsFunction(), false)) continue;
+      sema_.TUScope->AddDecl(built_in);
+      sema_.IdResolver.AddDecl(built_in);
+    }
+  }
+
+  clang::Sema& sema_;
+  clang::Decl* last_ = nullptr;
+  llvm::SmallPtrSet<const clang::IdentifierInfo*, 8> seen_;
+};
+
+// To Clang the target has no atomic instructions, so it would call a library for each `__atomic_`
+// function. No option says otherwise, and the member is protected.
+struct AtomicTarget : clang::TargetInfo {
+  static void allow_64_bits(clang::TargetInfo& target) {
+    target.*& AtomicTarget::MaxAtomicInlineWidth = 64;
+  }
+};
+
+class Action : public clang::ASTFrontendAction {
+ public:
+  Action(const Request& request, Response& response, llvm::LLVMContext& context)
+      : request_(request), response_(response), context_(context) {}
+
+  std::unique_ptr<llvm::Module> module;
+  CompiledSource compiled;
+
+ private:
+  bool BeginInvocation(clang::CompilerInstance& clang) override {
+    AtomicTarget::allow_64_bits(clang.getTarget());
+    if (!takes_pointers_in_arguments && clang.getLangOpts().OpenCLVersion >= 200) {
+      // The message is all that the check does: the kernel's declaration stays valid.
+      clang.getDiagnostics().setSeverity(clang::diag::err_record_with_pointers_kernel_param,
+                                         clang::diag::Severity::Ignored, {});
+    }
+    return true;
+  }
+
+  std::unique_ptr<clang::ASTConsumer> CreateASTConsumer(clang::CompilerInstance& clang,
+                                                        llvm::StringRef /*file*/) override {
+    generator_ = clang::CreateLLVMCodeGen(
+        clang.getDiagnostics(), "program", &clang.getVirtualFileSystem(),
+        clang.getHeaderSearchOpts(), clang.getPreprocessorOpts(), clang.getCodeGenOpts(), context_);
+    return std::unique_ptr<clang::ASTConsumer>(generator_);
+  }
+
+  void ExecuteAction() override {
+    clang::CompilerInstance& clang = getCompilerInstance();
+    clang.getPreprocessor().addPPCallbacks(
+        std::make_unique<PreprocessorWatch>(request_, response_, clang.getDiagnostics()));
+    clang.createSema(getTranslationUnitKind(), nullptr);
+    clang.getPreprocessor().setTokenWatcher(
+        [overloads = BuiltInOverloads(clang.getSema()),
+         count = uint64_t{0}](const clang::Token& /*token*/) mutable {
+          overloads.follow_declarations();
+          if (++count <= bounds::tokens) return;
+          give_up(concat("the program is over the limit of ", bounds::tokens,
+                         " tokens after preprocessing"));
+        });
+    ASTFrontendAction::ExecuteAction();
+    if (clang.getDiagnostics().hasErrorOccurred()) return;
+    collect_declarations(*generator_, compiled);
+    if (!typed_pointers) state_pointee_types(*generator_);
+    module.reset(generator_->ReleaseModule());
+  }
+
+  const Request& request_;
+  Response& response_;
+  llvm::LLVMContext& context_;
+  clang::CodeGenerator* generator_ = nullptr;
+};
+
+}  // namespace
+
+std::string shown_name(std::string_view path) {
+  llvm::SmallVector<llvm::StringRef> parts;
+  llvm::StringRef(path).split(parts, embedded_folder);
+  return llvm::join(parts, "");
+}
+
+std::optional<CompiledSource> compile_source(const Request& request, Response& response, Log& log) {
+  const std::vector<std::string> arguments = clang_arguments(request);
+  std::vector<const char*> pointers;
+  pointers.reserve(arguments.size());
+  for (const std::string& argument : arguments) pointers.push_back(argument.c_str());
+
+  std::string messages;
+  llvm::raw_string_ostream stream(messages);
+  llvm::LLVMContext context;
+  choose_pointers(context);
+  context.setDiscardValueNames(true);
+  clang::CompilerInstance clang;
+  clang.setVerboseOutputStream(llvm::nulls());
+  clang.createDiagnostics(new Printer(stream, &clang.getDiagnosticOpts(), request));
+  Action action(request, response, context);
+  if (clang::CompilerInvocation::CreateFromArgs(clang.getInvocation(), pointers,
+                                                clang.getDiagnostics())) {
+    // Again, now that the warning options are known.
+    clang.createDiagnostics(new Printer(stream, &clang.getDiagnosticOpts(), request));
+    // Fast math would leave fusing to an optimiser that the program never meets.
+    clang.getLangOpts().setDefaultFPContractMode(clang::LangOptions::FPM_On);
+    clang.createFileManager(source_files(request.source, response.dependencies));
+    clang.ExecuteAction(action);
+  }
+  if (!action.module) {
+    log.append_failure(shown_name(messages));
+    return std::nullopt;
+  }
+  log.append(shown_name(messages));
+  action.compiled.module = translate(*action.module);
+  return std::move(action.compiled);
+}
+
+}  // namespace trefoil::compiler

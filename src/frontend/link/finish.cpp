@@ -1,0 +1,150 @@
+#include "frontend/link/finish.h"
+
+#include <algorithm>
+#include <unordered_set>
+
+namespace trefoil::compiler {
+namespace {
+
+// From this version on, an entry point lists all the variables that it uses.
+constexpr uint32_t version_1_4 = 0x10400;
+
+// Which module-level ids each function, variable, constant and type names.
+class UseGraph {
+ public:
+  explicit UseGraph(const SpirvModule& module) {
+    for (const Instruction& global : module.globals) edges_[global.result()];
+    for (const Instructions& function : module.functions) edges_[function.front().result()];
+    for (const Instruction& global : module.globals) add(global.result(), global);
+    for (const Instructions& function : module.functions) {
+      for (const Instruction& instruction : function) add(function.front().result(), instruction);
+    }
+    for (const Instruction& mode : module.execution_modes) add(mode[1], mode);
+    for (const Instruction& decoration : module.decorations) {
+      if (decoration.opcode() == SpvOpDecorateId) id_operands_.push_back(decoration[3]);
+    }
+  }
+
+  std::unordered_set<uint32_t> reachable(std::vector<uint32_t> work) const {
+    work.insert(work.end(), id_operands_.begin(), id_operands_.end());
+    std::unordered_set<uint32_t> seen;
+    while (!work.empty()) {
+      const uint32_t id = work.back();
+      work.pop_back();
+      const auto found = edges_.find(id);
+      if (found == edges_.end() || !seen.insert(id).second) continue;
+      work.insert(work.end(), found->second.begin(), found->second.end());
+    }
+    return seen;
+  }
+
+ private:
+  void add(uint32_t user, const Instruction& instruction) {
+    auto& targets = edges_[user];
+    for (const uint16_t index : instruction.uses) {
+      if (edges_.contains(instruction[index])) targets.insert(instruction[index]);
+    }
+  }
+
+  std::unordered_map<uint32_t, std::unordered_set<uint32_t>> edges_;
+  std::vector<uint32_t> id_operands_;
+};
+
+void remove_lines(SpirvModule& module) {
+  module.strings.clear();
+  module.for_each_list([](Instructions& list) {
+    std::erase_if(list, [](const Instruction& instruction) {
+      return instruction.opcode() == SpvOpLine || instruction.opcode() == SpvOpNoLine;
+    });
+  });
+}
+
+// Local memory has no initial value, but compilers write an undefined one, which Mesa refuses.
+void remove_local_initialisers(SpirvModule& module) {
+  for (Instruction& global : module.globals) {
+    if (global.opcode() != SpvOpVariable || global[3] != SpvStorageClassWorkgroup) continue;
+    global.words.resize(4);
+    global.uses.resize(1);
+  }
+}
+
+void remove_unreachable(SpirvModule& module, const UseGraph& graph) {
+  const auto linkages = module.linkages();
+  std::vector<uint32_t> roots;
+  for (const Instruction& entry_point : module.entry_points) roots.push_back(entry_point[2]);
+  // An unused program-scope variable still counts in the size that the program reports.
+  for (const Instruction& global : module.globals) {
+    if (global.opcode() != SpvOpVariable || global[3] != SpvStorageClassCrossWorkgroup) continue;
+    const auto linkage = linkages.find(global.result());
+    if (linkage == linkages.end() || linkage->second.type != SpvLinkageTypeImport) {
+      roots.push_back(global.result());
+    }
+  }
+  const auto used = graph.reachable(std::move(roots));
+  std::erase_if(module.functions,
+                [&](auto& function) { return !used.contains(function.front().result()); });
+  std::erase_if(module.globals, [&](const Instruction& global) {
+    return !used.contains(global.result_index != 0 ? global.result() : global[1]);
+  });
+  std::erase_if(module.decorations, [&](const Instruction& decoration) {
+    return decoration.is_decoration(SpvDecorationLinkageAttributes) &&
+           linkages.contains(decoration[1]);
+  });
+}
+
+void list_interfaces(SpirvModule& module, const UseGraph& graph) {
+  std::unordered_set<uint32_t> variables;
+  for (const Instruction& global : module.globals) {
+    if (global.opcode() != SpvOpVariable) continue;
+    if (module.version >= version_1_4 || global[3] == SpvStorageClassInput) {
+      variables.insert(global.result());
+    }
+  }
+  for (Instruction& entry_point : module.entry_points) {
+    entry_point.words.resize(entry_point.view().after_text(3));
+    entry_point.uses.resize(1);
+    std::vector<uint32_t> interface;
+    for (const uint32_t id : graph.reachable({entry_point[2]})) {
+      if (variables.contains(id)) interface.push_back(id);
+    }
+    std::ranges::sort(interface);
+    for (const uint32_t id : interface) entry_point.append_id(id);
+  }
+}
+
+void remove_stray_annotations(SpirvModule& module) {
+  std::vector<bool> defined(module.bound);
+  module.for_each_list([&](const Instructions& list) {
+    for (const Instruction& instruction : list) defined[instruction.result()] = true;
+  });
+  const auto is_stray = [&](const Instruction& annotation) { return !defined[annotation[1]]; };
+  std::erase_if(module.names, is_stray);
+  std::erase_if(module.decorations, is_stray);
+}
+
+}  // namespace
+
+void finish(SpirvModule& module, ModuleKind kind) {
+  remove_lines(module);
+  remove_local_initialisers(module);
+  const UseGraph graph(module);
+  if (kind == ModuleKind::executable) {
+    module.version = std::max(module.version, version_1_4);
+    remove_unreachable(module, graph);
+  }
+  // Without it, a module must have an entry point.
+  module.require_capability(SpvCapabilityLinkage);
+  list_interfaces(module, graph);
+  remove_stray_annotations(module);
+}
+
+void forbid_contraction(SpirvModule& module) {
+  std::erase_if(module.execution_modes,
+                [](const Instruction& mode) { return mode[2] == SpvExecutionModeContractionOff; });
+  for (const Instruction& entry_point : module.entry_points) {
+    Instruction& mode = module.execution_modes.emplace_back(Instruction::make(SpvOpExecutionMode));
+    mode.append_id(entry_point[2]).words.push_back(SpvExecutionModeContractionOff);
+  }
+}
+
+}  // namespace trefoil::compiler

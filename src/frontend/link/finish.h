@@ -1,0 +1,15 @@
+#pragma once
+
+#include "program/module.h"
+#include "spirv/editable_module.h"
+
+namespace trefoil::compiler {
+
+// Brings a module to the form that module.h promises for its kind. Source lines go, since the
+// symbol table has them by now.
+void finish(SpirvModule& module, ModuleKind kind);
+
+// Forbids fusing a multiply and an add in every kernel.
+void forbid_contraction(SpirvModule& module);
+
+}  // namespace trefoil::compiler

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <vector>
+
+#include "device/launch.h"
+#include "runtime/launch/range.h"
+#include "runtime/program/kernel.h"
+#include "runtime/schedule/execution.h"
+
+namespace trefoil {
+
+namespace lower {
+struct LoweredKernel;
+}
+
+// Throws unless every argument of the kernel is set.
+void require_arguments(const Kernel& kernel);
+
+// A kernel with its arguments as they were when it was enqueued. Making one checks all that depends
+// on the device, and compiles the kernel if need be. The range is valid and not empty.
+class KernelLaunch final : public Action {
+ public:
+  KernelLaunch(const Kernel& kernel, const Device& device, const Range& range);
+  ~KernelLaunch() override;
+
+  void run(Execution& execution) override;
+
+ private:
+  struct MemoryArgument {
+    Ref<Memory> memory;
+    uint32_t offset;
+    const compiler::ArgumentInfo* info;
+  };
+  struct Bindings;
+
+  void capture_arguments(const Kernel& kernel, const Device& device);
+  void capture_local_memory(const Kernel& kernel, const Device& device);
+  void bind(Bindings& bindings, gallium::Context& pipe);
+  void launch(const Bindings& bindings, gallium::Context& pipe);
+  void launch_with_printf(Bindings& bindings, gallium::Context& pipe);
+  template <typename Value>
+  void store(size_t offset, const Value& value);
+
+  const std::shared_ptr<KernelCode> code_;
+  const lower::LoweredKernel& lowered_;
+  const Range range_;
+  const gallium::ComputeState* whole_state_ = nullptr;  // Null if the range goes in pieces.
+  std::vector<std::byte> block_;
+  std::vector<MemoryArgument> memory_;
+  std::vector<gallium::SamplerState> samplers_;
+  uint32_t local_argument_bytes_ = 0;
+  uint64_t largest_object_ = 0;
+};
+
+}  // namespace trefoil

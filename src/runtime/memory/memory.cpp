@@ -1,0 +1,81 @@
+#include "runtime/memory/memory.h"
+
+#include <algorithm>
+
+#include "device/host_transfer.h"
+#include "runtime/memory/storage.h"
+#include "runtime/memory/window.h"
+#include "runtime/objects/error.h"
+
+namespace trefoil {
+
+struct Memory::Mapping {
+  const void* pointer;
+  Window window;  // With no object, since this one must not keep itself alive.
+  bool written;
+};
+
+Memory::Memory(Context& context, cl_mem_object_type type, MemoryRequest request, size_t size,
+               std::shared_ptr<Storage> storage)
+    : ContextObject(context),
+      type_(type),
+      flags_(request.flags),
+      size_(size),
+      properties_(std::move(request.properties)),
+      storage_(std::move(storage)) {}
+
+Memory::Memory(Memory& parent, cl_mem_object_type type, MemoryRequest request, size_t offset,
+               size_t size)
+    : Memory(parent.context(), type, std::move(request), size, parent.storage_) {
+  parent_ = parent;
+  storage_offset_ = parent.storage_offset_ + offset;
+}
+
+Memory::~Memory() = default;
+
+void* Memory::host_pointer() const {
+  return flags_ & CL_MEM_USE_HOST_PTR ? storage_->host() + storage_offset_ : nullptr;
+}
+
+void Memory::migrate(const gallium::Screen* screen, bool keep_contents) const {
+  storage_->acquire(screen, {storage_offset_, storage_offset_ + size_},
+                    keep_contents ? Access::read : Access::overwrite);
+}
+
+void Memory::initialize(const Window& whole, const Window& contents) const {
+  if (gallium::Screen* home = storage_->first_home()) {
+    gallium::Context pipe(*home);
+    copy(pipe, whole, contents);
+    // The contents may be mapped memory, which a GPU reads only later.
+    if (pipe.reaches(contents.host())) pipe.finish();
+    return;
+  }
+  migrate(nullptr, false);
+  gallium::copy_host(gallium::Rows(whole.host_place(), contents.host_place(), whole.size));
+}
+
+void Memory::add_mapping(const Window& window, bool written) {
+  Mapping mapping{window.host(), window, written};
+  mapping.window.memory = {};
+  const std::lock_guard lock(mutex_);
+  mappings_.push_back(std::move(mapping));
+}
+
+std::optional<Window> Memory::remove_mapping(const void* pointer) {
+  const std::lock_guard lock(mutex_);
+  const auto found = std::ranges::find(mappings_, pointer, &Mapping::pointer);
+  require(found != mappings_.end(), CL_INVALID_VALUE,
+          "the pointer is not one that mapping this object gave");
+  Mapping mapping = std::move(*found);
+  mappings_.erase(found);
+  if (!mapping.written) return std::nullopt;
+  mapping.window.memory = *this;
+  return mapping.window;
+}
+
+cl_uint Memory::map_count() const {
+  const std::lock_guard lock(mutex_);
+  return mappings_.size();
+}
+
+}  // namespace trefoil

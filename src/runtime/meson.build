@@ -1,0 +1,58 @@
+# A driver implements the deprecated calls too.
+deprecated_api = []
+foreach version : ['1_0', '1_1', '1_2', '2_0', '2_1', '2_2']
+  deprecated_api += '-DCL_USE_DEPRECATED_OPENCL_@0@_APIS'.format(version)
+endforeach
+
+opencl_include = opencl_headers.get_variable('includedir') / 'CL'
+generate_table = [python, files('objects/generate_table.py'), '@INPUT@']
+error_names = custom_target(
+  input: ['objects/error_names.cpp.mako', opencl_include / 'cl.h'],
+  output: 'error_names.cpp',
+  command: generate_table,
+  capture: true,
+)
+
+runtime_sources = files(
+  'launch/kernel_launch.cpp',
+  'launch/printf_output.cpp',
+  'launch/range.cpp',
+  'memory/buffer.cpp',
+  'memory/image.cpp',
+  'memory/image_format.cpp',
+  'memory/memory.cpp',
+  'memory/residency.cpp',
+  'memory/storage.cpp',
+  'memory/svm.cpp',
+  'memory/window.cpp',
+  'objects/device.cpp',
+  'objects/error.cpp',
+  'objects/features.cpp',
+  'objects/handles.cpp',
+  'objects/object.cpp',
+  'objects/platform.cpp',
+  'program/device_code.cpp',
+  'program/kernel.cpp',
+  'program/program.cpp',
+  'schedule/command.cpp',
+  'schedule/cpu_engine.cpp',
+  'schedule/engine.cpp',
+  'schedule/event.cpp',
+  'schedule/gpu_engine.cpp',
+  'schedule/threads.cpp',
+)
+
+runtime_dependencies = [util, device, compiler, lower, mesa_gallium, opencl_headers, threads]
+runtime = declare_dependency(
+  link_with: static_library(
+    'trefoil-runtime-library',
+    runtime_sources,
+    error_names,
+    cpp_args: deprecated_api,
+    implicit_include_directories: false,
+    dependencies: runtime_dependencies,
+    gnu_symbol_visibility: 'inlineshidden',
+  ),
+  compile_args: deprecated_api,
+  dependencies: runtime_dependencies,
+)

@@ -1,0 +1,206 @@
+#include <algorithm>
+#include <bit>
+#include <span>
+
+#include "lower/printf_buffer.h"
+#include "program/compiler.h"
+#include "runtime/objects/capabilities.h"
+
+namespace trefoil {
+
+Features features_of(const gallium::Caps& caps) {
+  const bool lanepipe = caps.driver == gallium::Driver::lanepipe;
+  const bool sub_groups = caps.subgroup_sizes != 0 && caps.max_subgroups != 0;
+  return {
+      .compiler = compiler::is_available(),
+      .fp16 = caps.fp16,
+      .fp64 = caps.fp64,
+      .fp32_denormals = caps.fp32_denormals,
+      .fused_multiply_add = lanepipe,
+      .exact_divide_and_sqrt = lanepipe,
+      .int64_atomics = caps.int64_atomics || caps.cpu,
+      .c11_atomics = true,
+      .generic_addresses = true,
+      .program_scope_variables = true,
+      .non_uniform_groups = true,
+      .group_collectives = sub_groups,
+      .sub_groups = sub_groups,
+      .sub_group_extensions = sub_groups,
+      .integer_dot_product = true,
+      .extended_bit_operations = true,
+      .images = caps.images,
+      .read_write_images = caps.images && caps.read_write_images,
+      .image_3d_writes = caps.images,
+      .depth_images = caps.images,
+      .images_from_buffers = caps.images && caps.image_pitch_alignment != 0,
+      .svm = caps.cpu,
+      .native_kernels = caps.cpu,
+      .sub_devices = lanepipe && caps.compute_units > 1,
+  };
+}
+
+Limits limits_of(const gallium::Caps& caps) {
+  // Room in the argument block for offsets, sizes and addresses that the driver adds.
+  constexpr uint64_t hidden_argument_bytes = 512;
+  constexpr uint64_t largest_argument_bytes = 4096;
+  // Constant memory is global memory here. Applications size allocations by this limit.
+  constexpr uint64_t largest_constant_buffer = uint64_t{128} << 20;
+
+  const Features features = features_of(caps);
+  Limits limits{
+      .compute_units = caps.compute_units,
+      .clock_megahertz = caps.clock_megahertz,
+      .global_memory = caps.global_memory,
+      .max_allocation = caps.max_allocation,
+      .local_memory = caps.local_memory,
+      .max_constant_buffer = std::min(caps.max_allocation, largest_constant_buffer),
+      .max_constant_arguments = 16,
+      .max_parameter_size =
+          std::min(caps.max_argument_bytes - hidden_argument_bytes, largest_argument_bytes),
+      .printf_buffer = lower::printf_buffer_size,
+      .buffer_alignment = sizeof(cl_long16),
+      .max_group_size = caps.max_block_threads,
+      .max_group_sizes = {caps.max_block[0], caps.max_block[1], caps.max_block[2]},
+      .group_size_multiple = std::max(std::bit_floor(caps.subgroup_sizes), 1U),
+      .max_sub_groups = features.sub_groups ? caps.max_subgroups : 0,
+  };
+  if (features.program_scope_variables) limits.max_global_variable = limits.max_constant_buffer;
+  if (features.images) {
+    limits.max_read_images = caps.max_textures;
+    limits.max_write_images = caps.max_images;
+    limits.max_samplers = caps.max_samplers;
+    limits.max_image_2d = caps.max_image_2d;
+    limits.max_image_3d = caps.max_image_3d;
+    limits.max_image_layers = caps.max_image_layers;
+    limits.max_image_buffer = caps.max_image_buffer;
+  }
+  if (features.images_from_buffers) {
+    limits.image_pitch_alignment = caps.image_pitch_alignment;
+    limits.image_base_alignment = caps.image_base_alignment;
+  }
+  return limits;
+}
+
+namespace {
+
+struct Name {
+  std::string_view text;
+  bool Features::*needs = nullptr;
+  cl_version version = CL_MAKE_VERSION(1, 0, 0);
+};
+
+constexpr Name common_extensions[] = {
+    {"cl_khr_icd"},
+    {"cl_khr_byte_addressable_store"},
+    {"cl_khr_create_command_queue"},
+    {"cl_khr_device_uuid"},
+    {"cl_khr_extended_versioning"},
+    {"cl_khr_global_int32_base_atomics"},
+    {"cl_khr_global_int32_extended_atomics"},
+    {"cl_khr_local_int32_base_atomics"},
+    {"cl_khr_local_int32_extended_atomics"},
+    {"cl_khr_suggested_local_work_size"},
+    {"cl_khr_expect_assume", &Features::compiler},
+    {"cl_khr_il_program", &Features::compiler},
+    {"cl_khr_spirv_linkonce_odr", &Features::compiler},
+    {"cl_khr_spirv_no_integer_wrap_decoration", &Features::compiler},
+    {"cl_khr_spirv_queries", &Features::compiler},
+};
+
+constexpr Name device_extensions[] = {
+    {"cl_khr_fp16", &Features::fp16},
+    {"cl_khr_fp64", &Features::fp64},
+    {"cl_khr_int64_base_atomics", &Features::int64_atomics},
+    {"cl_khr_int64_extended_atomics", &Features::int64_atomics},
+    {"cl_khr_3d_image_writes", &Features::image_3d_writes},
+    {"cl_khr_depth_images", &Features::depth_images},
+    {"cl_khr_image2d_from_buffer", &Features::images_from_buffers},
+    {"cl_khr_extended_bit_ops", &Features::extended_bit_operations},
+    {"cl_khr_integer_dot_product", &Features::integer_dot_product, CL_MAKE_VERSION(2, 0, 0)},
+    {"cl_khr_subgroup_ballot", &Features::sub_group_extensions},
+    {"cl_khr_subgroup_clustered_reduce", &Features::sub_group_extensions},
+    {"cl_khr_subgroup_extended_types", &Features::sub_group_extensions},
+    {"cl_khr_subgroup_non_uniform_arithmetic", &Features::sub_group_extensions},
+    {"cl_khr_subgroup_non_uniform_vote", &Features::sub_group_extensions},
+    {"cl_khr_subgroup_rotate", &Features::sub_group_extensions},
+    {"cl_khr_subgroup_shuffle", &Features::sub_group_extensions},
+    {"cl_khr_subgroup_shuffle_relative", &Features::sub_group_extensions},
+    {"cl_khr_subgroups", &Features::sub_groups},
+};
+
+constexpr cl_version language_version = CL_MAKE_VERSION(3, 0, 0);
+
+constexpr Name language_features[] = {
+    {"__opencl_c_int64"},
+    {"__opencl_c_fp64", &Features::fp64},
+    {"__opencl_c_images", &Features::images},
+    {"__opencl_c_read_write_images", &Features::read_write_images},
+    {"__opencl_c_3d_image_writes", &Features::image_3d_writes},
+    {"__opencl_c_atomic_order_acq_rel", &Features::c11_atomics},
+    {"__opencl_c_atomic_order_seq_cst", &Features::c11_atomics},
+    {"__opencl_c_atomic_scope_device", &Features::c11_atomics},
+    {"__opencl_c_atomic_scope_all_devices", &Features::c11_atomics},
+    {"__opencl_c_generic_address_space", &Features::generic_addresses},
+    {"__opencl_c_program_scope_global_variables", &Features::program_scope_variables},
+    {"__opencl_c_subgroups", &Features::sub_groups},
+    {"__opencl_c_work_group_collective_functions", &Features::group_collectives},
+    {"__opencl_c_integer_dot_product_input_4x8bit", &Features::integer_dot_product},
+    {"__opencl_c_integer_dot_product_input_4x8bit_packed", &Features::integer_dot_product},
+};
+
+void add(std::vector<cl_name_version>& list, const Name& name) {
+  name.text.copy(list.emplace_back(cl_name_version{name.version, {}}).name,
+                 CL_NAME_VERSION_MAX_NAME_SIZE - 1);
+}
+
+void add(std::vector<cl_name_version>& list, std::span<const Name> names,
+         const Features& features) {
+  for (const Name& name : names) {
+    if (!name.needs || features.*name.needs) add(list, name);
+  }
+}
+
+}  // namespace
+
+std::vector<cl_name_version> platform_extensions() {
+  std::vector<cl_name_version> list;
+  const bool compiler = compiler::is_available();
+  add(list, common_extensions, {.compiler = compiler});
+  // In the embedded profile, 64-bit integers are an extension.
+  if (!compiler) add(list, {"cles_khr_int64"});
+  return list;
+}
+
+std::vector<cl_name_version> extensions_of(const Features& features, const gallium::Caps& caps) {
+  std::vector<cl_name_version> list = platform_extensions();
+  add(list, device_extensions, features);
+  if (caps.pci) add(list, {"cl_khr_pci_bus_info"});
+  return list;
+}
+
+std::vector<cl_name_version> language_features_of(const Features& features) {
+  std::vector<cl_name_version> list;
+  add(list, language_features, features);
+  for (auto& entry : list) entry.version = language_version;
+  return list;
+}
+
+compiler::FeatureSet compiler_features_of(const gallium::Caps& caps) {
+  Features features = features_of(caps);
+  compiler::FeatureSet set{
+      .correctly_rounded_divide_sqrt = features.exact_divide_and_sqrt,
+      .embedded_profile = !features.compiler,
+      .local_memory_size = caps.local_memory,
+      .max_parameter_size = limits_of(caps).max_parameter_size,
+      .sub_group_sizes = features.sub_groups ? caps.subgroup_sizes : 0,
+  };
+  // A binary may use what only a compiler could have put there.
+  features.compiler = true;
+  std::vector<cl_name_version> list = extensions_of(features, caps);
+  add(list, common_extensions, features);
+  add(list, language_features, features);
+  for (const auto& entry : list) set.names.emplace(entry.name);
+  return set;
+}
+
+}  // namespace trefoil

@@ -1,0 +1,97 @@
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include "device/image_view.h"
+#include "lower/arguments.h"
+#include "runtime/objects/context.h"
+#include "runtime/program/program.h"
+
+namespace trefoil {
+
+class KernelCode;
+class Memory;
+
+// What the argument block cannot hold of an argument.
+struct ArgumentValue {
+  bool is_set = false;
+  bool is_shared_virtual = false;
+  // Only the handle: as the specification says, a kernel does not keep its arguments alive.
+  cl_mem memory = nullptr;
+  size_t local_size = 0;
+  gallium::SamplerState sampler;
+};
+
+class Kernel final : public ContextObject<cl_kernel, CL_INVALID_KERNEL> {
+ public:
+  Kernel(Program& program, std::string_view name);
+  // A clone, with the arguments that the original has now.
+  Kernel(const Kernel& original);
+
+  Program& program() const { return *program_; }
+  const compiler::KernelInfo& info() const;
+  const compiler::ArgumentInfo& argument(size_t index) const;  // Throws if there is none.
+  // Throws unless the program has an executable for the device.
+  const std::shared_ptr<KernelCode>& code(const Device& device) const;
+
+  // The caller has matched each of these to the kind of the argument.
+  void set_value(size_t index, const void* value);
+  void set_memory(size_t index, const Memory* memory);
+  void set_shared_virtual(size_t index, const void* pointer);
+  void set_local_size(size_t index, size_t size);
+  void set_sampler(size_t index, const gallium::SamplerState& state);
+  // The kernel follows pointers to memory that is none of its arguments.
+  void allow_indirect_access() { has_indirect_access_ = true; }
+
+  const lower::ArgumentLayout& layout() const { return layout_; }
+  std::span<const std::byte> block() const { return block_; }
+  std::span<const ArgumentValue> values() const { return values_; }
+  bool has_indirect_access() const { return has_indirect_access_; }
+
+  // Gives the local memory that a group needs in all, and calls `place` with the index and the
+  // offset of each local argument. It saturates, since the sizes are the application's.
+  template <typename Place>
+  uint64_t lay_out_local_memory(uint64_t own_size, Place place) const;
+
+ private:
+  struct Executable {
+    const Device* device;
+    std::shared_ptr<KernelCode> code;
+  };
+
+  static std::vector<Executable> find_executables(const Program& program, std::string_view name);
+  void released_by_application() override { attachment_.reset(); }
+  void store(size_t index, const void* bytes, const ArgumentValue& value);
+
+  const Ref<Program> program_;
+  std::optional<Program::Attachment> attachment_;
+  const std::vector<Executable> executables_;
+  const lower::ArgumentLayout layout_;
+  std::vector<std::byte> block_;
+  std::vector<ArgumentValue> values_;
+  bool has_indirect_access_ = false;
+};
+
+template <typename Place>
+uint64_t Kernel::lay_out_local_memory(uint64_t own_size, Place place) const {
+  constexpr uint64_t beyond_any_device = uint64_t{1} << 48;
+  uint64_t size = own_size;
+  for (size_t index = 0; index < values_.size(); ++index) {
+    if (values_[index].local_size == 0) continue;
+    // Kernels cast such pointers to wider types, so a large one is aligned for the widest.
+    const uint64_t wanted = std::min<uint64_t>(values_[index].local_size, beyond_any_device);
+    const uint64_t alignment =
+        std::max(info().arguments[index].alignment, std::min<uint64_t>(wanted & -wanted, 128));
+    size = (size + alignment - 1) / alignment * alignment;
+    place(index, size);
+    size += wanted;
+  }
+  return size;
+}
+
+}  // namespace trefoil

@@ -1,0 +1,136 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <span>
+
+#include "runtime/schedule/event.h"
+#include "runtime/schedule/execution.h"
+#include "runtime/schedule/queue.h"
+
+namespace trefoil {
+
+// Nanoseconds on the clock of profiling and of the timer calls.
+cl_ulong host_time();
+
+// The times of CL_PROFILING_COMMAND_*.
+struct Profile {
+  cl_ulong queued = 0;
+  cl_ulong submitted = 0;
+  cl_ulong started = 0;
+  cl_ulong ended = 0;
+};
+
+// An event that stands for work on a queue. It is CL_QUEUED while it waits for other events, and
+// CL_SUBMITTED once it only waits for its device's engine.
+class Command final : public Event {
+ public:
+  // A marker or barrier with no wait list waits for all that came before it. With `blocking`, this
+  // waits, and throws if the command or an earlier one of the queue has failed.
+  static Ref<Command> enqueue(Queue& queue, cl_command_type type, std::span<Event* const> wait_list,
+                              std::unique_ptr<Action> action, bool blocking);
+  // Waits for all that is in the queue now, and throws if the device failed to do some of it.
+  static void finish_all(Queue& queue);
+
+  cl_command_type type() const override { return type_; }
+  Queue& queue() const { return *queue_; }
+  bool profiled() const { return queue_->properties() & CL_QUEUE_PROFILING_ENABLE; }
+  // The engine fills the last two.
+  Profile& profile() { return profile_; }
+  // For an application that shows interest without waiting.
+  void hurry() const;
+
+  // For the engine, with no lock held. After a failure, later steps are skipped.
+  template <typename Step>
+  void attempt(Step&& step) noexcept {
+    try {
+      if (outcome_ == CL_COMPLETE) step();
+    } catch (...) {
+      outcome_ = report_failure();
+    }
+  }
+  void run(Execution& execution) noexcept;
+  void drop_action() noexcept { action_.reset(); }
+  bool failed() const { return outcome_ != CL_COMPLETE; }
+
+  // For the engine, with the lock held.
+  void start() noexcept { advance(CL_RUNNING); }
+  // The work is in the device's stream, so what follows on that device need not wait for its end.
+  void let_device_proceed() noexcept;
+  [[nodiscard]] Ref<Event> complete() noexcept;
+
+ private:
+  friend class Event;
+  friend class CommandList;
+
+  Command(Queue& queue, cl_command_type type, std::unique_ptr<Action> action);
+
+  void wait(Lock& lock) override;
+  Engine& engine() const { return engine_; }
+  cl_int report_failure() const noexcept;
+  template <typename Visit>
+  void for_each_dependency(std::span<Event* const> wait_list, Visit&& visit) const;
+  void join(std::span<Event* const> wait_list);
+  void unblock(bool dependency_failed) noexcept;
+  void make_ready() noexcept;
+
+  Ref<Queue> queue_;
+  Engine& engine_;
+  cl_command_type type_;
+  std::unique_ptr<Action> action_;
+  Profile profile_;
+  cl_int outcome_ = CL_COMPLETE;
+  unsigned blockers_ = 0;
+  bool follows_all_ = false;  // It waits for every earlier command of its queue.
+  bool in_stream_ = false;
+  uint64_t sequence_ = 0;
+  Command* earlier_ = nullptr;  // Among the queue's unfinished commands.
+  Command* later_ = nullptr;
+  Command* next_in_list_ = nullptr;
+};
+
+// Commands in order of arrival. A command is in one list at most, and adding one cannot fail.
+class CommandList {
+ public:
+  bool empty() const { return !first_; }
+
+  void push(Command& command) {
+    (first_ ? last_->next_in_list_ : first_) = &command;
+    last_ = &command;
+    command.next_in_list_ = nullptr;
+  }
+
+  // Removes the first command that is `wanted`; null if there is none.
+  template <typename Predicate>
+  Command* take(Predicate&& wanted) {
+    Command* previous = nullptr;
+    for (Command* command = first_; command; command = command->next_in_list_) {
+      if (wanted(*command)) {
+        (previous ? previous->next_in_list_ : first_) = command->next_in_list_;
+        if (command == last_) last_ = previous;
+        return command;
+      }
+      previous = command;
+    }
+    return nullptr;
+  }
+  Command* take() {
+    return take([](const Command&) { return true; });
+  }
+
+ private:
+  Command* first_ = nullptr;
+  Command* last_ = nullptr;
+};
+
+struct Queue::Backlog {
+  Command* oldest = nullptr;  // Of the unfinished commands.
+  Command* newest = nullptr;
+  Command* barrier = nullptr;  // The newest, if it is unfinished.
+  uint64_t enqueued = 0;
+  // Of a command that the device failed to do, until the application has been told. Without this,
+  // a program that keeps no events would read wrong results and see no error.
+  cl_int failure = CL_SUCCESS;
+};
+
+}  // namespace trefoil

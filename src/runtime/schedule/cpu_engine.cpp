@@ -1,0 +1,88 @@
+#include <algorithm>
+#include <list>
+
+#include "device/stream.h"
+#include "drivers/lanepipe/lanepipe.h"
+#include "runtime/schedule/engine.h"
+
+namespace trefoil {
+namespace {
+
+// A large launch already uses every core, so more threads than this would only compete.
+constexpr unsigned max_threads = 4;
+
+// Nodes move between the engine's list and a running command's, which allocates nothing.
+using Pipes = std::list<gallium::Context>;
+
+class CpuExecution final : public Execution {
+ public:
+  CpuExecution(Command& command, Pipes& pipe) : command_(command), pipe_(pipe) {}
+
+  const Device& device() const override { return command_.queue().device(); }
+  gallium::Context& pipe() override {
+    return pipe_.empty() ? pipe_.emplace_back(device().screen()) : pipe_.front();
+  }
+
+  void perform() noexcept {
+    lanepipe::limit_threads(device().parent() ? device().limits().compute_units : 0);
+    if (command_.profiled()) command_.profile().started = host_time();
+    command_.run(*this);
+    const uint64_t compiling = lanepipe::take_compile_time().count();
+    if (command_.profiled()) {
+      auto& profile = command_.profile();
+      profile.ended = host_time();
+      profile.started = std::min<uint64_t>(profile.started + compiling, profile.ended);
+    }
+    lanepipe::limit_threads(0);
+    command_.drop_action();
+  }
+
+ private:
+  Command& command_;
+  Pipes& pipe_;
+};
+
+class CpuEngine final : public Engine {
+ public:
+  CpuEngine() : Engine(max_threads) {}
+
+ private:
+  bool has_work() const override { return !ready_.empty(); }
+
+  bool work(Lock& lock, const Queue* queue, const Command* only) noexcept override {
+    Command* command = ready_.take([=](const Command& candidate) {
+      return only ? &candidate == only : !queue || &candidate.queue() == queue;
+    });
+    if (!command) return false;
+    wake_soon();
+    run(lock, *command);
+
+    Ref<Event> last_reference = [&] {
+      const Serving serving(*this);
+      return command->complete();
+    }();
+    const Unlocked unlocked(lock);
+    last_reference = {};
+    return true;
+  }
+
+  void run(Lock& lock, Command& command) noexcept {
+    const Working working;
+    Pipes pipe;
+    if (!idle_pipes_.empty()) pipe.splice(pipe.begin(), idle_pipes_, idle_pipes_.begin());
+    command.start();
+    {
+      const Unlocked unlocked(lock);
+      CpuExecution(command, pipe).perform();
+    }
+    idle_pipes_.splice(idle_pipes_.begin(), pipe);
+  }
+
+  Pipes idle_pipes_;
+};
+
+}  // namespace
+
+std::unique_ptr<Engine> make_cpu_engine() { return std::make_unique<CpuEngine>(); }
+
+}  // namespace trefoil

@@ -1,0 +1,61 @@
+#pragma once
+
+#include <memory>
+
+#include "runtime/schedule/command.h"
+#include "runtime/schedule/threads.h"
+
+namespace trefoil {
+
+// Runs the ready commands of one device, on threads of its own and on those that wait for them.
+// It is never destroyed. Every member needs the scheduler's lock.
+class Engine {
+ public:
+  virtual ~Engine() = default;
+
+  // Before a command is enqueued. Throws if there can be no thread to run it.
+  void prepare() { crew_.prepare(); }
+  void add(Command& command) noexcept { ready_.push(command); }
+
+  // Each does nothing unless there is work. See Crew.
+  void wake_now() noexcept;
+  void wake_soon() noexcept;
+  // Like wake_now(), unless this thread is working for this engine and will look again.
+  void wake_unless_served() noexcept;
+
+  // Does one job for a thread that waits for `queue`, or `only` that command of it. If there is
+  // none, leaves the rest to the engine's threads and gives false.
+  bool help(Lock& lock, const Queue& queue, const Command* only);
+
+ protected:
+  explicit Engine(unsigned max_threads);
+
+  virtual bool has_work() const = 0;
+  // Asked only while no thread is Working.
+  virtual bool device_is_busy() const { return false; }
+  // Does one job, if it can. `queue` is null on the engine's own threads.
+  virtual bool work(Lock& lock, const Queue* queue, const Command* only) noexcept = 0;
+
+  // While one lives, the commands that become ready here wake no thread.
+  class Serving {
+   public:
+    explicit Serving(Engine& engine) : engine_(engine) { engine_.served_ = true; }
+    ~Serving() { engine_.served_ = false; }
+
+   private:
+    Engine& engine_;
+  };
+
+  CommandList ready_;
+
+ private:
+  Crew crew_;
+  bool served_ = false;
+};
+
+// Commands are done when their action returns, and independent ones overlap.
+std::unique_ptr<Engine> make_cpu_engine();
+// Commands are recorded in batches on one pipe, and are done when the batch's fence is reached.
+std::unique_ptr<Engine> make_gpu_engine(gallium::Screen& screen);
+
+}  // namespace trefoil

@@ -1,0 +1,211 @@
+#include <algorithm>
+#include <list>
+#include <optional>
+#include <vector>
+
+#include "device/screen.h"
+#include "device/stream.h"
+#include "runtime/objects/error.h"
+#include "runtime/schedule/engine.h"
+
+namespace trefoil {
+namespace {
+
+// One records while the other waits for a fence.
+constexpr unsigned max_threads = 2;
+// Large enough to spread the cost of a submission, small enough that the GPU starts early.
+constexpr size_t max_batch = 64;
+// The GPU's clock drifts against the host's.
+constexpr cl_ulong clock_offset_lifetime = 1'000'000'000;
+
+// Turns the GPU's timestamps into profiles on the host's clock, in the order of the stream.
+class Timeline {
+ public:
+  explicit Timeline(const gallium::Screen& screen) : screen_(screen) {}
+
+  // An error in the offset moves a command, but changes neither its length nor its place in line.
+  void fill(Profile& profile, cl_ulong start, cl_ulong end) {
+    if (host_time() - offset_time_ > clock_offset_lifetime) {
+      const cl_ulong device_time = screen_.timestamp();
+      offset_time_ = host_time();
+      offset_ = offset_time_ - device_time;
+    }
+    profile.started = std::max({start + offset_, profile.submitted, last_end_});
+    profile.ended = last_end_ = profile.started + (std::max(end, start) - start);
+  }
+
+ private:
+  const gallium::Screen& screen_;
+  cl_ulong offset_ = 0;
+  cl_ulong offset_time_ = 0;
+  cl_ulong last_end_ = 0;
+};
+
+// One command between its recording and its fence.
+class Recording final : public Execution {
+ public:
+  Recording(Command& command, std::optional<gallium::Context>& pipe)
+      : command_(command), pipe_(pipe) {}
+
+  const Device& device() const override { return command_.queue().device(); }
+  gallium::Context& pipe() override {
+    used_device_ = true;
+    return pipe_ ? *pipe_ : pipe_.emplace(device().screen());
+  }
+
+  Command& command() const { return command_; }
+  bool used_device() const { return used_device_; }
+
+  void record() noexcept {
+    if (command_.profiled()) command_.attempt([&] { start_ = pipe().timestamp(); });
+    command_.run(*this);
+    if (command_.profiled()) command_.attempt([&] { end_ = pipe().timestamp(); });
+  }
+
+  void retire(bool done, Timeline& timeline) noexcept {
+    command_.attempt([&] {
+      require(done, CL_OUT_OF_RESOURCES, "the device was lost, or refused the work");
+      if (!command_.profiled()) return;
+      timeline.fill(command_.profile(), start_.nanoseconds(), end_.nanoseconds());
+    });
+    command_.drop_action();
+  }
+
+  void complete() noexcept { last_reference_ = command_.complete(); }
+
+ private:
+  Command& command_;
+  std::optional<gallium::Context>& pipe_;
+  bool used_device_ = false;
+  gallium::Timestamp start_;
+  gallium::Timestamp end_;
+  Ref<Event> last_reference_;
+};
+
+struct Batch {
+  std::vector<Recording> recordings;
+  std::optional<gallium::Fence> fence;  // Absent if the submission failed.
+  bool device_is_open = false;          // Until then it cannot be lost, and asking would open it.
+};
+
+class GpuEngine final : public Engine {
+ public:
+  explicit GpuEngine(gallium::Screen& screen) : Engine(max_threads), timeline_(screen) {
+    add_spare_batch();
+  }
+
+ private:
+  bool can_record() const { return !recording_ && !ready_.empty() && !spare_.empty(); }
+  bool can_retire() const { return !retiring_ && !submitted_.empty(); }
+  bool has_work() const override { return can_record() || can_retire(); }
+  bool device_is_busy() const override {
+    return std::ranges::any_of(
+        submitted_, [](const Batch& batch) { return batch.fence && !batch.fence->reached(); });
+  }
+
+  // All queues share one stream, so a waiting thread has to see to the others' work too.
+  bool work(Lock& lock, const Queue* awaited, const Command*) noexcept override {
+    if (can_record()) {
+      record(lock);
+    } else if (can_retire()) {
+      retire(lock, awaited != nullptr);
+    } else {
+      return false;
+    }
+    return true;
+  }
+
+  void add_spare_batch() {
+    Batch batch;
+    batch.recordings.reserve(max_batch);
+    spare_.push_back(std::move(batch));
+  }
+
+  void record(Lock& lock) noexcept {
+    const Working working;
+    recording_ = true;
+    wake_soon();
+    Batch& batch = spare_.front();
+    while (batch.recordings.size() < max_batch && !ready_.empty()) {
+      Recording& recording = batch.recordings.emplace_back(*ready_.take(), pipe_);
+      {
+        const Unlocked unlocked(lock);
+        recording.record();
+      }
+      if (!recording.command().failed()) recording.command().let_device_proceed();
+    }
+    {
+      const Unlocked unlocked(lock);
+      submit(batch);
+    }
+    submitted_.splice(submitted_.end(), spare_, spare_.begin());
+    recording_ = false;
+    try {
+      if (spare_.empty()) add_spare_batch();
+    } catch (const std::bad_alloc&) {
+      // Recording goes on when a batch comes back from the device.
+    }
+  }
+
+  void submit(Batch& batch) noexcept {
+    try {
+      batch.device_is_open = pipe_.has_value();
+      const bool used = std::ranges::any_of(batch.recordings, &Recording::used_device);
+      batch.fence = used ? pipe_->flush() : gallium::Fence();
+    } catch (...) {
+      report_exception("a submission", &batch.recordings.front().command().context());
+    }
+  }
+
+  static bool is_sound(const Device& device) noexcept {
+    try {
+      gallium::Context(device.screen()).check();
+      return true;
+    } catch (...) {
+      return false;
+    }
+  }
+
+  void retire(Lock& lock, bool eagerly) noexcept {
+    retiring_ = true;
+    Batch& batch = submitted_.front();
+    // Of the commands in the stream, only the oldest is known to wait for no other.
+    batch.recordings.front().command().start();
+    {
+      const Working working;
+      const Unlocked unlocked(lock);
+      const bool done = batch.fence &&
+                        (eagerly ? batch.fence->wait_eagerly() : batch.fence->wait()) &&
+                        (!batch.device_is_open || is_sound(batch.recordings.front().device()));
+      batch.fence.reset();
+      for (auto& recording : batch.recordings) recording.retire(done, timeline_);
+    }
+    {
+      const Serving serving(*this);
+      for (auto& recording : batch.recordings) recording.complete();
+    }
+    {
+      const Unlocked unlocked(lock);
+      batch.recordings.clear();
+    }
+    spare_.splice(spare_.end(), submitted_, submitted_.begin());
+    retiring_ = false;
+  }
+
+  std::list<Batch> spare_;
+  std::list<Batch> submitted_;
+
+  // Each flag gives one thread the members below it.
+  bool recording_ = false;
+  std::optional<gallium::Context> pipe_;
+  bool retiring_ = false;
+  Timeline timeline_;
+};
+
+}  // namespace
+
+std::unique_ptr<Engine> make_gpu_engine(gallium::Screen& screen) {
+  return std::make_unique<GpuEngine>(screen);
+}
+
+}  // namespace trefoil

@@ -1,0 +1,85 @@
+#pragma once
+
+// A SPIR-V module taken apart for editing.
+
+#include <llvm/ADT/SmallVector.h>
+
+#include <array>
+#include <cstdint>
+#include <initializer_list>
+#include <span>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "spirv/instruction.h"
+
+namespace trefoil::compiler {
+
+struct Instruction {
+  llvm::SmallVector<uint32_t, 6> words;  // The first holds only the opcode.
+  llvm::SmallVector<uint16_t, 6>
+      uses;                   // The indices of the words that are ids, but for the result.
+  uint16_t result_index = 0;  // Zero if it has no result.
+
+  // An instruction of literal operands, which append_id() and append_text() can extend.
+  static Instruction make(SpvOp opcode, std::initializer_list<uint32_t> literals = {});
+  // The caller appends the operands.
+  static Instruction make_value(SpvOp opcode, uint32_t type, uint32_t result);
+  Instruction& append_id(uint32_t id);
+  Instruction& append_text(std::string_view text);
+
+  InstructionView view() const { return InstructionView({words.data(), words.size()}); }
+  SpvOp opcode() const { return static_cast<SpvOp>(words[0]); }
+  uint32_t result() const { return result_index == 0 ? 0 : words[result_index]; }
+  uint32_t operator[](size_t index) const { return view()[index]; }
+  bool is_decoration(SpvDecoration decoration) const {
+    return opcode() == SpvOpDecorate && (*this)[2] == decoration;
+  }
+};
+
+using Instructions = std::vector<Instruction>;
+
+struct LinkageAttributes {
+  std::string name;
+  uint32_t type = SpvLinkageTypeExport;
+};
+
+struct SpirvModule {
+  uint32_t version = 0;
+  uint32_t bound = 1;
+  Instructions capabilities;
+  Instructions extensions;
+  Instructions instruction_sets;
+  Instructions memory_model;
+  Instructions entry_points;
+  Instructions execution_modes;
+  Instructions strings;
+  Instructions names;
+  Instructions decorations;
+  Instructions globals;                 // Types, constants and variables.
+  std::vector<Instructions> functions;  // Each from OpFunction to OpFunctionEnd.
+
+  // Drops OpSource and its like, which nothing reads. Throws BadInput.
+  static SpirvModule parse(std::span<const uint32_t> words);
+  std::vector<uint32_t> assemble() const;
+
+  // The sections before the functions, in order.
+  static constexpr std::array sections{
+      &SpirvModule::capabilities, &SpirvModule::extensions,   &SpirvModule::instruction_sets,
+      &SpirvModule::memory_model, &SpirvModule::entry_points, &SpirvModule::execution_modes,
+      &SpirvModule::strings,      &SpirvModule::names,        &SpirvModule::decorations,
+      &SpirvModule::globals};
+
+  template <typename Function>
+  void for_each_list(Function function) {
+    for (const auto section : sections) function(this->*section);
+    for (Instructions& body : functions) function(body);
+  }
+
+  void require_capability(SpvCapability capability);
+  // By id. Built-in variables are left out, though they are imported too.
+  std::unordered_map<uint32_t, LinkageAttributes> linkages() const;
+};
+
+}  // namespace trefoil::compiler

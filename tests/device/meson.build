@@ -1,0 +1,18 @@
+# The driver is linked in, since the tests give it a device of their own.
+test(
+  'device',
+  executable(
+    'device-tests',
+    files(
+      'launches.cpp',
+      'movement.cpp',
+      'recording_gpu.cpp',
+    ),
+    objects: driver.extract_all_objects(recursive: false),
+    dependencies: [runtime, test_support],
+    link_args: '-Wl,--gc-sections',
+    override_options: {'optimization': '0'},
+  ),
+  env: driver_environment,
+  depends: driver,
+)

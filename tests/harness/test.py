@@ -1,0 +1,105 @@
+"""Runs every test that needs no GPU."""
+
+import dataclasses
+import platform
+import re
+import sys
+
+from . import BUILD, ROOT, applications, googletest, piglit, runner
+from .devices import ENVIRONMENTS, expectations_for
+from .expectations import Expectation
+from .job import Job, Outcome, Result, Status
+
+TIMEOUT = 900
+DEVICES = ["lanepipe", "llvmpipe", "lavapipe"]
+PIGLIT_DEVICES = ["lanepipe", "llvmpipe"]
+SHIMS = ["radeonsi:navi21", "iris:tgl"]
+LESSER_CPUS = ["avx2", "sse4"] if platform.machine() == "x86_64" else []
+
+CONFIGURATIONS = {
+    **ENVIRONMENTS,
+    **{cpu: {**ENVIRONMENTS["lanepipe"], "TREFOIL_CPU": cpu} for cpu in LESSER_CPUS},
+    "several": {
+        **ENVIRONMENTS["lavapipe"],
+        "TREFOIL_DEVICES": "zink,lanepipe,llvmpipe",
+        "GTEST_FILTER": "SeveralDevices.*",
+    },
+}
+
+# By folder of tests/. Any other runs once, on lanepipe.
+MATRIX = {
+    "api": DEVICES,
+    "memory": DEVICES + ["several"],
+    "kernels": DEVICES + LESSER_CPUS,
+    "math": ["lanepipe", "llvmpipe"],
+    "lanepipe": ["lanepipe"] + LESSER_CPUS,
+    "random": ["lanepipe"] + LESSER_CPUS,
+}
+
+BENCH = str(BUILD / "bench/trefoil-bench")
+EXAMPLES = [BUILD / "examples/matrix-product", ROOT / "examples/histogram.py"]
+
+
+def googletest_jobs() -> list[Job]:
+    return [
+        Job(
+            f"{program.name}/{configuration}",
+            program.command,
+            TIMEOUT,
+            googletest.interpret,
+            {**program.environment, **CONFIGURATIONS[configuration], "GTEST_COLOR": "no"},
+        )
+        for program in googletest.find_programs()
+        for configuration in MATRIX.get(program.folder, ["lanepipe"])
+    ]
+
+
+def program_jobs() -> list[Job]:
+    """Programs that check their own results."""
+    jobs = [Job(
+        "harness",
+        [sys.executable, "-B", "-m", "unittest", "discover", "-s", "harness/tests"],
+        TIMEOUT,
+        environment={"PYTHONPATH": str(ROOT / "tests")},
+        directory=ROOT / "tests",
+    )]
+    for device in DEVICES:
+        commands = {f"examples@{example.name}": [str(example)] for example in EXAMPLES}
+        commands["bench@check"] = [BENCH, "--check"]
+        environment = {**ENVIRONMENTS[device], "PYOPENCL_NO_CACHE": "1"}
+        for name, command in commands.items():
+            jobs.append(Job(f"{name}/{device}", command, TIMEOUT, environment=environment))
+    for shim in SHIMS:
+        on_shim = [str(ROOT / "bin/run"), "--shim", shim]
+        jobs.append(Job(f"shim@clinfo/{shim}", [*on_shim, "clinfo"], TIMEOUT, interpret_clinfo))
+        jobs.append(Job(f"shim@bench/{shim}", [*on_shim, BENCH, "--submit"], TIMEOUT))
+    return jobs
+
+
+def interpret_clinfo(outcome: Outcome) -> list[Result]:
+    """clinfo exits with zero even when a query fails, or there is no device."""
+    clean = "Device Name" in outcome.output and not re.search(r": error |<error", outcome.output)
+    return [outcome.result(Status.PASS if clean else Status.FAIL)]
+
+
+def piglit_part(device: str, quick: bool) -> tuple[list[Job], list[Expectation]]:
+    prefix = f"piglit/{device}@"
+    jobs = piglit.make_jobs(device, quick)
+    expectations = [*expectations_for("piglit", device), piglit.OTHERS_PASS]
+    return (
+        [dataclasses.replace(job, name=prefix + job.name) for job in jobs],
+        [dataclasses.replace(known, pattern=prefix + known.pattern) for known in expectations],
+    )
+
+
+def main(arguments: list[str]) -> int:
+    parser = runner.make_parser("test", __doc__)
+    parser.add_argument("--all", action="store_true", help="run all of piglit, not its quick part")
+    options = parser.parse_intermixed_args(arguments)
+    jobs = googletest_jobs() + program_jobs() + applications.make_jobs("lanepipe", quick=True)
+    expectations = []
+    for device in PIGLIT_DEVICES:
+        more_jobs, more_expectations = piglit_part(device, quick=not options.all)
+        jobs += more_jobs
+        expectations += more_expectations
+    return runner.run("test", jobs, options, expectations)
