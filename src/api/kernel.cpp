@@ -34,13 +34,13 @@ const T& member_of(const Kernel& kernel, typename T::Handle handle) {
   return object;
 }
 
-cl_mem_object_type type_of(compiler::ImageShape shape) {
+cl_mem_object_type type_of(spirv::ImageShape shape) {
   switch (shape) {
-    case compiler::ImageShape::image1d: return CL_MEM_OBJECT_IMAGE1D;
-    case compiler::ImageShape::image1d_array: return CL_MEM_OBJECT_IMAGE1D_ARRAY;
-    case compiler::ImageShape::image1d_buffer: return CL_MEM_OBJECT_IMAGE1D_BUFFER;
-    case compiler::ImageShape::image2d: return CL_MEM_OBJECT_IMAGE2D;
-    case compiler::ImageShape::image2d_array: return CL_MEM_OBJECT_IMAGE2D_ARRAY;
+    case spirv::ImageShape::image1d: return CL_MEM_OBJECT_IMAGE1D;
+    case spirv::ImageShape::image1d_array: return CL_MEM_OBJECT_IMAGE1D_ARRAY;
+    case spirv::ImageShape::image1d_buffer: return CL_MEM_OBJECT_IMAGE1D_BUFFER;
+    case spirv::ImageShape::image2d: return CL_MEM_OBJECT_IMAGE2D;
+    case spirv::ImageShape::image2d_array: return CL_MEM_OBJECT_IMAGE2D_ARRAY;
     default: return CL_MEM_OBJECT_IMAGE3D;
   }
 }
@@ -49,10 +49,12 @@ const Image& image_for(const Kernel& kernel, const ArgumentInfo& argument, const
   const auto& image = member_of<Image>(kernel, read_handle<cl_mem>(value));
   require(image.type() == type_of(argument.image_shape), CL_INVALID_MEM_OBJECT,
           "the image is not of the argument's type");
-  require(argument.access == compiler::Access::write_only || !(image.flags() & CL_MEM_WRITE_ONLY),
-          CL_INVALID_ARG_VALUE, "the kernel may read the image, which is CL_MEM_WRITE_ONLY");
-  require(argument.access == compiler::Access::read_only || !(image.flags() & CL_MEM_READ_ONLY),
-          CL_INVALID_ARG_VALUE, "the kernel may write the image, which is CL_MEM_READ_ONLY");
+  require(
+      argument.access == spirv::AccessQualifier::write_only || !(image.flags() & CL_MEM_WRITE_ONLY),
+      CL_INVALID_ARG_VALUE, "the kernel may read the image, which is CL_MEM_WRITE_ONLY");
+  require(
+      argument.access == spirv::AccessQualifier::read_only || !(image.flags() & CL_MEM_READ_ONLY),
+      CL_INVALID_ARG_VALUE, "the kernel may write the image, which is CL_MEM_READ_ONLY");
   return image;
 }
 

@@ -36,11 +36,11 @@ cl_kernel_arg_address_qualifier address_qualifier(ArgumentKind kind) {
   }
 }
 
-cl_kernel_arg_access_qualifier access_qualifier(compiler::Access access) {
+cl_kernel_arg_access_qualifier access_qualifier(spirv::AccessQualifier access) {
   switch (access) {
-    case compiler::Access::read_only: return CL_KERNEL_ARG_ACCESS_READ_ONLY;
-    case compiler::Access::write_only: return CL_KERNEL_ARG_ACCESS_WRITE_ONLY;
-    case compiler::Access::read_write: return CL_KERNEL_ARG_ACCESS_READ_WRITE;
+    case spirv::AccessQualifier::read_only: return CL_KERNEL_ARG_ACCESS_READ_ONLY;
+    case spirv::AccessQualifier::write_only: return CL_KERNEL_ARG_ACCESS_WRITE_ONLY;
+    case spirv::AccessQualifier::read_write: return CL_KERNEL_ARG_ACCESS_READ_WRITE;
     default: return CL_KERNEL_ARG_ACCESS_NONE;
   }
 }

@@ -46,7 +46,7 @@ compiler::ModulePointer read_binary(const unsigned char* bytes, size_t size) {
   require(bytes && size > 0, CL_INVALID_VALUE, "a binary is null or empty");
   try {
     return compiler::load_binary({reinterpret_cast<const char*>(bytes), size});
-  } catch (const compiler::BadInput& error) {
+  } catch (const BadInput& error) {
     fail(CL_INVALID_BINARY, error.what());
   }
 }
@@ -84,7 +84,7 @@ cl_program clCreateProgramWithIL(cl_context handle, const void* il, size_t lengt
     const std::string_view bytes(static_cast<const char*>(il), length);
     try {
       return make_ref<Program>(context, compiler::read_il(bytes), std::string(bytes));
-    } catch (const compiler::BadInput& error) {
+    } catch (const BadInput& error) {
       fail(CL_INVALID_VALUE, error.what());
     }
   });

@@ -16,7 +16,7 @@ namespace {
 
 // The inputs of a link, or the one result of a compile.
 struct Parts {
-  std::vector<SpirvModule> modules;
+  std::vector<spirv::EditableModule> modules;
   std::vector<LinkUnit> units;
   CodeOptions options;
 };
@@ -38,7 +38,7 @@ CodeOptions combine(const CodeOptions& first, const CodeOptions& second) {
 Parts link_inputs(const Request& request) {
   Parts parts{.options = request.link_inputs.at(0).options};
   for (const Module& input : request.link_inputs) {
-    parts.modules.push_back(SpirvModule::parse(input.spirv));
+    parts.modules.push_back(spirv::EditableModule::parse(input.spirv));
     parts.options = combine(parts.options, input.options);
     const std::string origin = concat(" (input ", parts.modules.size(),
                                       input.kind == ModuleKind::library ? ", a library)" : ")");
@@ -54,7 +54,7 @@ Parts compile_input(const Request& request, Response& response, Log& log) {
   Unit unit{.name = shown_name(request.source.name),
             .has_argument_info = options.argument_info,
             .uniform_work_groups = options.uniform_work_groups};
-  SpirvModule module;
+  spirv::EditableModule module;
   Declarations declarations;
   if (request.il.empty()) {
     auto compiled = compile_source(request, response, log);
@@ -96,8 +96,8 @@ void keep_kernels(Unit& unit) {
 }
 
 Module join(Parts parts, ModuleKind kind) {
-  SpirvModule module = parts.modules.size() == 1 ? std::move(parts.modules.front())
-                                                 : link_modules(std::move(parts.modules));
+  spirv::EditableModule module = parts.modules.size() == 1 ? std::move(parts.modules.front())
+                                                           : link_modules(std::move(parts.modules));
   std::vector<Unit> units;
   for (LinkUnit& part : parts.units) {
     if (kind == ModuleKind::executable) keep_kernels(part.unit);

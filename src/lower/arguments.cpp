@@ -12,7 +12,7 @@ ArgumentLayout::ArgumentLayout(const compiler::KernelInfo& kernel) : size(sizeof
     offsets.push_back(align(size, 1U << std::countr_zero(argument.size | argument_alignment)));
     size = offsets.back() + argument.size;
     if (argument.kind == compiler::ArgumentKind::image) {
-      ++(argument.access == compiler::Access::read_only ? textures : images);
+      ++(argument.access == spirv::AccessQualifier::read_only ? textures : images);
     }
   }
   size = align(size, argument_alignment);

@@ -20,12 +20,12 @@ constexpr uint32_t double_words[] = {
 };
 
 // These are never destroyed, since kernels may be built while the process exits.
-const spirv::Module& module_of(const LibraryFunction& function) {
+const spirv::ModuleIndex& module_of(const LibraryFunction& function) {
   if (function.bit_size == 32) {
-    static const auto* floats = new spirv::Module(float_words);
+    static const auto* floats = new spirv::ModuleIndex(float_words);
     return *floats;
   }
-  static const auto* doubles = new spirv::Module(double_words);
+  static const auto* doubles = new spirv::ModuleIndex(double_words);
   return *doubles;
 }
 
@@ -51,7 +51,7 @@ void keep_branches_round_roots(nir_shader* shader) {
 
 // A shader whose entry point is the function. All that it calls is inlined, or is a rare path.
 Shader build(const LibraryFunction& function, const Target& target) {
-  const spirv::Module& module = module_of(function);
+  const spirv::ModuleIndex& module = module_of(function);
   Shader shader = translate(module, module.exported(function.name).value(),
                             {.target = target, .library_function = &function});
   inline_functions(shader.get(), target.has_calls);

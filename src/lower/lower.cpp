@@ -23,7 +23,7 @@ bool reads_argument(nir_shader* shader, size_t offset) {
 }
 
 // The pipeline, up to where launches start to differ. specialise() is the rest of it.
-LoweredKernel lower_kernel(const spirv::Module& module, const compiler::KernelInfo& info,
+LoweredKernel lower_kernel(const spirv::ModuleIndex& module, const compiler::KernelInfo& info,
                            const Setting& setting) {
   const ArgumentLayout layout(info);
   LoweredKernel kernel{translate(module, module.entry_point(info.name).value(), setting)};
@@ -77,7 +77,7 @@ Shader specialise(const LoweredKernel& kernel, const Variant& variant, const Tar
 
 Program::Program(compiler::ModulePointer module)
     : module_(std::move(module)),
-      spirv_(std::make_unique<spirv::Module>(module_->spirv)),
+      spirv_(std::make_unique<spirv::ModuleIndex>(module_->spirv)),
       storage_(*spirv_) {}
 
 Program::~Program() = default;

@@ -49,7 +49,7 @@ class Program {
 
  private:
   compiler::ModulePointer module_;
-  std::unique_ptr<spirv::Module> spirv_;
+  std::unique_ptr<spirv::ModuleIndex> spirv_;
   ProgramStorage storage_;
 };
 

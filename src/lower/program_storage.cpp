@@ -35,7 +35,7 @@ struct Scalar {
 
 class Builder {
  public:
-  Builder(const spirv::Module& module, ProgramStorage& storage)
+  Builder(const spirv::ModuleIndex& module, ProgramStorage& storage)
       : module_(module), storage_(storage) {}
 
   void build() {
@@ -234,14 +234,14 @@ class Builder {
                           spirv_op_to_string(opcode), ", which is not supported there"));
   }
 
-  const spirv::Module& module_;
+  const spirv::ModuleIndex& module_;
   ProgramStorage& storage_;
   std::unordered_map<Id, Layout> layouts_;
 };
 
 }  // namespace
 
-ProgramStorage::ProgramStorage(const spirv::Module& module) { Builder(module, *this).build(); }
+ProgramStorage::ProgramStorage(const spirv::ModuleIndex& module) { Builder(module, *this).build(); }
 
 std::vector<std::byte> ProgramStorage::contents_at(uint64_t address) const {
   std::vector<std::byte> placed = contents;

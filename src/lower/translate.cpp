@@ -13,7 +13,7 @@
 namespace trefoil::lower {
 namespace {
 
-bool rewrite(spirv::Slice& slice, spirv::Instruction instruction, const Setting& setting) {
+bool rewrite(Slice& slice, Instruction instruction, const Setting& setting) {
   return rewrite_work_item_value(slice, instruction, setting.target) ||
          (setting.storage != nullptr &&
           rewrite_stored_variable(slice, instruction, *setting.storage)) ||
@@ -34,7 +34,7 @@ void record_error(void* reason, nir_spirv_debug_level level, size_t, const char*
   *static_cast<std::string*>(reason) = text.substr(0, text.find('\n'));
 }
 
-Shader read_with_mesa(const spirv::Slice& slice, const Setting& setting) {
+Shader read_with_mesa(const Slice& slice, const Setting& setting) {
   const bool is_library = setting.library_function != nullptr;
   const std::vector<uint32_t> words = is_library ? slice.as_library() : slice.as_kernel();
   if (settings().debug.spirv && !is_library) spirv_print_asm(stderr, words.data(), words.size());
@@ -53,24 +53,24 @@ Shader read_with_mesa(const spirv::Slice& slice, const Setting& setting) {
   options.skip_os_break_in_debug_build = true;
 
   Shader shader(spirv_to_nir(words.data(), words.size(), nullptr, 0, MESA_SHADER_KERNEL,
-                             spirv::Slice::root_name, &options, setting.target.options));
+                             Slice::root_name, &options, setting.target.options));
   if (!shader) throw Failure("SPIR-V that cannot be translated: " + reason);
   if (is_library) {
-    nir_shader_get_function_for_name(shader.get(), spirv::Slice::root_name)->is_entrypoint = true;
+    nir_shader_get_function_for_name(shader.get(), Slice::root_name)->is_entrypoint = true;
   }
   return shader;
 }
 
-void expand_variable(nir_builder* b, nir_deref_instr* deref, const spirv::Slice& slice) {
+void expand_variable(nir_builder* b, nir_deref_instr* deref, const Slice& slice) {
   if (deref->deref_type != nir_deref_type_var) return;
-  if (const spirv::Expansion* expansion = slice.expansion(deref->var->name)) {
+  if (const Expansion* expansion = slice.expansion(deref->var->name)) {
     b->cursor = nir_before_instr(&deref->instr);
     nir_def_replace(&deref->def, (*expansion)(b, {}, deref->type));
   }
 }
 
-void expand_call(nir_builder* b, nir_call_instr* call, const spirv::Slice& slice) {
-  const spirv::Expansion* expansion = slice.expansion(call->callee->name);
+void expand_call(nir_builder* b, nir_call_instr* call, const Slice& slice) {
+  const Expansion* expansion = slice.expansion(call->callee->name);
   if (expansion == nullptr) return;
   std::vector<nir_def*> operands;
   for (unsigned i = 1; i < call->num_params; ++i) operands.push_back(call->params[i].ssa);
@@ -79,8 +79,7 @@ void expand_call(nir_builder* b, nir_call_instr* call, const spirv::Slice& slice
   nir_store_deref(b, result, (*expansion)(b, operands, result->type), ~0U);
 }
 
-void expand_stand_ins(nir_shader* shader, const spirv::Slice& slice, unsigned preserved,
-                      bool exact) {
+void expand_stand_ins(nir_shader* shader, const Slice& slice, unsigned preserved, bool exact) {
   std::vector<nir_function_impl*> functions;
   nir_foreach_function_impl(function, shader) functions.push_back(function);
   for (nir_function_impl* function : functions) {
@@ -103,17 +102,17 @@ void expand_stand_ins(nir_shader* shader, const spirv::Slice& slice, unsigned pr
   }
 }
 
-bool forbids_contraction(const spirv::Module& module, spirv::Id entry_point) {
-  return std::ranges::any_of(module.execution_modes(), [&](spirv::Instruction mode) {
+bool forbids_contraction(const spirv::ModuleIndex& module, Id entry_point) {
+  return std::ranges::any_of(module.execution_modes(), [&](Instruction mode) {
     return mode[1] == entry_point && mode[2] == SpvExecutionModeContractionOff;
   });
 }
 
 }  // namespace
 
-Shader translate(const spirv::Module& module, spirv::Id root, const Setting& setting) {
+Shader translate(const spirv::ModuleIndex& module, Id root, const Setting& setting) {
   hold_types();
-  const spirv::Slice slice(module, root, [&](spirv::Slice& made, spirv::Instruction instruction) {
+  const Slice slice(module, root, [&](Slice& made, Instruction instruction) {
     return rewrite(made, instruction, setting);
   });
   Shader shader = read_with_mesa(slice, setting);

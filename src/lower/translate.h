@@ -6,6 +6,6 @@ namespace trefoil::lower {
 
 // A shader whose entry point is `root`, with the functions and built-ins that it calls. Its
 // memory is in the form that nir/access.h describes.
-Shader translate(const spirv::Module& module, spirv::Id root, const Setting& setting);
+Shader translate(const spirv::ModuleIndex& module, spirv::Id root, const Setting& setting);
 
 }  // namespace trefoil::lower

@@ -86,7 +86,7 @@ class FeatureCheck {
   FeatureCheck(const FeatureSet& features, Position position, Log& log)
       : features_(features), position_(std::move(position)), log_(log) {}
 
-  void check(InstructionView instruction) {
+  void check(spirv::Instruction instruction) {
     types_.add(instruction);
     const SpvOp opcode = instruction.opcode();
     if (opcode == SpvOpCapability) {
@@ -94,10 +94,11 @@ class FeatureCheck {
     } else if (opcode == SpvOpVariable && instruction[3] == SpvStorageClassCrossWorkgroup) {
       require("__opencl_c_program_scope_global_variables", "a program-scope variable");
     } else if (opcode == SpvOpTypeImage) {
-      const Type& type = types_[instruction[1]];
+      const spirv::Type& type = types_[instruction[1]];
       if (instruction[4] == 1) require("cl_khr_depth_images", "a depth image");
       if (instruction[6] != 0) require("cl_khr_gl_msaa_sharing", "a multi-sample image");
-      if (type.image_shape == ImageShape::image3d && type.access != Access::read_only) {
+      if (type.image_shape == spirv::ImageShape::image3d &&
+          type.access != spirv::AccessQualifier::read_only) {
         require("cl_khr_3d_image_writes", "a writable 3D image");
       }
     } else if (opcode >= SpvOpGroupAll && opcode <= SpvOpGroupSMax) {
@@ -133,7 +134,7 @@ class FeatureCheck {
   const FeatureSet& features_;
   Position position_;
   Log& log_;
-  TypeTable types_;
+  spirv::TypeTable types_;
   std::set<std::string_view> reported_;
 };
 
@@ -171,7 +172,8 @@ void check_local_memory(const Module& module, const KernelInfo& kernel, uint64_t
 
 void check_arguments(const Module& module, const KernelInfo& kernel, uint64_t limit, Log& log) {
   uint64_t size = 0;
-  for (const ArgumentInfo& argument : kernel.arguments) size = size_with(size, argument.size, 1);
+  for (const ArgumentInfo& argument : kernel.arguments)
+    size = spirv::size_with(size, argument.size, 1);
   if (size <= limit) return;
   log.error(source_of(module, kernel).position,
             concat("kernel '", kernel.name, "' has ", size,
@@ -196,7 +198,8 @@ void check_sub_group_size(const Module& module, const KernelInfo& kernel, uint32
 void check_features(const Module& module, const FeatureSet& features, Log& log) {
   const Position position{.file = decode_units(module.symbol_table).front().name};
   FeatureCheck check(features, position, log);
-  for (const InstructionView instruction : instructions_of(module.spirv)) check.check(instruction);
+  for (const spirv::Instruction instruction : spirv::instructions_of(module.spirv))
+    check.check(instruction);
   if (module.options.correctly_rounded_divide_sqrt && !features.correctly_rounded_divide_sqrt) {
     log.error(position,
               "the device lacks CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT, which the program needs for "

@@ -5,6 +5,8 @@
 #include <string>
 #include <vector>
 
+#include "spirv/qualifiers.h"
+
 namespace trefoil::compiler {
 
 enum class ArgumentKind : uint8_t {
@@ -14,16 +16,6 @@ enum class ArgumentKind : uint8_t {
   local_pointer,
   image,
   sampler
-};
-enum class Access : uint8_t { none, read_only, write_only, read_write };
-enum class ImageShape : uint8_t {
-  none,
-  image1d,
-  image1d_array,
-  image1d_buffer,
-  image2d,
-  image2d_array,
-  image3d
 };
 
 // What clGetKernelArgInfo says beyond the address space and the access qualifier.
@@ -41,8 +33,8 @@ struct ArgumentInfo {
   ArgumentKind kind = ArgumentKind::value;
   uint64_t size = 0;       // What clSetKernelArg must be given; 8 for all but values.
   uint64_t alignment = 1;  // Of the value, or of what a pointer points to.
-  Access access = Access::none;
-  ImageShape image_shape = ImageShape::none;
+  spirv::AccessQualifier access = spirv::AccessQualifier::none;
+  spirv::ImageShape image_shape = spirv::ImageShape::none;
   ArgumentDeclaration declaration;
 };
 

@@ -2,13 +2,13 @@
 
 #include <cstdint>
 #include <memory>
-#include <stdexcept>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "program/kernel_info.h"
 #include "program/options.h"
+#include "util/bad_input.h"
 #include "util/digest.h"
 
 namespace trefoil::compiler {
@@ -34,12 +34,6 @@ struct Module {
 };
 
 using ModulePointer = std::shared_ptr<const Module>;
-
-// Bytes that are no usable program binary or SPIR-V module. what() says why.
-class BadInput : public std::runtime_error {
- public:
-  using std::runtime_error::runtime_error;
-};
 
 // In bytes. A variable of this size or more is handled as plain bytes, and not element by element.
 inline constexpr uint64_t large_table_size = 32 << 10;

@@ -14,21 +14,22 @@ namespace {
 
 class Reflection {
  public:
-  explicit Reflection(const std::vector<InstructionView>& instructions) {
-    for (const InstructionView instruction : instructions) add(instruction);
+  explicit Reflection(const std::vector<spirv::Instruction>& instructions) {
+    for (const spirv::Instruction instruction : instructions) add(instruction);
   }
 
   std::vector<KernelInfo> kernels() {
     std::vector<KernelInfo> kernels;
     kernels.reserve(entry_points_.size());
-    for (const InstructionView entry_point : entry_points_) kernels.push_back(kernel(entry_point));
+    for (const spirv::Instruction entry_point : entry_points_)
+      kernels.push_back(kernel(entry_point));
     return kernels;
   }
 
   uint64_t global_variable_size() const { return global_variable_size_; }
 
  private:
-  void add(InstructionView instruction) {
+  void add(spirv::Instruction instruction) {
     types_.add(instruction);
     switch (instruction.opcode()) {
       case SpvOpEntryPoint: entry_points_.push_back(instruction); break;
@@ -44,37 +45,38 @@ class Reflection {
     }
   }
 
-  void add_variable(uint32_t id, const Type& pointer) {
-    const Type& type = types_[pointer.element];
+  void add_variable(uint32_t id, const spirv::Type& pointer) {
+    const spirv::Type& type = types_[pointer.element];
     if (pointer.storage == SpvStorageClassWorkgroup) {
       local_variables_[id] = pointer.element;
     } else if (pointer.storage == SpvStorageClassCrossWorkgroup) {
-      global_variable_size_ = size_with(global_variable_size_, type.size, alignment(id, type));
+      global_variable_size_ =
+          spirv::size_with(global_variable_size_, type.size, alignment(id, type));
     }
   }
 
-  uint64_t alignment(uint32_t id, const Type& type) {
+  uint64_t alignment(uint32_t id, const spirv::Type& type) {
     return std::max<uint64_t>(alignments_[id], type.alignment);
   }
 
-  KernelInfo kernel(InstructionView entry_point) {
+  KernelInfo kernel(spirv::Instruction entry_point) {
     KernelInfo kernel{.name = entry_point.text(3)};
-    for (const InstructionView parameter : parameters_[entry_point[2]]) {
+    for (const spirv::Instruction parameter : parameters_[entry_point[2]]) {
       kernel.arguments.push_back(argument(kernel, parameter[2], types_[parameter[1]]));
     }
-    for (const InstructionView mode : modes_[entry_point[2]]) apply_mode(kernel, mode);
+    for (const spirv::Instruction mode : modes_[entry_point[2]]) apply_mode(kernel, mode);
     // The linker lists in the interface every variable that the kernel can reach.
     for (const uint32_t id : entry_point.from(entry_point.after_text(3))) {
       const auto found = local_variables_.find(id);
       if (found == local_variables_.end()) continue;
-      const Type& type = types_[found->second];
+      const spirv::Type& type = types_[found->second];
       kernel.local_memory_size =
-          size_with(kernel.local_memory_size, type.size, alignment(id, type));
+          spirv::size_with(kernel.local_memory_size, type.size, alignment(id, type));
     }
     return kernel;
   }
 
-  ArgumentInfo argument(const KernelInfo& kernel, uint32_t id, const Type& type) {
+  ArgumentInfo argument(const KernelInfo& kernel, uint32_t id, const spirv::Type& type) {
     ArgumentInfo argument{.size = type.size, .alignment = type.alignment};
     switch (type.opcode) {
       case SpvOpTypeInt:
@@ -109,7 +111,7 @@ class Reflection {
                           kernel.arguments.size(), " of type '", type.spelling, "'"));
   }
 
-  void apply_mode(KernelInfo& kernel, InstructionView mode) const {
+  void apply_mode(KernelInfo& kernel, spirv::Instruction mode) const {
     const auto operand = [&](size_t index) -> uint64_t {
       if (mode.opcode() == SpvOpExecutionMode) return mode[3 + index];
       return types_.constant(mode[3 + index]).value_or(0);
@@ -128,10 +130,10 @@ class Reflection {
     }
   }
 
-  TypeTable types_;
-  std::vector<InstructionView> entry_points_;
-  std::unordered_map<uint32_t, std::vector<InstructionView>> modes_;       // By function.
-  std::unordered_map<uint32_t, std::vector<InstructionView>> parameters_;  // By function.
+  spirv::TypeTable types_;
+  std::vector<spirv::Instruction> entry_points_;
+  std::unordered_map<uint32_t, std::vector<spirv::Instruction>> modes_;       // By function.
+  std::unordered_map<uint32_t, std::vector<spirv::Instruction>> parameters_;  // By function.
   std::unordered_map<uint32_t, uint32_t> alignments_;
   std::unordered_map<uint32_t, uint32_t> local_variables_;  // The type of each.
   uint64_t global_variable_size_ = 0;
@@ -165,7 +167,7 @@ ModulePointer reflect(Module module) {
   if (module.kind < ModuleKind::object || module.kind > ModuleKind::executable) {
     throw BadInput("the program binary is of an unknown kind");
   }
-  const auto instructions = instructions_of(module.spirv);
+  const auto instructions = spirv::instructions_of(module.spirv);
   const auto units = decode_units(module.symbol_table);
   if (module.kind == ModuleKind::executable) {
     Reflection reflection(instructions);

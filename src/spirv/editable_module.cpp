@@ -3,10 +3,11 @@
 #include <algorithm>
 #include <spirv-tools/libspirv.hpp>
 
-#include "program/module.h"
+#include "spirv/writer.h"
+#include "util/bad_input.h"
 #include "util/concat.h"
 
-namespace trefoil::compiler {
+namespace trefoil::spirv {
 namespace {
 
 // The specification's universal limit. Tables by id are sized by the bound.
@@ -14,8 +15,8 @@ constexpr uint32_t largest_bound = 0x3fffff;
 // The tool number that Khronos registered for the LLVM translator, whose habits Mesa knows.
 constexpr uint32_t generator = 6U << 16 | 14;
 
-Instruction copy_of(const spv_parsed_instruction_t& parsed) {
-  Instruction instruction;
+EditableInstruction copy_of(const spv_parsed_instruction_t& parsed) {
+  EditableInstruction instruction;
   instruction.words.assign(parsed.words, parsed.words + parsed.num_words);
   instruction.words[0] = parsed.opcode;
   for (const spv_parsed_operand_t& operand : std::span(parsed.operands, parsed.num_operands)) {
@@ -31,7 +32,7 @@ Instruction copy_of(const spv_parsed_instruction_t& parsed) {
   return instruction;
 }
 
-Instructions* section_for(SpirvModule& module, SpvOp opcode) {
+Section* section_for(EditableModule& module, SpvOp opcode) {
   if (opcode == SpvOpFunction) return &module.functions.emplace_back();
   if (!module.functions.empty()) return &module.functions.back();
   switch (opcode) {
@@ -61,39 +62,38 @@ Instructions* section_for(SpirvModule& module, SpvOp opcode) {
 
 }  // namespace
 
-Instruction Instruction::make(SpvOp opcode, std::initializer_list<uint32_t> literals) {
-  Instruction instruction;
+EditableInstruction EditableInstruction::make(SpvOp opcode,
+                                              std::initializer_list<uint32_t> literals) {
+  EditableInstruction instruction;
   instruction.words.push_back(opcode);
   instruction.words.append(literals);
   return instruction;
 }
 
-Instruction Instruction::make_value(SpvOp opcode, uint32_t type, uint32_t result) {
-  Instruction instruction = make(opcode, {type, result});
+EditableInstruction EditableInstruction::make_value(SpvOp opcode, uint32_t type, uint32_t result) {
+  EditableInstruction instruction = make(opcode, {type, result});
   instruction.uses.push_back(1);
   instruction.result_index = 2;
   return instruction;
 }
 
-Instruction& Instruction::append_id(uint32_t id) {
+EditableInstruction& EditableInstruction::append_id(uint32_t id) {
   uses.push_back(words.size());
   words.push_back(id);
   return *this;
 }
 
-Instruction& Instruction::append_text(std::string_view text) {
-  const size_t start = words.size();
-  words.resize(start + text.size() / sizeof(uint32_t) + 1);
-  text.copy(reinterpret_cast<char*>(&words[start]), text.size());
+EditableInstruction& EditableInstruction::append_text(std::string_view text) {
+  for (const uint32_t word : encode(text)) words.push_back(word);
   return *this;
 }
 
-SpirvModule SpirvModule::parse(std::span<const uint32_t> words) {
-  Instructions instructions;
+EditableModule EditableModule::parse(std::span<const uint32_t> words) {
+  Section instructions;
   const spvtools::Context context(SPV_ENV_UNIVERSAL_1_6);
   spv_diagnostic diagnostic = nullptr;
   const auto collect = [](void* list, const spv_parsed_instruction_t* parsed) {
-    static_cast<Instructions*>(list)->push_back(copy_of(*parsed));
+    static_cast<Section*>(list)->push_back(copy_of(*parsed));
     return SPV_SUCCESS;
   };
   const spv_result_t status = spvBinaryParse(context.CContext(), &instructions, words.data(),
@@ -102,54 +102,49 @@ SpirvModule SpirvModule::parse(std::span<const uint32_t> words) {
   spvDiagnosticDestroy(diagnostic);
   if (status != SPV_SUCCESS) throw BadInput(concat("invalid SPIR-V: ", reason));
 
-  SpirvModule module{.version = words[1], .bound = words[3]};
+  EditableModule module{.version = words[1], .bound = words[3]};
   if (module.bound > largest_bound) {
     throw BadInput(concat("the SPIR-V module is over the limit of ", largest_bound, " ids"));
   }
-  for (Instruction& instruction : instructions) {
+  for (EditableInstruction& instruction : instructions) {
     const auto beyond = [&](uint16_t index) { return instruction.words[index] >= module.bound; };
     if (instruction.result() >= module.bound || std::ranges::any_of(instruction.uses, beyond)) {
       throw BadInput("invalid SPIR-V: an id is beyond the module's bound");
     }
-    if (Instructions* section = section_for(module, instruction.opcode())) {
+    if (Section* section = section_for(module, instruction.opcode())) {
       section->push_back(std::move(instruction));
     }
   }
   return module;
 }
 
-std::vector<uint32_t> SpirvModule::assemble() const {
-  std::vector<uint32_t> words{SpvMagicNumber, version, generator, bound, 0};
-  const auto append = [&](const Instructions& list) {
-    for (const Instruction& instruction : list) {
-      if (instruction.words.size() > UINT16_MAX) {
-        throw BadInput("a SPIR-V instruction is over the limit of 65535 words");
-      }
-      words.push_back(instruction.words.size() << SpvWordCountShift | instruction.opcode());
-      words.insert(words.end(), instruction.words.begin() + 1, instruction.words.end());
-    }
+std::vector<uint32_t> EditableModule::assemble() const {
+  Writer writer(version, generator, bound);
+  const auto append = [&](const Section& list) {
+    for (const EditableInstruction& instruction : list) writer.add(instruction.view());
   };
   for (const auto section : sections) append(this->*section);
-  for (const Instructions& function : functions) append(function);
-  return words;
+  for (const Section& function : functions) append(function);
+  return std::move(writer).words();
 }
 
-void SpirvModule::require_capability(SpvCapability capability) {
+void EditableModule::require_capability(SpvCapability capability) {
   if (std::ranges::none_of(capabilities, [&](auto& entry) { return entry[1] == capability; })) {
-    capabilities.push_back(Instruction::make(SpvOpCapability, {static_cast<uint32_t>(capability)}));
+    capabilities.push_back(
+        EditableInstruction::make(SpvOpCapability, {static_cast<uint32_t>(capability)}));
   }
 }
 
-std::unordered_map<uint32_t, LinkageAttributes> SpirvModule::linkages() const {
+std::unordered_map<uint32_t, LinkageAttributes> EditableModule::linkages() const {
   std::unordered_map<uint32_t, LinkageAttributes> result;
-  for (const Instruction& decoration : decorations) {
+  for (const EditableInstruction& decoration : decorations) {
     if (!decoration.is_decoration(SpvDecorationLinkageAttributes)) continue;
     result[decoration[1]] = {decoration.view().text(3), decoration.words.back()};
   }
-  for (const Instruction& decoration : decorations) {
+  for (const EditableInstruction& decoration : decorations) {
     if (decoration.is_decoration(SpvDecorationBuiltIn)) result.erase(decoration[1]);
   }
   return result;
 }
 
-}  // namespace trefoil::compiler
+}  // namespace trefoil::spirv

@@ -14,22 +14,22 @@
 
 #include "spirv/instruction.h"
 
-namespace trefoil::compiler {
+namespace trefoil::spirv {
 
-struct Instruction {
+struct EditableInstruction {
   llvm::SmallVector<uint32_t, 6> words;  // The first holds only the opcode.
   llvm::SmallVector<uint16_t, 6>
       uses;                   // The indices of the words that are ids, but for the result.
   uint16_t result_index = 0;  // Zero if it has no result.
 
   // An instruction of literal operands, which append_id() and append_text() can extend.
-  static Instruction make(SpvOp opcode, std::initializer_list<uint32_t> literals = {});
+  static EditableInstruction make(SpvOp opcode, std::initializer_list<uint32_t> literals = {});
   // The caller appends the operands.
-  static Instruction make_value(SpvOp opcode, uint32_t type, uint32_t result);
-  Instruction& append_id(uint32_t id);
-  Instruction& append_text(std::string_view text);
+  static EditableInstruction make_value(SpvOp opcode, uint32_t type, uint32_t result);
+  EditableInstruction& append_id(uint32_t id);
+  EditableInstruction& append_text(std::string_view text);
 
-  InstructionView view() const { return InstructionView({words.data(), words.size()}); }
+  Instruction view() const { return Instruction({words.data(), words.size()}); }
   SpvOp opcode() const { return static_cast<SpvOp>(words[0]); }
   uint32_t result() const { return result_index == 0 ? 0 : words[result_index]; }
   uint32_t operator[](size_t index) const { return view()[index]; }
@@ -38,43 +38,44 @@ struct Instruction {
   }
 };
 
-using Instructions = std::vector<Instruction>;
+using Section = std::vector<EditableInstruction>;
 
 struct LinkageAttributes {
   std::string name;
   uint32_t type = SpvLinkageTypeExport;
 };
 
-struct SpirvModule {
+struct EditableModule {
   uint32_t version = 0;
   uint32_t bound = 1;
-  Instructions capabilities;
-  Instructions extensions;
-  Instructions instruction_sets;
-  Instructions memory_model;
-  Instructions entry_points;
-  Instructions execution_modes;
-  Instructions strings;
-  Instructions names;
-  Instructions decorations;
-  Instructions globals;                 // Types, constants and variables.
-  std::vector<Instructions> functions;  // Each from OpFunction to OpFunctionEnd.
+  Section capabilities;
+  Section extensions;
+  Section instruction_sets;
+  Section memory_model;
+  Section entry_points;
+  Section execution_modes;
+  Section strings;
+  Section names;
+  Section decorations;
+  Section globals;                 // Types, constants and variables.
+  std::vector<Section> functions;  // Each from OpFunction to OpFunctionEnd.
 
   // Drops OpSource and its like, which nothing reads. Throws BadInput.
-  static SpirvModule parse(std::span<const uint32_t> words);
+  static EditableModule parse(std::span<const uint32_t> words);
   std::vector<uint32_t> assemble() const;
 
   // The sections before the functions, in order.
   static constexpr std::array sections{
-      &SpirvModule::capabilities, &SpirvModule::extensions,   &SpirvModule::instruction_sets,
-      &SpirvModule::memory_model, &SpirvModule::entry_points, &SpirvModule::execution_modes,
-      &SpirvModule::strings,      &SpirvModule::names,        &SpirvModule::decorations,
-      &SpirvModule::globals};
+      &EditableModule::capabilities,     &EditableModule::extensions,
+      &EditableModule::instruction_sets, &EditableModule::memory_model,
+      &EditableModule::entry_points,     &EditableModule::execution_modes,
+      &EditableModule::strings,          &EditableModule::names,
+      &EditableModule::decorations,      &EditableModule::globals};
 
   template <typename Function>
   void for_each_list(Function function) {
     for (const auto section : sections) function(this->*section);
-    for (Instructions& body : functions) function(body);
+    for (Section& body : functions) function(body);
   }
 
   void require_capability(SpvCapability capability);
@@ -82,4 +83,4 @@ struct SpirvModule {
   std::unordered_map<uint32_t, LinkageAttributes> linkages() const;
 };
 
-}  // namespace trefoil::compiler
+}  // namespace trefoil::spirv

@@ -10,26 +10,39 @@
 
 #include "compiler/spirv/spirv.h"
 
-namespace trefoil::compiler {
+namespace trefoil::spirv {
 
-inline constexpr size_t spirv_header_words = 5;
+using Id = uint32_t;
+using Words = std::span<const uint32_t>;
 
-class InstructionView {
+inline constexpr size_t header_words = 5;
+
+// A view of one instruction. Word 0 holds the opcode, as in the specification's tables.
+class Instruction {
  public:
-  explicit InstructionView(std::span<const uint32_t> words) : words_(words) {}
+  explicit Instruction(Words words) : words_(words) {}
+  // These two are for a module that instructions_of() has accepted.
+  static Instruction at(const uint32_t* first) {
+    return Instruction({first, *first >> SpvWordCountShift});
+  }
+  Instruction next() const { return at(words_.data() + size()); }
 
   SpvOp opcode() const { return static_cast<SpvOp>(words_.front() & SpvOpCodeMask); }
   size_t size() const { return words_.size(); }
   uint32_t operator[](size_t index) const;
-  std::span<const uint32_t> from(size_t index) const;
+  Words from(size_t index) const;
   std::string text(size_t index) const;
   // The index of the first word after the string at `index`.
   size_t after_text(size_t index) const { return index + text(index).size() / 4 + 1; }
 
+  // Zero if there is none.
+  Id result() const;
+  Id result_type() const;
+
  private:
-  std::span<const uint32_t> words_;
+  Words words_;
 };
 
-std::vector<InstructionView> instructions_of(std::span<const uint32_t> module);
+std::vector<Instruction> instructions_of(Words module);
 
-}  // namespace trefoil::compiler
+}  // namespace trefoil::spirv

@@ -6,6 +6,7 @@ spirv = declare_dependency(
       'instruction.cpp',
       'module_index.cpp',
       'types.cpp',
+      'writer.cpp',
     ),
     implicit_include_directories: false,
     dependencies: [util, mesa_nir],

@@ -1,39 +1,16 @@
-#define SPV_ENABLE_UTILITY_CODE
 #include "spirv/module_index.h"
 
 #include <algorithm>
-#include <cstring>
 
-namespace trefoil::lower::spirv {
+namespace trefoil::spirv {
 namespace {
 
-constexpr size_t header_size = 5;
-
-std::optional<Id> find(const std::unordered_map<std::string_view, Id>& ids, std::string_view name) {
+std::optional<Id> find(const std::map<std::string, Id, std::less<>>& ids, std::string_view name) {
   const auto found = ids.find(name);
   return found == ids.end() ? std::nullopt : std::optional(found->second);
 }
 
 }  // namespace
-
-std::string_view Instruction::string(size_t index) const {
-  const auto* text = reinterpret_cast<const char*>(&words_[index]);
-  return {text, strnlen(text, from(index).size_bytes())};
-}
-
-Id Instruction::result() const {
-  bool has_result = false;
-  bool has_type = false;
-  SpvHasResultAndType(opcode(), &has_result, &has_type);
-  return has_result ? words_[has_type ? 2 : 1] : 0;
-}
-
-Id Instruction::result_type() const {
-  bool has_result = false;
-  bool has_type = false;
-  SpvHasResultAndType(opcode(), &has_result, &has_type);
-  return has_type ? words_[1] : 0;
-}
 
 Words parts_of(Instruction global) {
   switch (global.opcode()) {
@@ -56,9 +33,10 @@ uint32_t storage_class_of(Instruction global_variable) {
   return global_variable[3];
 }
 
-Module::Module(Words words) : words_(words), positions_(words[3]), first_function_(words.size()) {
-  for (size_t position = header_size; position < words.size();) {
-    const Instruction instruction(&words[position]);
+ModuleIndex::ModuleIndex(Words words)
+    : words_(words), positions_(words[3]), first_function_(words.size()) {
+  for (const Instruction instruction : instructions_of(words)) {
+    const size_t position = instruction.from(0).data() - words.data();
     if (const Id id = instruction.result()) positions_[id] = position;
     if (position < first_function_) {
       if (instruction.opcode() == SpvOpFunction) {
@@ -67,26 +45,25 @@ Module::Module(Words words) : words_(words), positions_(words[3]), first_functio
         index_declaration(instruction);
       }
     }
-    position += instruction.size();
   }
 }
 
-void Module::index_declaration(Instruction instruction) {
+void ModuleIndex::index_declaration(Instruction instruction) {
   switch (instruction.opcode()) {
     case SpvOpExtInstImport:
-      if (instruction.string(2) != "OpenCL.std") break;
+      if (instruction.text(2) != "OpenCL.std") break;
       opencl_set_ = instruction[1];
       [[fallthrough]];
     case SpvOpCapability:
     case SpvOpExtension:
     case SpvOpMemoryModel: preamble_.push_back(instruction); break;
-    case SpvOpEntryPoint: entry_points_.emplace(instruction.string(3), instruction[2]); break;
+    case SpvOpEntryPoint: entry_points_.emplace(instruction.text(3), instruction[2]); break;
     case SpvOpExecutionMode: execution_modes_.push_back(instruction); break;
     case SpvOpDecorate:
       decorations_[instruction[1]].push_back(instruction);
       if (instruction[2] == SpvDecorationLinkageAttributes &&
           instruction.from(0).back() == SpvLinkageTypeExport) {
-        exports_.emplace(instruction.string(3), instruction[1]);
+        exports_.emplace(instruction.text(3), instruction[1]);
       }
       break;
     case SpvOpGroupDecorate: {
@@ -105,7 +82,7 @@ void Module::index_declaration(Instruction instruction) {
   }
 }
 
-void Module::index_global(Instruction global) {
+void ModuleIndex::index_global(Instruction global) {
   globals_.push_back(global);
   if (global.opcode() == SpvOpVariable ||
       std::ranges::any_of(parts_of(global), [this](Id part) { return holds_address(part); })) {
@@ -113,17 +90,19 @@ void Module::index_global(Instruction global) {
   }
 }
 
-std::optional<Id> Module::entry_point(std::string_view name) const {
+std::optional<Id> ModuleIndex::entry_point(std::string_view name) const {
   return find(entry_points_, name);
 }
 
-std::optional<Id> Module::exported(std::string_view name) const { return find(exports_, name); }
+std::optional<Id> ModuleIndex::exported(std::string_view name) const {
+  return find(exports_, name);
+}
 
-bool Module::is_global(Id id) const {
+bool ModuleIndex::is_global(Id id) const {
   return id < bound() && positions_[id] != 0 && positions_[id] < first_function_;
 }
 
-std::optional<uint64_t> Module::integer_constant(Id id) const {
+std::optional<uint64_t> ModuleIndex::integer_constant(Id id) const {
   const Instruction constant = definition(id);
   switch (constant.opcode()) {
     case SpvOpConstant:
@@ -134,22 +113,22 @@ std::optional<uint64_t> Module::integer_constant(Id id) const {
   }
 }
 
-std::optional<uint32_t> Module::opencl_instruction(Instruction instruction) const {
+std::optional<uint32_t> ModuleIndex::opencl_instruction(Instruction instruction) const {
   if (instruction.opcode() != SpvOpExtInst || instruction[3] != opencl_set_) return std::nullopt;
   return instruction[4];
 }
 
-std::span<const Instruction> Module::decorations(Id id) const {
+std::span<const Instruction> ModuleIndex::decorations(Id id) const {
   const auto found = decorations_.find(id);
   if (found == decorations_.end()) return {};
   return found->second;
 }
 
-std::optional<Instruction> Module::decoration(Id id, SpvDecoration kind) const {
+std::optional<Instruction> ModuleIndex::decoration(Id id, SpvDecoration kind) const {
   for (const Instruction candidate : decorations(id)) {
     if (candidate[2] == kind) return candidate;
   }
   return std::nullopt;
 }
 
-}  // namespace trefoil::lower::spirv
+}  // namespace trefoil::spirv

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <span>
 #include <string_view>
@@ -8,31 +9,9 @@
 #include <unordered_set>
 #include <vector>
 
-#include "compiler/spirv/spirv.h"
+#include "spirv/instruction.h"
 
-namespace trefoil::lower::spirv {
-
-using Id = uint32_t;
-using Words = std::span<const uint32_t>;
-
-// A view of one instruction. Word 0 holds the opcode, as in the specification's tables.
-class Instruction {
- public:
-  explicit Instruction(const uint32_t* first) : words_(first, *first >> SpvWordCountShift) {}
-
-  SpvOp opcode() const { return static_cast<SpvOp>(words_[0] & SpvOpCodeMask); }
-  size_t size() const { return words_.size(); }
-  uint32_t operator[](size_t index) const { return words_[index]; }
-  Words from(size_t index) const { return words_.subspan(index); }
-  std::string_view string(size_t index) const;
-  Instruction next() const { return Instruction(words_.data() + size()); }
-
-  Id result() const;  // Zero if there is none.
-  Id result_type() const;
-
- private:
-  Words words_;
-};
+namespace trefoil::spirv {
 
 // The constants and variables that a global constant or an initialiser is made from.
 Words parts_of(Instruction global);
@@ -42,9 +21,9 @@ Words parts_of(Instruction global);
 uint32_t storage_class_of(Instruction global_variable);
 
 // An index of a valid module, whose words must outlive it.
-class Module {
+class ModuleIndex {
  public:
-  explicit Module(Words words);
+  explicit ModuleIndex(Words words);
 
   Id bound() const { return static_cast<Id>(positions_.size()); }
   // Capabilities, extensions, instruction sets and the memory model.
@@ -59,7 +38,7 @@ class Module {
   bool is_global(Id id) const;
   // Whether it is a global variable, or a constant made from the address of one.
   bool holds_address(Id id) const { return addresses_.contains(id); }
-  Instruction definition(Id id) const { return Instruction(&words_[positions_[id]]); }
+  Instruction definition(Id id) const { return Instruction::at(&words_[positions_[id]]); }
   Instruction type_of(Id id) const { return definition(definition(id).result_type()); }
   std::optional<uint64_t> integer_constant(Id id) const;
   // The number of an OpenCL.std instruction.
@@ -81,9 +60,9 @@ class Module {
   std::vector<Instruction> globals_;
   std::vector<Instruction> execution_modes_;
   std::unordered_set<Id> addresses_;
-  std::unordered_map<std::string_view, Id> entry_points_;
-  std::unordered_map<std::string_view, Id> exports_;
+  std::map<std::string, Id, std::less<>> entry_points_;
+  std::map<std::string, Id, std::less<>> exports_;
   std::unordered_map<Id, std::vector<Instruction>> decorations_;
 };
 
-}  // namespace trefoil::lower::spirv
+}  // namespace trefoil::spirv

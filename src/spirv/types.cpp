@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <bit>
 
-#include "program/module.h"
+#include "util/bad_input.h"
 #include "util/concat.h"
 
-namespace trefoil::compiler {
+namespace trefoil::spirv {
 namespace {
 
 constexpr uint64_t largest_size = uint64_t{1} << 60;
@@ -35,7 +35,7 @@ const char* address_space(SpvStorageClass storage) {
   }
 }
 
-Type pointer(InstructionView instruction, uint32_t element, const Type& pointee) {
+Type pointer(Instruction instruction, uint32_t element, const Type& pointee) {
   const auto storage = static_cast<SpvStorageClass>(instruction[2] & 0xffff);
   Type type = handle(concat(address_space(storage), pointee.spelling, "*"));
   type.storage = storage;
@@ -43,7 +43,7 @@ Type pointer(InstructionView instruction, uint32_t element, const Type& pointee)
   return type;
 }
 
-Type image(InstructionView instruction) {
+Type image(Instruction instruction) {
   const bool arrayed = instruction[5] != 0;
   const auto shaped = [&](ImageShape shape, std::string_view name) {
     const uint32_t access = instruction.size() > 9 ? instruction[9] : 0;
@@ -52,7 +52,8 @@ Type image(InstructionView instruction) {
     Type type = handle(concat(!writes ? "" : (reads ? "read_write " : "write_only "), name,
                               arrayed ? "_array" : "", instruction[4] == 1 ? "_depth_t" : "_t"));
     type.image_shape = shape;
-    type.access = !writes ? Access::read_only : (reads ? Access::read_write : Access::write_only);
+    type.access = !writes ? AccessQualifier::read_only
+                          : (reads ? AccessQualifier::read_write : AccessQualifier::write_only);
     return type;
   };
   switch (instruction[3]) {
@@ -76,7 +77,7 @@ uint64_t size_with(uint64_t size, uint64_t object_size, uint64_t alignment) {
   return std::min((size + alignment - 1) / alignment * alignment + object_size, largest_size);
 }
 
-void TypeTable::add(InstructionView instruction) {
+void TypeTable::add(Instruction instruction) {
   const SpvOp opcode = instruction.opcode();
   if (opcode == SpvOpDecorate && instruction[2] == SpvDecorationCPacked) {
     packed_.insert(instruction[1]);
@@ -100,7 +101,7 @@ std::optional<uint64_t> TypeTable::constant(uint32_t id) const {
   return found == constants_.end() ? std::nullopt : std::optional(found->second);
 }
 
-std::optional<Type> TypeTable::read_type(InstructionView instruction) const {
+std::optional<Type> TypeTable::read_type(Instruction instruction) const {
   switch (instruction.opcode()) {
     case SpvOpTypeVoid: return Type{.spelling = "void"};
     case SpvOpTypeBool: return Type{.size = 1, .spelling = "bool"};
@@ -136,7 +137,7 @@ std::optional<Type> TypeTable::read_type(InstructionView instruction) const {
   }
 }
 
-Type TypeTable::read_struct(InstructionView instruction) const {
+Type TypeTable::read_struct(Instruction instruction) const {
   const bool packed = packed_.contains(instruction[1]);
   Type type;
   std::string members;
@@ -154,4 +155,4 @@ Type TypeTable::read_struct(InstructionView instruction) const {
   return type;
 }
 
-}  // namespace trefoil::compiler
+}  // namespace trefoil::spirv

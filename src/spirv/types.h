@@ -7,10 +7,10 @@
 #include <unordered_set>
 #include <vector>
 
-#include "program/kernel_info.h"
 #include "spirv/instruction.h"
+#include "spirv/qualifiers.h"
 
-namespace trefoil::compiler {
+namespace trefoil::spirv {
 
 // In a spelling, this stands for whatever may follow.
 inline constexpr char unknown_mark = '?';
@@ -26,22 +26,22 @@ struct Type {
   SpvStorageClass storage = SpvStorageClassFunction;
   std::vector<uint32_t> signature;  // Of a function: the result type, then the parameter types.
   ImageShape image_shape = ImageShape::none;
-  Access access = Access::none;
+  AccessQualifier access = AccessQualifier::none;
 };
 
 // The types and integer constants of a module.
 class TypeTable {
  public:
   // Takes every instruction, in the module's order.
-  void add(InstructionView instruction);
+  void add(Instruction instruction);
 
   // An unknown id gives an opaque type.
   const Type& operator[](uint32_t id) const;
   std::optional<uint64_t> constant(uint32_t id) const;
 
  private:
-  std::optional<Type> read_type(InstructionView instruction) const;
-  Type read_struct(InstructionView instruction) const;
+  std::optional<Type> read_type(Instruction instruction) const;
+  Type read_struct(Instruction instruction) const;
 
   std::unordered_map<uint32_t, Type> types_;
   std::unordered_map<uint32_t, uint64_t> constants_;
@@ -52,4 +52,4 @@ class TypeTable {
 // The size of a block after an aligned object is added to it. Saturates far above any real size.
 uint64_t size_with(uint64_t size, uint64_t object_size, uint64_t alignment);
 
-}  // namespace trefoil::compiler
+}  // namespace trefoil::spirv

@@ -152,7 +152,7 @@ class Job {
       compiler::Il il = compiler::read_il(bytes);
       il.name = name;
       return compile(il);
-    } catch (const compiler::BadInput& error) {
+    } catch (const BadInput& error) {
       return shown({.log = concat(name, ": error: ", error.what())});
     }
   }
@@ -164,10 +164,10 @@ class Job {
   // An executable is taken only alone, to be written in another format.
   ModulePointer load_compiled(std::string_view bytes) const {
     ModulePointer module = compiler::load_binary(bytes);
-    if (command_.compile_only) throw compiler::BadInput("this is already compiled");
+    if (command_.compile_only) throw BadInput("this is already compiled");
     if (module->kind == ModuleKind::executable &&
         (command_.inputs.size() > 1 || command_.link_options.create_library)) {
-      throw compiler::BadInput("an executable cannot be linked; compile its source with -c");
+      throw BadInput("an executable cannot be linked; compile its source with -c");
     }
     return module;
   }

@@ -130,8 +130,8 @@ TEST(KernelInfo, DescribesEachArgument) {
                                 "2 8/16 const Item* table", "0 32/16 Item item",
                                 "0 5/1 Packed packed", "0 1/1 uchar byte", "0 16/16 int3 three",
                                 "4 8/8 image2d_array_t image", "5 8/8 sampler_t sampler"));
-  EXPECT_EQ(kernel.arguments[7].access, Access::write_only);
-  EXPECT_EQ(kernel.arguments[7].image_shape, ImageShape::image2d_array);
+  EXPECT_EQ(kernel.arguments[7].access, spirv::AccessQualifier::write_only);
+  EXPECT_EQ(kernel.arguments[7].image_shape, spirv::ImageShape::image2d_array);
 }
 
 TEST(KernelInfo, HasAttributesAndLocalMemory) {

@@ -110,8 +110,8 @@ TEST(ProgramStorage, PointersFollowTheMemoryWhereverItIs) {
 }
 
 TEST(ArgumentLayout, AlignsValuesAndCountsSlots) {
-  using compiler::Access;
   using compiler::ArgumentKind;
+  using spirv::AccessQualifier;
   const ArgumentLayout layout({"k",
                                {{ArgumentKind::value, 1},
                                 {ArgumentKind::value, 12},

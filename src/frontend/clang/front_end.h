@@ -11,7 +11,7 @@
 namespace trefoil::compiler {
 
 struct CompiledSource {
-  SpirvModule module;
+  spirv::EditableModule module;
   Declarations declarations;
   bool contraction_off = false;
 };

@@ -32,8 +32,8 @@ SPIRV::TranslatorOpts translator_options() {
 // The functions that the translator adds, such as one for a memory order that is chosen at run
 // time, have a type of linkage that SPIR-V lacks.
 std::vector<uint32_t> without_internal_linkage(std::span<const uint32_t> words) {
-  std::vector<uint32_t> kept(words.begin(), words.begin() + spirv_header_words);
-  for (const InstructionView instruction : instructions_of(words)) {
+  std::vector<uint32_t> kept(words.begin(), words.begin() + spirv::header_words);
+  for (const spirv::Instruction instruction : spirv::instructions_of(words)) {
     const std::span<const uint32_t> own = instruction.from(0);
     if (instruction.opcode() != SpvOpDecorate || instruction[2] != SpvDecorationLinkageAttributes ||
         own.back() <= SpvLinkageTypeLinkOnceODR) {
@@ -43,8 +43,8 @@ std::vector<uint32_t> without_internal_linkage(std::span<const uint32_t> words) 
   return kept;
 }
 
-void restore_names(SpirvModule& module) {
-  const auto restore = [](Instruction& instruction, size_t index) {
+void restore_names(spirv::EditableModule& module) {
+  const auto restore = [](spirv::EditableInstruction& instruction, size_t index) {
     const std::string name = instruction.view().text(index);
     if (!name.starts_with(own_function_prefix)) return;
     const auto after = instruction.view().from(instruction.view().after_text(index));
@@ -53,24 +53,24 @@ void restore_names(SpirvModule& module) {
     instruction.append_text(name.substr(own_function_prefix.size()));
     instruction.words.append(rest.begin(), rest.end());
   };
-  for (Instruction& name : module.names) restore(name, 2);
-  for (Instruction& decoration : module.decorations) {
+  for (spirv::EditableInstruction& name : module.names) restore(name, 2);
+  for (spirv::EditableInstruction& decoration : module.decorations) {
     if (decoration.is_decoration(SpvDecorationLinkageAttributes)) restore(decoration, 3);
   }
 }
 
 // The translator declares only Float16Buffer, even where there is arithmetic on halves.
-void declare_half_arithmetic(SpirvModule& module) {
+void declare_half_arithmetic(spirv::EditableModule& module) {
   std::unordered_set<uint32_t> halves;
-  for (const Instruction& type : module.globals) {
+  for (const spirv::EditableInstruction& type : module.globals) {
     if ((type.opcode() == SpvOpTypeFloat && type[2] == 16) ||
         (type.opcode() == SpvOpTypeVector && halves.contains(type[2]))) {
       halves.insert(type.result());
     }
   }
   if (halves.empty()) return;
-  for (const Instructions& function : module.functions) {
-    for (const Instruction& instruction : function) {
+  for (const spirv::Section& function : module.functions) {
+    for (const spirv::EditableInstruction& instruction : function) {
       if (instruction.result_index == 2 && halves.contains(instruction[1])) {
         module.require_capability(SpvCapabilityFloat16);
         return;
@@ -81,15 +81,15 @@ void declare_half_arithmetic(SpirvModule& module) {
 
 // With opaque pointers, the translator adds a number of bytes to a constant address without first
 // casting it to a pointer to bytes.
-void cast_constant_bases(SpirvModule& module) {
+void cast_constant_bases(spirv::EditableModule& module) {
   std::unordered_map<uint32_t, uint32_t> type_of;
-  for (Instruction& global : std::exchange(module.globals, {})) {
+  for (spirv::EditableInstruction& global : std::exchange(module.globals, {})) {
     if (global.result_index == 2) type_of[global.result()] = global[1];
     if (global.opcode() == SpvOpSpecConstantOp && global.words.size() == 6 &&
         (global[3] == SpvOpPtrAccessChain || global[3] == SpvOpInBoundsPtrAccessChain) &&
         type_of[global[4]] != global[1]) {
-      Instruction& cast = module.globals.emplace_back(
-          Instruction::make_value(SpvOpSpecConstantOp, global[1], module.bound++));
+      spirv::EditableInstruction& cast = module.globals.emplace_back(
+          spirv::EditableInstruction::make_value(SpvOpSpecConstantOp, global[1], module.bound++));
       cast.words.push_back(SpvOpBitcast);
       global.words[4] = cast.append_id(global[4]).result();
     }
@@ -99,7 +99,7 @@ void cast_constant_bases(SpirvModule& module) {
 
 }  // namespace
 
-SpirvModule translate(llvm::Module& module) {
+spirv::EditableModule translate(llvm::Module& module) {
   mend_for_translator(module);
   std::ostringstream stream;
   std::string reason;
@@ -109,7 +109,7 @@ SpirvModule translate(llvm::Module& module) {
   const std::string_view bytes = stream.view();
   std::vector<uint32_t> words(bytes.size() / sizeof(uint32_t));
   bytes.copy(reinterpret_cast<char*>(words.data()), bytes_of(words).size());
-  SpirvModule result = SpirvModule::parse(without_internal_linkage(words));
+  spirv::EditableModule result = spirv::EditableModule::parse(without_internal_linkage(words));
   restore_names(result);
   replace_wide_type(result);
   cast_constant_bases(result);

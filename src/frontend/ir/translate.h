@@ -9,6 +9,6 @@ class Module;
 namespace trefoil::compiler {
 
 // Clang's output to SPIR-V. Throws BadInput, unless the translator ends the process.
-SpirvModule translate(llvm::Module& module);
+spirv::EditableModule translate(llvm::Module& module);
 
 }  // namespace trefoil::compiler

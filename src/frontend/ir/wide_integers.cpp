@@ -308,8 +308,8 @@ class Splitter {
   llvm::Function* division_ = nullptr;
 };
 
-Instruction make_type(SpvOp opcode, uint32_t result) {
-  Instruction type = Instruction::make(opcode, {result});
+spirv::EditableInstruction make_type(SpvOp opcode, uint32_t result) {
+  spirv::EditableInstruction type = spirv::EditableInstruction::make(opcode, {result});
   type.result_index = 1;
   return type;
 }
@@ -318,10 +318,10 @@ Instruction make_type(SpvOp opcode, uint32_t result) {
 
 void split_wide_arithmetic(llvm::Module& module) { Splitter(module).run(); }
 
-void replace_wide_type(SpirvModule& module) {
+void replace_wide_type(spirv::EditableModule& module) {
   uint32_t wide = 0;
   uint32_t half = 0;
-  for (Instruction& global : std::exchange(module.globals, {})) {
+  for (spirv::EditableInstruction& global : std::exchange(module.globals, {})) {
     if (global.opcode() == SpvOpTypeInt && global[2] == wide_bits) {
       wide = global.result();
       half = module.bound++;
@@ -330,9 +330,11 @@ void replace_wide_type(SpirvModule& module) {
       global.append_id(half).words.push_back(2);
       module.require_capability(SpvCapabilityInt64);
     } else if (global.opcode() == SpvOpConstant && global[1] == wide) {
-      Instruction pair = Instruction::make_value(SpvOpConstantComposite, wide, global.result());
+      spirv::EditableInstruction pair =
+          spirv::EditableInstruction::make_value(SpvOpConstantComposite, wide, global.result());
       for (const size_t word : {3, 5}) {
-        module.globals.emplace_back(Instruction::make_value(SpvOpConstant, half, module.bound))
+        module.globals
+            .emplace_back(spirv::EditableInstruction::make_value(SpvOpConstant, half, module.bound))
             .words.append({global[word], global[word + 1]});
         pair.append_id(module.bound++);
       }
@@ -348,10 +350,10 @@ void replace_wide_type(SpirvModule& module) {
     module.globals.push_back(std::move(global));
   }
   if (wide == 0) return;
-  std::erase_if(module.capabilities, [](const Instruction& capability) {
+  std::erase_if(module.capabilities, [](const spirv::EditableInstruction& capability) {
     return capability[1] == SpvCapabilityArbitraryPrecisionIntegersINTEL;
   });
-  std::erase_if(module.extensions, [](const Instruction& extension) {
+  std::erase_if(module.extensions, [](const spirv::EditableInstruction& extension) {
     return extension.view().text(1) == "SPV_INTEL_arbitrary_precision_integers";
   });
   // SPIR-V allows no type twice, and the linker merges those that are equal.

@@ -16,6 +16,6 @@ namespace trefoil::compiler {
 void split_wide_arithmetic(llvm::Module& module);
 
 // After translation: makes vectors of the wide type and its constants. Throws BadInput.
-void replace_wide_type(SpirvModule& module);
+void replace_wide_type(spirv::EditableModule& module);
 
 }  // namespace trefoil::compiler

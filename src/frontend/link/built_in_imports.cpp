@@ -46,8 +46,8 @@ std::vector<Wanted> wanted_by(std::span<const LinkUnit> units) {
   return wanted;
 }
 
-void export_as_imported(SpirvModule& module, std::span<const Wanted> wanted) {
-  for (Instruction& decoration : module.decorations) {
+void export_as_imported(spirv::EditableModule& module, std::span<const Wanted> wanted) {
+  for (spirv::EditableInstruction& decoration : module.decorations) {
     if (!decoration.is_decoration(SpvDecorationLinkageAttributes)) continue;
     const auto found = std::ranges::find(wanted, decoration.view().text(3), &Wanted::function);
     if (found == wanted.end()) continue;
@@ -59,7 +59,7 @@ void export_as_imported(SpirvModule& module, std::span<const Wanted> wanted) {
 // A front end with opaque pointers may declare any target. The linker casts the pointer.
 void forget_targets(Symbol& symbol) {
   for (std::string& type : symbol.shape) {
-    if (type.ends_with('*')) type = concat(type.substr(0, type.find(' ') + 1), unknown_mark);
+    if (type.ends_with('*')) type = concat(type.substr(0, type.find(' ') + 1), spirv::unknown_mark);
   }
 }
 

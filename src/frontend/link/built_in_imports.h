@@ -14,7 +14,7 @@
 namespace trefoil::compiler {
 
 struct BuiltInDefinitions {
-  SpirvModule module;
+  spirv::EditableModule module;
   Unit unit;
 };
 

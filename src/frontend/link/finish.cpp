@@ -12,15 +12,16 @@ constexpr uint32_t version_1_4 = 0x10400;
 // Which module-level ids each function, variable, constant and type names.
 class UseGraph {
  public:
-  explicit UseGraph(const SpirvModule& module) {
-    for (const Instruction& global : module.globals) edges_[global.result()];
-    for (const Instructions& function : module.functions) edges_[function.front().result()];
-    for (const Instruction& global : module.globals) add(global.result(), global);
-    for (const Instructions& function : module.functions) {
-      for (const Instruction& instruction : function) add(function.front().result(), instruction);
+  explicit UseGraph(const spirv::EditableModule& module) {
+    for (const spirv::EditableInstruction& global : module.globals) edges_[global.result()];
+    for (const spirv::Section& function : module.functions) edges_[function.front().result()];
+    for (const spirv::EditableInstruction& global : module.globals) add(global.result(), global);
+    for (const spirv::Section& function : module.functions) {
+      for (const spirv::EditableInstruction& instruction : function)
+        add(function.front().result(), instruction);
     }
-    for (const Instruction& mode : module.execution_modes) add(mode[1], mode);
-    for (const Instruction& decoration : module.decorations) {
+    for (const spirv::EditableInstruction& mode : module.execution_modes) add(mode[1], mode);
+    for (const spirv::EditableInstruction& decoration : module.decorations) {
       if (decoration.opcode() == SpvOpDecorateId) id_operands_.push_back(decoration[3]);
     }
   }
@@ -39,7 +40,7 @@ class UseGraph {
   }
 
  private:
-  void add(uint32_t user, const Instruction& instruction) {
+  void add(uint32_t user, const spirv::EditableInstruction& instruction) {
     auto& targets = edges_[user];
     for (const uint16_t index : instruction.uses) {
       if (edges_.contains(instruction[index])) targets.insert(instruction[index]);
@@ -50,30 +51,31 @@ class UseGraph {
   std::vector<uint32_t> id_operands_;
 };
 
-void remove_lines(SpirvModule& module) {
+void remove_lines(spirv::EditableModule& module) {
   module.strings.clear();
-  module.for_each_list([](Instructions& list) {
-    std::erase_if(list, [](const Instruction& instruction) {
+  module.for_each_list([](spirv::Section& list) {
+    std::erase_if(list, [](const spirv::EditableInstruction& instruction) {
       return instruction.opcode() == SpvOpLine || instruction.opcode() == SpvOpNoLine;
     });
   });
 }
 
 // Local memory has no initial value, but compilers write an undefined one, which Mesa refuses.
-void remove_local_initialisers(SpirvModule& module) {
-  for (Instruction& global : module.globals) {
+void remove_local_initialisers(spirv::EditableModule& module) {
+  for (spirv::EditableInstruction& global : module.globals) {
     if (global.opcode() != SpvOpVariable || global[3] != SpvStorageClassWorkgroup) continue;
     global.words.resize(4);
     global.uses.resize(1);
   }
 }
 
-void remove_unreachable(SpirvModule& module, const UseGraph& graph) {
+void remove_unreachable(spirv::EditableModule& module, const UseGraph& graph) {
   const auto linkages = module.linkages();
   std::vector<uint32_t> roots;
-  for (const Instruction& entry_point : module.entry_points) roots.push_back(entry_point[2]);
+  for (const spirv::EditableInstruction& entry_point : module.entry_points)
+    roots.push_back(entry_point[2]);
   // An unused program-scope variable still counts in the size that the program reports.
-  for (const Instruction& global : module.globals) {
+  for (const spirv::EditableInstruction& global : module.globals) {
     if (global.opcode() != SpvOpVariable || global[3] != SpvStorageClassCrossWorkgroup) continue;
     const auto linkage = linkages.find(global.result());
     if (linkage == linkages.end() || linkage->second.type != SpvLinkageTypeImport) {
@@ -83,24 +85,24 @@ void remove_unreachable(SpirvModule& module, const UseGraph& graph) {
   const auto used = graph.reachable(std::move(roots));
   std::erase_if(module.functions,
                 [&](auto& function) { return !used.contains(function.front().result()); });
-  std::erase_if(module.globals, [&](const Instruction& global) {
+  std::erase_if(module.globals, [&](const spirv::EditableInstruction& global) {
     return !used.contains(global.result_index != 0 ? global.result() : global[1]);
   });
-  std::erase_if(module.decorations, [&](const Instruction& decoration) {
+  std::erase_if(module.decorations, [&](const spirv::EditableInstruction& decoration) {
     return decoration.is_decoration(SpvDecorationLinkageAttributes) &&
            linkages.contains(decoration[1]);
   });
 }
 
-void list_interfaces(SpirvModule& module, const UseGraph& graph) {
+void list_interfaces(spirv::EditableModule& module, const UseGraph& graph) {
   std::unordered_set<uint32_t> variables;
-  for (const Instruction& global : module.globals) {
+  for (const spirv::EditableInstruction& global : module.globals) {
     if (global.opcode() != SpvOpVariable) continue;
     if (module.version >= version_1_4 || global[3] == SpvStorageClassInput) {
       variables.insert(global.result());
     }
   }
-  for (Instruction& entry_point : module.entry_points) {
+  for (spirv::EditableInstruction& entry_point : module.entry_points) {
     entry_point.words.resize(entry_point.view().after_text(3));
     entry_point.uses.resize(1);
     std::vector<uint32_t> interface;
@@ -112,19 +114,21 @@ void list_interfaces(SpirvModule& module, const UseGraph& graph) {
   }
 }
 
-void remove_stray_annotations(SpirvModule& module) {
+void remove_stray_annotations(spirv::EditableModule& module) {
   std::vector<bool> defined(module.bound);
-  module.for_each_list([&](const Instructions& list) {
-    for (const Instruction& instruction : list) defined[instruction.result()] = true;
+  module.for_each_list([&](const spirv::Section& list) {
+    for (const spirv::EditableInstruction& instruction : list) defined[instruction.result()] = true;
   });
-  const auto is_stray = [&](const Instruction& annotation) { return !defined[annotation[1]]; };
+  const auto is_stray = [&](const spirv::EditableInstruction& annotation) {
+    return !defined[annotation[1]];
+  };
   std::erase_if(module.names, is_stray);
   std::erase_if(module.decorations, is_stray);
 }
 
 }  // namespace
 
-void finish(SpirvModule& module, ModuleKind kind) {
+void finish(spirv::EditableModule& module, ModuleKind kind) {
   remove_lines(module);
   remove_local_initialisers(module);
   const UseGraph graph(module);
@@ -138,11 +142,13 @@ void finish(SpirvModule& module, ModuleKind kind) {
   remove_stray_annotations(module);
 }
 
-void forbid_contraction(SpirvModule& module) {
-  std::erase_if(module.execution_modes,
-                [](const Instruction& mode) { return mode[2] == SpvExecutionModeContractionOff; });
-  for (const Instruction& entry_point : module.entry_points) {
-    Instruction& mode = module.execution_modes.emplace_back(Instruction::make(SpvOpExecutionMode));
+void forbid_contraction(spirv::EditableModule& module) {
+  std::erase_if(module.execution_modes, [](const spirv::EditableInstruction& mode) {
+    return mode[2] == SpvExecutionModeContractionOff;
+  });
+  for (const spirv::EditableInstruction& entry_point : module.entry_points) {
+    spirv::EditableInstruction& mode =
+        module.execution_modes.emplace_back(spirv::EditableInstruction::make(SpvOpExecutionMode));
     mode.append_id(entry_point[2]).words.push_back(SpvExecutionModeContractionOff);
   }
 }

@@ -7,9 +7,9 @@ namespace trefoil::compiler {
 
 // Brings a module to the form that module.h promises for its kind. Source lines go, since the
 // symbol table has them by now.
-void finish(SpirvModule& module, ModuleKind kind);
+void finish(spirv::EditableModule& module, ModuleKind kind);
 
 // Forbids fusing a multiply and an add in every kernel.
-void forbid_contraction(SpirvModule& module);
+void forbid_contraction(spirv::EditableModule& module);
 
 }  // namespace trefoil::compiler

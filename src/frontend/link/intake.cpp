@@ -20,10 +20,10 @@ bool is_debug_set(std::string_view name) {
 // Mesa refuses debug instruction sets, and the validator refuses much of what compilers put in
 // them.
 std::vector<uint32_t> without_debug_sets(std::span<const uint32_t> module) {
-  const auto instructions = instructions_of(module);
-  std::vector<uint32_t> words(module.begin(), module.begin() + spirv_header_words);
+  const auto instructions = spirv::instructions_of(module);
+  std::vector<uint32_t> words(module.begin(), module.begin() + spirv::header_words);
   std::unordered_set<uint32_t> debug_sets;
-  for (const InstructionView instruction : instructions) {
+  for (const spirv::Instruction instruction : instructions) {
     if (instruction.opcode() == SpvOpExtInstImport && instruction.text(2) != "OpenCL.std") {
       if (!is_debug_set(instruction.text(2))) {
         throw BadInput(concat("OpenCL has no instruction set '", instruction.text(2), "'"));
@@ -56,12 +56,12 @@ void run_pass(std::vector<uint32_t>& words, spvtools::Optimizer::PassToken pass)
   });
 }
 
-void check_environment(const SpirvModule& module) {
-  const Instruction& model = module.memory_model.front();
+void check_environment(const spirv::EditableModule& module) {
+  const spirv::EditableInstruction& model = module.memory_model.front();
   if (model[1] != SpvAddressingModelPhysical64 || model[2] != SpvMemoryModelOpenCL) {
     throw BadInput("the SPIR-V module must have the Physical64 and OpenCL memory model");
   }
-  for (const Instruction& entry_point : module.entry_points) {
+  for (const spirv::EditableInstruction& entry_point : module.entry_points) {
     if (entry_point[1] != SpvExecutionModelKernel) {
       throw BadInput(concat("entry point '", entry_point.view().text(3), "' is not a kernel"));
     }
@@ -69,9 +69,9 @@ void check_environment(const SpirvModule& module) {
 }
 
 // The validator checks the indices of an access chain but not its element, and Mesa trusts both.
-void check_elements(const SpirvModule& module) {
+void check_elements(const spirv::EditableModule& module) {
   std::unordered_set<uint32_t> integers;  // Types, and values of those types.
-  const auto check = [&](const Instruction& instruction) {
+  const auto check = [&](const spirv::EditableInstruction& instruction) {
     const SpvOp opcode = instruction.opcode();
     if (opcode == SpvOpTypeInt || (instruction.result_index == 2 && opcode != SpvOpFunction &&
                                    integers.contains(instruction[1]))) {
@@ -83,19 +83,19 @@ void check_elements(const SpirvModule& module) {
     }
   };
   std::ranges::for_each(module.globals, check);
-  for (const Instructions& function : module.functions) std::ranges::for_each(function, check);
+  for (const spirv::Section& function : module.functions) std::ranges::for_each(function, check);
 }
 
 // The SpecId of each constant that has one.
-std::unordered_map<uint32_t, uint32_t> spec_ids(const SpirvModule& module) {
+std::unordered_map<uint32_t, uint32_t> spec_ids(const spirv::EditableModule& module) {
   std::unordered_map<uint32_t, uint32_t> ids;
-  for (const Instruction& decoration : module.decorations) {
+  for (const spirv::EditableInstruction& decoration : module.decorations) {
     if (decoration.is_decoration(SpvDecorationSpecId)) ids[decoration[1]] = decoration[3];
   }
   return ids;
 }
 
-void freeze(Instruction& constant, const uint64_t* value) {
+void freeze(spirv::EditableInstruction& constant, const uint64_t* value) {
   switch (constant.opcode()) {
     case SpvOpSpecConstantTrue:
     case SpvOpSpecConstantFalse: {
@@ -113,13 +113,13 @@ void freeze(Instruction& constant, const uint64_t* value) {
 }
 
 // Mesa folds operations on constants itself, but our size checks come first.
-bool has_computed_size(const SpirvModule& module) {
+bool has_computed_size(const spirv::EditableModule& module) {
   std::unordered_set<uint32_t> computed;
-  const auto uses_computed = [&](const Instruction& instruction) {
+  const auto uses_computed = [&](const spirv::EditableInstruction& instruction) {
     return std::ranges::any_of(instruction.uses,
                                [&](auto index) { return computed.contains(instruction[index]); });
   };
-  for (const Instruction& global : module.globals) {
+  for (const spirv::EditableInstruction& global : module.globals) {
     if (global.opcode() == SpvOpSpecConstantOp) computed.insert(global.result());
     if (global.opcode() == SpvOpTypeArray && uses_computed(global)) return true;
   }
@@ -128,7 +128,7 @@ bool has_computed_size(const SpirvModule& module) {
 
 }  // namespace
 
-SpirvModule take_in(std::span<const uint32_t> input) {
+spirv::EditableModule take_in(std::span<const uint32_t> input) {
   std::vector<uint32_t> words = without_debug_sets(input);
   const uint32_t major = words[1] >> 16;
   const uint32_t minor = words[1] >> 8 & 0xff;
@@ -138,22 +138,22 @@ SpirvModule take_in(std::span<const uint32_t> input) {
   }
   spvtools::SpirvTools tools(environment);
   use(tools, [&] { return tools.Validate(words); });
-  if (std::ranges::any_of(instructions_of(words), [](InstructionView instruction) {
+  if (std::ranges::any_of(spirv::instructions_of(words), [](spirv::Instruction instruction) {
         return instruction.opcode() == SpvOpDecorationGroup;
       })) {
     run_pass(words, spvtools::CreateFlattenDecorationPass());
   }
-  SpirvModule module = SpirvModule::parse(words);
+  spirv::EditableModule module = spirv::EditableModule::parse(words);
   check_environment(module);
   check_elements(module);
   return module;
 }
 
-std::vector<Constant> constant_sizes(const SpirvModule& module) {
+std::vector<Constant> constant_sizes(const spirv::EditableModule& module) {
   const auto ids = spec_ids(module);
-  TypeTable types;
+  spirv::TypeTable types;
   std::vector<Constant> sizes;
-  for (const Instruction& global : module.globals) {
+  for (const spirv::EditableInstruction& global : module.globals) {
     types.add(global.view());
     if (const auto id = ids.find(global.result()); id != ids.end()) {
       sizes.push_back({id->second, types[global[1]].size});
@@ -162,11 +162,11 @@ std::vector<Constant> constant_sizes(const SpirvModule& module) {
   return sizes;
 }
 
-void specialize(SpirvModule& module, std::span<const Constant> values) {
+void specialize(spirv::EditableModule& module, std::span<const Constant> values) {
   const auto ids = spec_ids(module);
   std::unordered_map<uint32_t, const uint64_t*> by_spec_id;
   for (const Constant& constant : values) by_spec_id[constant.id] = &constant.value;
-  for (Instruction& global : module.globals) {
+  for (spirv::EditableInstruction& global : module.globals) {
     const auto id = ids.find(global.result());
     freeze(global, id == ids.end() ? nullptr : by_spec_id[id->second]);
   }
@@ -175,7 +175,7 @@ void specialize(SpirvModule& module, std::span<const Constant> values) {
   if (has_computed_size(module)) {
     std::vector<uint32_t> words = module.assemble();
     run_pass(words, spvtools::CreateFoldSpecConstantOpAndCompositePass());
-    module = SpirvModule::parse(words);
+    module = spirv::EditableModule::parse(words);
   }
 }
 

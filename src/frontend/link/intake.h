@@ -13,12 +13,12 @@ namespace trefoil::compiler {
 
 // Validates a module, and gives it without debug instruction sets and decoration groups. Throws
 // BadInput.
-SpirvModule take_in(std::span<const uint32_t> words);
+spirv::EditableModule take_in(std::span<const uint32_t> words);
 
 // The size in bytes of each specialization constant.
-std::vector<Constant> constant_sizes(const SpirvModule& module);
+std::vector<Constant> constant_sizes(const spirv::EditableModule& module);
 
 // Makes every specialization constant a plain one, with its value from `values` or its default.
-void specialize(SpirvModule& module, std::span<const Constant> values);
+void specialize(spirv::EditableModule& module, std::span<const Constant> values);
 
 }  // namespace trefoil::compiler

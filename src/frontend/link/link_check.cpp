@@ -36,7 +36,7 @@ llvm::StringRef base_name(const Symbol& symbol) {
 }
 
 bool types_agree(std::string_view first, std::string_view second) {
-  const size_t known = std::min(first.find(unknown_mark), second.find(unknown_mark));
+  const size_t known = std::min(first.find(spirv::unknown_mark), second.find(spirv::unknown_mark));
   return first.substr(0, known) == second.substr(0, known);
 }
 

@@ -14,37 +14,40 @@ namespace {
 // Appends modules with their ids renumbered, and with equal types and constants made one.
 class Merge {
  public:
-  void add(SpirvModule& input) {
+  void add(spirv::EditableModule& input) {
     ids_.assign(input.bound, 0);
     merged_away_.clear();
     decorations_.clear();
-    for (const Instruction& decoration : input.decorations) {
+    for (const spirv::EditableInstruction& decoration : input.decorations) {
       if (!decoration.is_decoration(SpvDecorationLinkageAttributes)) {
         decorations_[decoration[1]] += bytes_of(decoration.view().from(2));
       }
     }
     output_.version = std::max(output_.version, input.version);
     for (const auto section :
-         {&SpirvModule::capabilities, &SpirvModule::extensions, &SpirvModule::instruction_sets,
-          &SpirvModule::memory_model, &SpirvModule::globals}) {
-      for (Instruction& instruction : input.*section) add_once(instruction, output_.*section);
+         {&spirv::EditableModule::capabilities, &spirv::EditableModule::extensions,
+          &spirv::EditableModule::instruction_sets, &spirv::EditableModule::memory_model,
+          &spirv::EditableModule::globals}) {
+      for (spirv::EditableInstruction& instruction : input.*section)
+        add_once(instruction, output_.*section);
     }
-    for (const auto section : {&SpirvModule::entry_points, &SpirvModule::execution_modes,
-                               &SpirvModule::names, &SpirvModule::decorations}) {
-      for (Instruction& instruction : input.*section) {
+    for (const auto section :
+         {&spirv::EditableModule::entry_points, &spirv::EditableModule::execution_modes,
+          &spirv::EditableModule::names, &spirv::EditableModule::decorations}) {
+      for (spirv::EditableInstruction& instruction : input.*section) {
         if (instruction.opcode() != SpvOpEntryPoint && merged_away_.contains(instruction[1]))
           continue;
         renumber(instruction);
         (output_.*section).push_back(std::move(instruction));
       }
     }
-    for (Instructions& function : input.functions) {
-      for (Instruction& instruction : function) renumber(instruction);
+    for (spirv::Section& function : input.functions) {
+      for (spirv::EditableInstruction& instruction : function) renumber(instruction);
       output_.functions.push_back(std::move(function));
     }
   }
 
-  SpirvModule take() { return std::move(output_); }
+  spirv::EditableModule take() { return std::move(output_); }
 
  private:
   void renumber(uint32_t& id) {
@@ -52,12 +55,12 @@ class Merge {
     id = ids_[id];
   }
 
-  void renumber(Instruction& instruction) {
+  void renumber(spirv::EditableInstruction& instruction) {
     for (const uint16_t index : instruction.uses) renumber(instruction.words[index]);
     if (instruction.result_index != 0) renumber(instruction.words[instruction.result_index]);
   }
 
-  void add_once(Instruction& instruction, Instructions& section) {
+  void add_once(spirv::EditableInstruction& instruction, spirv::Section& section) {
     const uint32_t result = instruction.result();
     // A pointer that was declared forward already has its new id.
     const bool is_distinct = ids_[result] != 0 || (instruction.opcode() == SpvOpVariable &&
@@ -75,7 +78,7 @@ class Merge {
     section.push_back(std::move(instruction));
   }
 
-  SpirvModule output_;
+  spirv::EditableModule output_;
   std::unordered_map<std::string, uint32_t> known_;
   // These are by the ids of the current input.
   std::vector<uint32_t> ids_;
@@ -87,12 +90,12 @@ class Merge {
 // cast is put between them.
 class Binding {
  public:
-  explicit Binding(SpirvModule& module) : module_(module) {
-    for (const Instruction& global : module.globals) {
+  explicit Binding(spirv::EditableModule& module) : module_(module) {
+    for (const spirv::EditableInstruction& global : module.globals) {
       types_.add(global.view());
       if (global.opcode() == SpvOpVariable) type_of_[global.result()] = global[1];
     }
-    for (const Instructions& function : module.functions) {
+    for (const spirv::Section& function : module.functions) {
       type_of_[function.front().result()] = function.front()[4];
     }
     const auto linkages = module.linkages();
@@ -113,23 +116,24 @@ class Binding {
   }
 
   void apply() {
-    const auto is_replaced = [&](const Instruction& instruction) {
+    const auto is_replaced = [&](const spirv::EditableInstruction& instruction) {
       return definition_of_.contains(instruction.result());
     };
     std::erase_if(module_.functions, [&](auto& function) { return is_replaced(function.front()); });
     std::erase_if(module_.globals, is_replaced);
-    Instructions casts;
-    for (Instruction& global : module_.globals) bind_variables(global, casts, true);
+    spirv::Section casts;
+    for (spirv::EditableInstruction& global : module_.globals) bind_variables(global, casts, true);
     std::ranges::move(casts, std::back_inserter(module_.globals));
-    for (Instructions& function : module_.functions) bind(function);
+    for (spirv::Section& function : module_.functions) bind(function);
   }
 
  private:
-  static Instruction cast(uint32_t type, uint32_t result, uint32_t value) {
-    return Instruction::make_value(SpvOpBitcast, type, result).append_id(value);
+  static spirv::EditableInstruction cast(uint32_t type, uint32_t result, uint32_t value) {
+    return spirv::EditableInstruction::make_value(SpvOpBitcast, type, result).append_id(value);
   }
 
-  void bind_variables(Instruction& instruction, Instructions& casts, bool as_constant) {
+  void bind_variables(spirv::EditableInstruction& instruction, spirv::Section& casts,
+                      bool as_constant) {
     for (const uint16_t index : instruction.uses) {
       uint32_t& id = instruction.words[index];
       const auto found = definition_of_.find(id);
@@ -137,14 +141,14 @@ class Binding {
       const uint32_t type = type_of_[id];
       id = found->second;
       if (type == type_of_[id]) continue;
-      Instruction& cast = casts.emplace_back(Instruction::make_value(
+      spirv::EditableInstruction& cast = casts.emplace_back(spirv::EditableInstruction::make_value(
           as_constant ? SpvOpSpecConstantOp : SpvOpBitcast, type, module_.bound++));
       if (as_constant) cast.words.push_back(SpvOpBitcast);
       id = cast.append_id(id).result();
     }
   }
 
-  void bind_call(Instruction call, Instructions& body) {
+  void bind_call(spirv::EditableInstruction call, spirv::Section& body) {
     const std::vector<uint32_t>& declared = types_[type_of_[call[3]]].signature;
     call.words[3] = definition_of_[call[3]];
     const std::vector<uint32_t>& defined = types_[type_of_[call[3]]].signature;
@@ -160,29 +164,30 @@ class Binding {
     body.push_back(cast(declared[0], result, module_.bound++));
   }
 
-  void bind(Instructions& function) {
-    Instructions body;
-    Instructions casts;
-    for (Instruction& instruction : function) {
+  void bind(spirv::Section& function) {
+    spirv::Section body;
+    spirv::Section casts;
+    for (spirv::EditableInstruction& instruction : function) {
       if (instruction.opcode() == SpvOpFunctionCall && definition_of_.contains(instruction[3])) {
         bind_call(std::move(instruction), body);
       } else {
         body.push_back(std::move(instruction));
       }
     }
-    for (Instruction& instruction : body) bind_variables(instruction, casts, false);
+    for (spirv::EditableInstruction& instruction : body) bind_variables(instruction, casts, false);
     // The first block reaches every use, and its variables must stay at its start.
-    const auto start = std::ranges::find_if(body, [](const Instruction& instruction) {
-      const SpvOp opcode = instruction.opcode();
-      return opcode != SpvOpFunction && opcode != SpvOpFunctionParameter && opcode != SpvOpLabel &&
-             opcode != SpvOpVariable;
-    });
+    const auto start =
+        std::ranges::find_if(body, [](const spirv::EditableInstruction& instruction) {
+          const SpvOp opcode = instruction.opcode();
+          return opcode != SpvOpFunction && opcode != SpvOpFunctionParameter &&
+                 opcode != SpvOpLabel && opcode != SpvOpVariable;
+        });
     body.insert(start, casts.begin(), casts.end());
     function = std::move(body);
   }
 
-  SpirvModule& module_;
-  TypeTable types_;
+  spirv::EditableModule& module_;
+  spirv::TypeTable types_;
   std::unordered_map<uint32_t, uint32_t> type_of_;
   std::unordered_map<uint32_t, uint32_t> definition_of_;
 };
@@ -190,24 +195,24 @@ class Binding {
 // An initialiser may now name a variable of a later input, which must come before it.
 class GlobalOrder {
  public:
-  explicit GlobalOrder(Instructions& globals) : unsorted_(std::move(globals)), sorted_(globals) {
+  explicit GlobalOrder(spirv::Section& globals) : unsorted_(std::move(globals)), sorted_(globals) {
     sorted_.clear();
-    for (Instruction& global : unsorted_) pending_[global.result()] = &global;
+    for (spirv::EditableInstruction& global : unsorted_) pending_[global.result()] = &global;
     pending_.erase(0);
   }
 
   void sort() {
     // Types keep their order, which forward pointers depend on.
-    for (Instruction& global : unsorted_) {
+    for (spirv::EditableInstruction& global : unsorted_) {
       if (global.result_index == 2 && has_pending_operand(global)) continue;
       pending_.erase(global.result());
       sorted_.push_back(global);
     }
-    for (const Instruction& global : unsorted_) place(global.result());
+    for (const spirv::EditableInstruction& global : unsorted_) place(global.result());
   }
 
  private:
-  bool has_pending_operand(const Instruction& global) const {
+  bool has_pending_operand(const spirv::EditableInstruction& global) const {
     return std::ranges::any_of(global.uses,
                                [&](uint16_t index) { return pending_.contains(global[index]); });
   }
@@ -215,26 +220,27 @@ class GlobalOrder {
   void place(uint32_t id) {
     const auto entry = pending_.extract(id);
     if (!entry) return;
-    const Instruction& global = *entry.mapped();
+    const spirv::EditableInstruction& global = *entry.mapped();
     for (const uint16_t index : global.uses) place(global[index]);
     sorted_.push_back(global);
   }
 
-  Instructions unsorted_;
-  Instructions& sorted_;
-  std::unordered_map<uint32_t, const Instruction*> pending_;
+  spirv::Section unsorted_;
+  spirv::Section& sorted_;
+  std::unordered_map<uint32_t, const spirv::EditableInstruction*> pending_;
 };
 
-bool is_declaration(const Instructions& function) {
-  return std::ranges::find(function, SpvOpLabel, &Instruction::opcode) == function.end();
+bool is_declaration(const spirv::Section& function) {
+  return std::ranges::find(function, SpvOpLabel, &spirv::EditableInstruction::opcode) ==
+         function.end();
 }
 
 }  // namespace
 
-SpirvModule link_modules(std::vector<SpirvModule> inputs) {
+spirv::EditableModule link_modules(std::vector<spirv::EditableModule> inputs) {
   Merge merge;
-  for (SpirvModule& input : inputs) merge.add(input);
-  SpirvModule module = merge.take();
+  for (spirv::EditableModule& input : inputs) merge.add(input);
+  spirv::EditableModule module = merge.take();
   Binding(module).apply();
   GlobalOrder(module.globals).sort();
   std::stable_partition(module.functions.begin(), module.functions.end(), is_declaration);

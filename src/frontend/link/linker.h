@@ -11,6 +11,6 @@
 namespace trefoil::compiler {
 
 // Joins modules, and binds each import that has a definition. check_link() must have passed.
-SpirvModule link_modules(std::vector<SpirvModule> inputs);
+spirv::EditableModule link_modules(std::vector<spirv::EditableModule> inputs);
 
 }  // namespace trefoil::compiler

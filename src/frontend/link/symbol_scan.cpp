@@ -30,29 +30,33 @@ std::vector<std::string> split_list(std::string_view list) {
 
 class Scan {
  public:
-  Scan(const SpirvModule& module, const std::string& unit_name)
+  Scan(const spirv::EditableModule& module, const std::string& unit_name)
       : module_(module), linkages_(module.linkages()), nowhere_{.file = unit_name} {
-    for (const Instruction& name : module.names) names_[name[1]] = name.view().text(2);
-    for (const Instruction& text : module.strings) strings_[text[1]] = text.view().text(2);
-    for (const Instruction& decoration : module.decorations) types_.add(decoration.view());
-    for (const Instruction& global : module.globals) note_uses(global);
-    for (const Instructions& function : module.functions) {
+    for (const spirv::EditableInstruction& name : module.names)
+      names_[name[1]] = name.view().text(2);
+    for (const spirv::EditableInstruction& text : module.strings)
+      strings_[text[1]] = text.view().text(2);
+    for (const spirv::EditableInstruction& decoration : module.decorations)
+      types_.add(decoration.view());
+    for (const spirv::EditableInstruction& global : module.globals) note_uses(global);
+    for (const spirv::Section& function : module.functions) {
       functions_[function.front().result()] = &function;
-      for (const Instruction& instruction : function) note_uses(instruction);
+      for (const spirv::EditableInstruction& instruction : function) note_uses(instruction);
     }
   }
 
   std::vector<Symbol> symbols() {
     line_ = nowhere_;
-    for (const Instruction& global : module_.globals) add_global(global);
-    for (const Instructions& function : module_.functions) add_function(function.front());
-    for (const Instruction& entry_point : module_.entry_points) add_kernel(entry_point);
-    for (const Instructions& function : module_.functions) add_references(function);
+    for (const spirv::EditableInstruction& global : module_.globals) add_global(global);
+    for (const spirv::Section& function : module_.functions) add_function(function.front());
+    for (const spirv::EditableInstruction& entry_point : module_.entry_points)
+      add_kernel(entry_point);
+    for (const spirv::Section& function : module_.functions) add_references(function);
     return std::move(symbols_);
   }
 
  private:
-  void note_uses(const Instruction& instruction) {
+  void note_uses(const spirv::EditableInstruction& instruction) {
     for (const uint16_t index : instruction.uses) {
       if (linkages_.contains(instruction[index])) used_.insert(instruction[index]);
     }
@@ -72,7 +76,7 @@ class Scan {
     return &symbols_.emplace_back(std::move(symbol));
   }
 
-  void follow_line(const Instruction& instruction) {
+  void follow_line(const spirv::EditableInstruction& instruction) {
     if (instruction.opcode() == SpvOpLine) {
       line_ = {strings_[instruction[1]], instruction[2], instruction[3]};
     } else if (instruction.opcode() == SpvOpNoLine) {
@@ -81,7 +85,7 @@ class Scan {
   }
 
   // The symbols that an instruction names, directly or through constants.
-  std::set<uint32_t> mentioned(const Instruction& instruction) const {
+  std::set<uint32_t> mentioned(const spirv::EditableInstruction& instruction) const {
     std::set<uint32_t> result;
     for (const uint16_t index : instruction.uses) {
       const uint32_t id = instruction[index];
@@ -94,7 +98,7 @@ class Scan {
     return result;
   }
 
-  void add_global(const Instruction& global) {
+  void add_global(const spirv::EditableInstruction& global) {
     types_.add(global.view());
     follow_line(global);
     auto targets = mentioned(global);
@@ -114,14 +118,14 @@ class Scan {
   }
 
   // Built-ins, string literals and the compiler's own tables are no symbols.
-  bool is_named_variable(const Instruction& global) {
+  bool is_named_variable(const spirv::EditableInstruction& global) {
     if (global.opcode() != SpvOpVariable || global[3] == SpvStorageClassInput) return false;
     const std::string& name = names_[global.result()];
     return linkages_.contains(global.result()) ||
            !(name.empty() || name.starts_with('.') || name.starts_with("__const."));
   }
 
-  void add_function(const Instruction& header) {
+  void add_function(const spirv::EditableInstruction& header) {
     Symbol* symbol = add_symbol(header.result(), SymbolKind::function);
     if (!symbol) return;
     std::string parameters;
@@ -137,7 +141,7 @@ class Scan {
 
   // The translator gives a kernel an entry point that only calls an exported function of the same
   // name. The two are one symbol.
-  void add_kernel(const Instruction& entry_point) {
+  void add_kernel(const spirv::EditableInstruction& entry_point) {
     const std::string name = entry_point.view().text(3);
     const uint32_t function = entry_point[2];
     uint32_t index = indices_.at(function);
@@ -169,11 +173,12 @@ class Scan {
     return {};
   }
 
-  std::vector<ArgumentDeclaration> arguments(const std::string& kernel, const Instructions& body) {
+  std::vector<ArgumentDeclaration> arguments(const std::string& kernel,
+                                             const spirv::Section& body) {
     const auto types = listed(concat("kernel_arg_type.", kernel, "."));
     const auto qualifiers = listed(concat("kernel_arg_type_qual.", kernel, "."));
     std::vector<ArgumentDeclaration> result;
-    for (const Instruction& parameter : body) {
+    for (const spirv::EditableInstruction& parameter : body) {
       if (parameter.opcode() != SpvOpFunctionParameter) continue;
       const size_t index = result.size();
       const auto has = [&](const char* word) {
@@ -186,13 +191,13 @@ class Scan {
     return result;
   }
 
-  std::string type_name(const Type& type) const {
+  std::string type_name(const spirv::Type& type) const {
     if (type.opcode == SpvOpTypeImage) return type.spelling.substr(type.spelling.find("image"));
     if (type.opcode != SpvOpTypePointer) return type.spelling;
     return types_[type.element].spelling + (type.storage == SpvStorageClassFunction ? "" : "*");
   }
 
-  void add_references(const Instructions& function) {
+  void add_references(const spirv::Section& function) {
     const uint32_t id = function.front().result();
     if (!indices_.contains(id)) return;
     const auto wrapped = wrapped_.find(id);
@@ -201,7 +206,7 @@ class Scan {
     std::set<std::tuple<uint32_t, uint32_t, uint32_t>> seen;
     // A line may stand just before the function, and so at the end of the one before it.
     if (symbol.position.line == 0) symbol.position = line_;
-    for (const Instruction& instruction : function) {
+    for (const spirv::EditableInstruction& instruction : function) {
       follow_line(instruction);
       if (instruction.opcode() == SpvOpFunctionEnd) line_ = nowhere_;
       if (symbol.position.line == 0 && &instruction != &function.back()) symbol.position = line_;
@@ -214,16 +219,16 @@ class Scan {
     }
   }
 
-  const SpirvModule& module_;
-  const std::unordered_map<uint32_t, LinkageAttributes> linkages_;
+  const spirv::EditableModule& module_;
+  const std::unordered_map<uint32_t, spirv::LinkageAttributes> linkages_;
   const Position nowhere_;
   Position line_;
-  TypeTable types_;
+  spirv::TypeTable types_;
   std::vector<Symbol> symbols_;
   std::unordered_set<uint32_t> used_;
   std::unordered_map<uint32_t, std::string> names_;
   std::unordered_map<uint32_t, std::string> strings_;
-  std::unordered_map<uint32_t, const Instructions*> functions_;
+  std::unordered_map<uint32_t, const spirv::Section*> functions_;
   // Each of these gives indices into `symbols_`.
   std::unordered_map<uint32_t, uint32_t> indices_;
   std::unordered_map<uint32_t, uint32_t> wrapped_;
@@ -237,7 +242,7 @@ void forget_guessed_targets(Symbol& symbol) {
   for (std::string& type : symbol.shape) {
     const bool is_parameter = &type != &symbol.shape.front();
     if (std::ranges::count(type, '*') <= (is_parameter ? 1 : 0)) continue;
-    type = concat(type.substr(0, type.find(' ') + 1), unknown_mark);
+    type = concat(type.substr(0, type.find(' ') + 1), spirv::unknown_mark);
   }
 }
 
@@ -245,7 +250,7 @@ void apply(const Declaration& declaration, const std::vector<Symbol>& symbols, S
   if (!typed_pointers) forget_guessed_targets(symbol);
   if (declaration.has_other_type) {
     std::string& type = symbol.shape.at(0);
-    type = concat(type.substr(0, type.find(' ') + 1), unknown_mark);
+    type = concat(type.substr(0, type.find(' ') + 1), spirv::unknown_mark);
   }
   symbol.display_name = declaration.display_name;
   symbol.position = declaration.position;
@@ -270,7 +275,7 @@ void apply(const Declaration& declaration, const std::vector<Symbol>& symbols, S
 
 }  // namespace
 
-std::vector<Symbol> scan_symbols(const SpirvModule& module, const std::string& unit_name,
+std::vector<Symbol> scan_symbols(const spirv::EditableModule& module, const std::string& unit_name,
                                  const Declarations& declarations) {
   std::vector<Symbol> symbols = Scan(module, unit_name).symbols();
   for (Symbol& symbol : symbols) {

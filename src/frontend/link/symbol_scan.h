@@ -27,7 +27,7 @@ using Declarations = std::unordered_map<std::string, Declaration>;  // By the li
 
 // The symbols and references are the module's, so code that was never emitted causes no error.
 // Their positions and spellings come from `declarations`, or else from what the module has.
-std::vector<Symbol> scan_symbols(const SpirvModule& module, const std::string& unit_name,
+std::vector<Symbol> scan_symbols(const spirv::EditableModule& module, const std::string& unit_name,
                                  const Declarations& declarations);
 
 }  // namespace trefoil::compiler

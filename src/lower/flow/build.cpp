@@ -17,15 +17,14 @@ const nir_call_instr* as_end_of_block(nir_instr* instruction) {
   if (instruction->type != nir_instr_type_call) return nullptr;
   const nir_call_instr* call = nir_instr_as_call(instruction);
   const char* name = call->callee->name;
-  return name != nullptr && std::string_view(name) == spirv::Slice::end_of_block_name ? call
-                                                                                      : nullptr;
+  return name != nullptr && std::string_view(name) == Slice::end_of_block_name ? call : nullptr;
 }
 
 class Function {
  public:
   explicit Function(nir_function_impl* code) : builder_(nir_builder_create(code)) {}
 
-  void build(const spirv::Slice& slice) {
+  void build(const Slice& slice) {
     const std::optional<size_t> graph = find_blocks();
     if (!graph) return;
     nir_foreach_instr_safe(instruction, nir_start_block(b->impl)) nir_instr_remove(instruction);
@@ -123,7 +122,7 @@ class Function {
 
 }  // namespace
 
-void build_control_flow(nir_shader* shader, const spirv::Slice& slice) {
+void build_control_flow(nir_shader* shader, const Slice& slice) {
   nir_foreach_function_impl(code, shader) Function(code).build(slice);
 }
 

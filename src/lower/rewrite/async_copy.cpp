@@ -4,14 +4,14 @@ namespace trefoil::lower {
 
 // The group's work-items share out the elements and copy them at once, so that waiting for the
 // event is a barrier, which is what Mesa makes of it.
-bool rewrite_async_copy(spirv::Slice& slice, spirv::Instruction instruction) {
+bool rewrite_async_copy(Slice& slice, Instruction instruction) {
   if (instruction.opcode() != SpvOpGroupAsyncCopy) return false;
-  const spirv::Module& module = slice.module();
-  const spirv::Instruction destination = module.type_of(instruction[4]);
+  const spirv::ModuleIndex& module = slice.module();
+  const Instruction destination = module.type_of(instruction[4]);
   const nir_variable_mode to_mode = mode_of(destination);
   const nir_variable_mode from_mode = mode_of(module.type_of(instruction[5]));
 
-  spirv::Instruction scalar = module.definition(destination[3]);
+  Instruction scalar = module.definition(destination[3]);
   unsigned components = 1;
   if (scalar.opcode() == SpvOpTypeVector) {
     components = util_next_power_of_two(scalar[3]);

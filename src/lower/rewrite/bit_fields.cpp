@@ -53,8 +53,8 @@ nir_def* reverse(nir_builder* b, Operands operands, const glsl_type*) {
 
 }  // namespace
 
-bool rewrite_bit_field(spirv::Slice& slice, spirv::Instruction instruction) {
-  spirv::Expansion expansion;
+bool rewrite_bit_field(Slice& slice, Instruction instruction) {
+  Expansion expansion;
   switch (instruction.opcode()) {
     case SpvOpBitFieldInsert: expansion = insert; break;
     case SpvOpBitFieldSExtract: expansion = extract_signed; break;

@@ -26,7 +26,7 @@ struct Operand {
   }
 };
 
-Operand describe(const spirv::Module& module, spirv::Instruction type) {
+Operand describe(const spirv::ModuleIndex& module, Instruction type) {
   Operand operand;
   if (type.opcode() == SpvOpTypePointer) {
     operand.pointer = mode_of(type);
@@ -126,7 +126,7 @@ bool has_fma(const nir_shader_compiler_options& options, unsigned bit_size) {
 }
 
 // Outside the library it is never exact, so that a device which fuses on its own may do so.
-spirv::Expansion mad(const Setting& setting) {
+Expansion mad(const Setting& setting) {
   return [exact = setting.library_function != nullptr](
              nir_builder* b, std::span<nir_def* const> values, const glsl_type*) {
     b->exact = exact;
@@ -173,7 +173,7 @@ LibraryFunction choose_form(const BuiltIn& built_in, const Operand& first, bool 
 }
 
 // The library asks about the device, and reaches its rare paths, by calls with known names.
-bool rewrite_call_in_library(spirv::Slice& slice, spirv::Instruction call, const Setting& setting) {
+bool rewrite_call_in_library(Slice& slice, Instruction call, const Setting& setting) {
   const auto linkage = slice.module().decoration(call[3], SpvDecorationLinkageAttributes);
   if (!linkage) return false;
   const Target& target = setting.target;
@@ -202,17 +202,16 @@ bool rewrite_call_in_library(spirv::Slice& slice, spirv::Instruction call, const
 
 }  // namespace
 
-bool rewrite_built_in_call(spirv::Slice& slice, spirv::Instruction instruction,
-                           const Setting& setting) {
+bool rewrite_built_in_call(Slice& slice, Instruction instruction, const Setting& setting) {
   if (instruction.opcode() == SpvOpFunctionCall && setting.library_function != nullptr) {
     return rewrite_call_in_library(slice, instruction, setting);
   }
-  const spirv::Module& module = slice.module();
+  const spirv::ModuleIndex& module = slice.module();
   const bool is_remainder = instruction.opcode() == SpvOpFRem;
   const std::optional<uint32_t> opcode =
       is_remainder ? uint32_t{OpenCLLIB::Fmod} : module.opencl_instruction(instruction);
   if (!opcode) return false;
-  const spirv::Words ids = instruction.from(is_remainder ? 3 : 5);
+  const Words ids = instruction.from(is_remainder ? 3 : 5);
   switch (*opcode) {
     case OpenCLLIB::Mad: slice.expand(instruction, ids, mad(setting)); return true;
     case OpenCLLIB::SMad_sat: slice.expand(instruction, ids, signed_mad_sat); return true;
@@ -225,7 +224,7 @@ bool rewrite_built_in_call(spirv::Slice& slice, spirv::Instruction instruction,
   const Operand result = describe(module, module.type_of(instruction.result()));
   if (opcode == OpenCLLIB::Fma && has_fma(*setting.target.options, result.bit_size)) return false;
   std::vector<Operand> operands;
-  for (const spirv::Id id : ids) operands.push_back(describe(module, module.type_of(id)));
+  for (const Id id : ids) operands.push_back(describe(module, module.type_of(id)));
   LibraryFunction function =
       choose_form(*built_in, operands[0], module.is_global(ids.back()), setting);
   slice.expand(instruction, ids,

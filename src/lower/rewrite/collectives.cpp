@@ -115,7 +115,7 @@ nir_def* by_component(nir_builder* b, nir_def* value, Collect collect) {
 
 }  // namespace
 
-bool rewrite_collective(spirv::Slice& slice, spirv::Instruction instruction, const Target& target) {
+bool rewrite_collective(Slice& slice, Instruction instruction, const Target& target) {
   const SpvOp opcode = instruction.opcode();
   if (opcode < SpvOpGroupAll || opcode > SpvOpGroupSMax ||
       slice.module().integer_constant(instruction[3]) != SpvScopeWorkgroup) {

@@ -32,12 +32,12 @@ size_t scope_word(SpvOp opcode) {
 
 }  // namespace
 
-bool rewrite_memory_order(spirv::Slice& slice, spirv::Instruction instruction) {
+bool rewrite_memory_order(Slice& slice, Instruction instruction) {
   const SpvOp opcode = instruction.opcode();
   const size_t at = scope_word(opcode);
   if (at == 0) return false;
 
-  const spirv::Module& module = slice.module();
+  const spirv::ModuleIndex& module = slice.module();
   uint32_t scope = module.integer_constant(instruction[at]).value_or(SpvScopeDevice);
   if (scope == SpvScopeCrossDevice) scope = SpvScopeDevice;
   uint32_t semantics = module.integer_constant(instruction[at + 1]).value_or(strongest_semantics);
@@ -57,11 +57,11 @@ bool rewrite_memory_order(spirv::Slice& slice, spirv::Instruction instruction) {
   if (opcode == SpvOpAtomicStore &&
       (semantics & SpvMemorySemanticsSequentiallyConsistentMask) != 0) {
     // An exchange cannot pass a later load, as a releasing store can.
-    const spirv::Id type = module.definition(words[4]).result_type();
+    const Id type = module.definition(words[4]).result_type();
     slice.emit(SpvOpAtomicExchange,
                std::array{type, slice.new_id(), words[1], words[2], words[3], words[4]});
   } else {
-    slice.emit(opcode, spirv::Words(words).subspan(1));
+    slice.emit(opcode, Words(words).subspan(1));
   }
   return true;
 }

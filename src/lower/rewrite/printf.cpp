@@ -53,7 +53,7 @@ nir_def* build_printf(nir_builder* b, std::span<nir_def* const> values, const gl
 
 }  // namespace
 
-bool rewrite_printf(spirv::Slice& slice, spirv::Instruction instruction) {
+bool rewrite_printf(Slice& slice, Instruction instruction) {
   if (slice.module().opencl_instruction(instruction) != OpenCLLIB::Printf) return false;
   slice.expand(instruction, instruction.from(5), build_printf);
   return true;

@@ -20,19 +20,16 @@ struct Setting {
   const LibraryFunction* library_function = nullptr;  // Null for a kernel.
 };
 
-bool rewrite_async_copy(spirv::Slice& slice, spirv::Instruction instruction);
-bool rewrite_bit_field(spirv::Slice& slice, spirv::Instruction instruction);
-bool rewrite_built_in_call(spirv::Slice& slice, spirv::Instruction instruction,
-                           const Setting& setting);
-bool rewrite_collective(spirv::Slice& slice, spirv::Instruction instruction, const Target& target);
-bool rewrite_memory_order(spirv::Slice& slice, spirv::Instruction instruction);
-bool rewrite_printf(spirv::Slice& slice, spirv::Instruction instruction);
-bool rewrite_stored_variable(spirv::Slice& slice, spirv::Instruction instruction,
-                             const ProgramStorage& storage);
-bool rewrite_work_item_value(spirv::Slice& slice, spirv::Instruction instruction,
-                             const Target& target);
+bool rewrite_async_copy(Slice& slice, Instruction instruction);
+bool rewrite_bit_field(Slice& slice, Instruction instruction);
+bool rewrite_built_in_call(Slice& slice, Instruction instruction, const Setting& setting);
+bool rewrite_collective(Slice& slice, Instruction instruction, const Target& target);
+bool rewrite_memory_order(Slice& slice, Instruction instruction);
+bool rewrite_printf(Slice& slice, Instruction instruction);
+bool rewrite_stored_variable(Slice& slice, Instruction instruction, const ProgramStorage& storage);
+bool rewrite_work_item_value(Slice& slice, Instruction instruction, const Target& target);
 
-inline nir_variable_mode mode_of(spirv::Instruction pointer_type) {
+inline nir_variable_mode mode_of(Instruction pointer_type) {
   switch (pointer_type[2]) {
     case SpvStorageClassCrossWorkgroup: return nir_var_mem_global;
     case SpvStorageClassUniformConstant: return nir_var_mem_constant;

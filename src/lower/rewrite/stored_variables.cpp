@@ -3,8 +3,7 @@
 
 namespace trefoil::lower {
 
-bool rewrite_stored_variable(spirv::Slice& slice, spirv::Instruction instruction,
-                             const ProgramStorage& storage) {
+bool rewrite_stored_variable(Slice& slice, Instruction instruction, const ProgramStorage& storage) {
   if (instruction.opcode() != SpvOpVariable) return false;
   const auto found = storage.offsets.find(instruction.result());
   if (found == storage.offsets.end()) return false;

@@ -71,8 +71,7 @@ nir_def* build_value(nir_builder* b, SpvBuiltIn which, bool wide) {
 }  // namespace
 
 // The variable becomes a private one that holds the value, so any way of reading it works.
-bool rewrite_work_item_value(spirv::Slice& slice, spirv::Instruction instruction,
-                             const Target& target) {
+bool rewrite_work_item_value(Slice& slice, Instruction instruction, const Target& target) {
   if (instruction.opcode() != SpvOpVariable) return false;
   const auto decoration = slice.module().decoration(instruction.result(), SpvDecorationBuiltIn);
   if (!decoration) return false;

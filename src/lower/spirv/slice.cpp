@@ -1,35 +1,15 @@
 #include "lower/spirv/slice.h"
 
 #include <array>
-#include <cstring>
-#include <initializer_list>
 #include <string>
 #include <string_view>
 
 #include "lower/spirv/straighten.h"
 
-namespace trefoil::lower::spirv {
+namespace trefoil::lower {
 namespace {
 
 constexpr std::string_view stand_in_prefix = "stand-in ";
-
-void append(std::vector<uint32_t>& out, Words words) {
-  // With insert(), GCC 14 warns of an overflow that cannot happen.
-  for (const uint32_t word : words) out.push_back(word);
-}
-
-void append(std::vector<uint32_t>& out, SpvOp opcode, std::initializer_list<uint32_t> first,
-            Words rest = {}) {
-  out.push_back((1 + first.size() + rest.size()) << SpvWordCountShift | opcode);
-  append(out, first);
-  append(out, rest);
-}
-
-std::vector<uint32_t> encode(std::string_view text) {
-  std::vector<uint32_t> words(text.size() / sizeof(uint32_t) + 1);
-  std::memcpy(words.data(), text.data(), text.size());
-  return words;
-}
 
 // Mesa fails on some of the others, and none of them changes what a kernel does.
 bool matters_to_mesa(Instruction decoration) {
@@ -68,7 +48,7 @@ bool is_collective(SpvOp opcode) {
 
 }  // namespace
 
-Slice::Slice(const Module& module, Id root, Rewrite rewrite)
+Slice::Slice(const spirv::ModuleIndex& module, Id root, Rewrite rewrite)
     : module_(module),
       rewrite_(std::move(rewrite)),
       root_(root),
@@ -137,7 +117,7 @@ Id Slice::add_variable(Id type) {
   if (pointer == 0) {
     pointer = new_id();
     keep(type);
-    append(new_globals_, SpvOpTypePointer, {pointer, SpvStorageClassFunction, type});
+    new_globals_.add(SpvOpTypePointer, {pointer, SpvStorageClassFunction, type});
   }
   const Id variable = new_id();
   emit(SpvOpVariable, std::array<uint32_t, 3>{pointer, variable, SpvStorageClassFunction});
@@ -149,12 +129,12 @@ void Slice::end_block(Id selector) {
   const Id type = selector == 0 ? integer_type_ : module_.definition(selector).result_type();
   if (void_type_ == 0) {
     void_type_ = new_id();
-    append(new_globals_, SpvOpTypeVoid, {void_type_});
+    new_globals_.add(SpvOpTypeVoid, {void_type_});
   }
   Id& mark = ends_of_blocks_[type];
   if (mark == 0) {
     mark = declare_function(void_type_, std::array{integer_type_, type});
-    append(annotations_, SpvOpName, {mark}, encode(end_of_block_name));
+    annotations_.add(SpvOpName, {mark}, spirv::encode(end_of_block_name));
   }
   emit(SpvOpFunctionCall,
        std::array{void_type_, new_id(), mark, graph, selector == 0 ? graph : selector});
@@ -163,35 +143,36 @@ void Slice::end_block(Id selector) {
 Id Slice::declare_function(Id result_type, Words parameter_types) {
   const Id function = new_id();
   const Id function_type = new_id();
-  append(annotations_, SpvOpDecorate,
-         {function, SpvDecorationLinkageAttributes, 0, SpvLinkageTypeImport});
-  append(declarations_, SpvOpFunction, {result_type, function, 0, function_type});
+  annotations_.add(SpvOpDecorate,
+                   {function, SpvDecorationLinkageAttributes, 0, SpvLinkageTypeImport});
+  declarations_.add(SpvOpFunction, {result_type, function, 0, function_type});
   for (const Id type : parameter_types) {
-    append(declarations_, SpvOpFunctionParameter, {type, new_id()});
+    declarations_.add(SpvOpFunctionParameter, {type, new_id()});
   }
-  append(declarations_, SpvOpFunctionEnd, {});
+  declarations_.add(SpvOpFunctionEnd, {});
   keep_globals(parameter_types);
-  append(new_globals_, SpvOpTypeFunction, {function_type, result_type}, parameter_types);
+  new_globals_.add(SpvOpTypeFunction, {function_type, result_type}, parameter_types);
   return function;
 }
 
 Id Slice::constant(uint32_t value) {
   if (integer_type_ == 0) {
     integer_type_ = new_id();
-    append(new_globals_, SpvOpTypeInt, {integer_type_, 32, 0});
+    new_globals_.add(SpvOpTypeInt, {integer_type_, 32, 0});
   }
   const Id id = new_id();
-  append(new_globals_, SpvOpConstant, {integer_type_, id, value});
+  new_globals_.add(SpvOpConstant, {integer_type_, id, value});
   return id;
 }
 
 void Slice::emit(SpvOp opcode, Words operands) {
   keep_globals(operands);
-  append(functions_, opcode, {}, operands);
+  functions_.add(opcode, {}, operands);
 }
 
 void Slice::add_stand_in(Id id, Expansion expansion) {
-  append(annotations_, SpvOpName, {id}, encode(std::string(stand_in_prefix) + std::to_string(id)));
+  annotations_.add(SpvOpName, {id},
+                   spirv::encode(std::string(stand_in_prefix) + std::to_string(id)));
   expansions_.emplace(id, std::move(expansion));
 }
 
@@ -203,7 +184,7 @@ void Slice::expand(Instruction instruction, Words operands, Expansion expansion)
   add_stand_in(function, std::move(expansion));
 
   std::vector<uint32_t> call{result_type, instruction.result(), function};
-  append(call, operands);
+  call.insert(call.end(), operands.begin(), operands.end());
   emit(SpvOpFunctionCall, call);
 }
 
@@ -218,27 +199,27 @@ const Expansion* Slice::expansion(const char* name) const {
 }
 
 std::vector<uint32_t> Slice::as_kernel() const {
-  std::vector<uint32_t> operands = encode(root_name);
+  std::vector<uint32_t> operands = spirv::encode(root_name);
   for (const Instruction global : module_.globals()) {
     if (global.opcode() == SpvOpVariable && global[3] == SpvStorageClassInput && kept_[global[2]]) {
       operands.push_back(global[2]);
     }
   }
-  std::vector<uint32_t> entry_point;
-  append(entry_point, SpvOpEntryPoint, {SpvExecutionModelKernel, root_}, operands);
+  spirv::Writer entry_point;
+  entry_point.add(SpvOpEntryPoint, {SpvExecutionModelKernel, root_}, operands);
   return assemble(entry_point);
 }
 
 std::vector<uint32_t> Slice::as_library() const {
-  std::vector<uint32_t> name;
-  append(name, SpvOpName, {root_}, encode(root_name));
+  spirv::Writer name;
+  name.add(SpvOpName, {root_}, spirv::encode(root_name));
   return assemble(name);
 }
 
-std::vector<uint32_t> Slice::assemble(Words entry_point) const {
+std::vector<uint32_t> Slice::assemble(const spirv::Writer& entry_point) const {
   // From SPIR-V 1.4 on, Mesa would want every variable listed with the entry point.
   constexpr uint32_t version_1_3 = 0x10300;
-  std::vector<uint32_t> out{SpvMagicNumber, version_1_3, 0, bound_, 0};
+  spirv::Writer out(version_1_3, 0, bound_);
   for (const Instruction instruction : module_.preamble()) {
     // Mesa refuses the first, whose instructions are all expanded, and warns of the second.
     if (instruction.opcode() == SpvOpCapability &&
@@ -246,29 +227,29 @@ std::vector<uint32_t> Slice::assemble(Words entry_point) const {
          instruction[1] == SpvCapabilityLinkage)) {
       continue;
     }
-    append(out, instruction.from(0));
+    out.add(instruction);
   }
-  append(out, entry_point);
-  append(out, annotations_);
+  out.add(entry_point);
+  out.add(annotations_);
   for (const Id id : decorated_) {
     for (const Instruction decoration : module_.decorations(id)) {
-      if (matters_to_mesa(decoration)) append(out, SpvOpDecorate, {id}, decoration.from(2));
+      if (matters_to_mesa(decoration)) out.add(SpvOpDecorate, {id}, decoration.from(2));
     }
   }
   for (const Instruction global : module_.globals()) {
     const Id id = global.opcode() == SpvOpTypeForwardPointer ? global[1] : global.result();
     if (!kept_[id]) continue;
     if (global.opcode() == SpvOpVariable) {
-      append(out, SpvOpVariable, {global[1], id, storage_class_of(global)},
-             expansions_.contains(id) ? Words() : global.from(4));
+      out.add(SpvOpVariable, {global[1], id, spirv::storage_class_of(global)},
+              expansions_.contains(id) ? Words() : global.from(4));
     } else {
-      append(out, global.from(0));
+      out.add(global);
     }
   }
-  append(out, new_globals_);
-  append(out, declarations_);
-  append(out, functions_);
-  return out;
+  out.add(new_globals_);
+  out.add(declarations_);
+  out.add(functions_);
+  return std::move(out).words();
 }
 
-}  // namespace trefoil::lower::spirv
+}  // namespace trefoil::lower

@@ -8,12 +8,17 @@
 
 #include "lower/flow/graph.h"
 #include "spirv/module_index.h"
+#include "spirv/writer.h"
 
 struct glsl_type;
 struct nir_builder;
 struct nir_def;
 
-namespace trefoil::lower::spirv {
+namespace trefoil::lower {
+
+using spirv::Id;
+using spirv::Instruction;
+using spirv::Words;
 
 // Builds the NIR for something that Mesa is not left to translate. For an instruction it gets the
 // operands and the result's type, and returns the result. For a variable it gets the variable's
@@ -33,9 +38,9 @@ class Slice {
   static constexpr const char* root_name = "root";
   static constexpr const char* end_of_block_name = "end of block";
 
-  Slice(const Module& module, Id root, Rewrite rewrite);
+  Slice(const spirv::ModuleIndex& module, Id root, Rewrite rewrite);
 
-  const Module& module() const { return module_; }
+  const spirv::ModuleIndex& module() const { return module_; }
 
   // For rewrites.
   Id new_id() { return bound_++; }
@@ -65,9 +70,9 @@ class Slice {
   void copy_function(Id id);
   Id declare_function(Id result_type, Words parameter_types);
   void add_stand_in(Id id, Expansion expansion);
-  std::vector<uint32_t> assemble(Words entry_point) const;
+  std::vector<uint32_t> assemble(const spirv::Writer& entry_point) const;
 
-  const Module& module_;
+  const spirv::ModuleIndex& module_;
   Rewrite rewrite_;
   Id root_;
   Id bound_;
@@ -81,10 +86,10 @@ class Slice {
   std::vector<Id> pending_;
   std::vector<Id> decorated_;
   std::map<Id, Expansion> expansions_;
-  std::vector<uint32_t> annotations_;
-  std::vector<uint32_t> new_globals_;
-  std::vector<uint32_t> declarations_;
-  std::vector<uint32_t> functions_;
+  spirv::Writer annotations_;
+  spirv::Writer new_globals_;
+  spirv::Writer declarations_;
+  spirv::Writer functions_;
 };
 
-}  // namespace trefoil::lower::spirv
+}  // namespace trefoil::lower

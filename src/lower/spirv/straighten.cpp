@@ -6,7 +6,7 @@
 #include <unordered_map>
 #include <utility>
 
-namespace trefoil::lower::spirv {
+namespace trefoil::lower {
 namespace {
 
 using flow::NodeId;
@@ -223,7 +223,7 @@ class Function {
   }
 
   Slice& slice_;
-  const Module& module_;
+  const spirv::ModuleIndex& module_;
   std::vector<Block> blocks_;
   std::unordered_map<Id, NodeId> numbers_;  // By label.
   flow::Graph graph_;
@@ -237,4 +237,4 @@ flow::Graph straighten(Slice& slice, Instruction function, Instruction first_lab
   return Function(slice, first_label).write(function.result_type());
 }
 
-}  // namespace trefoil::lower::spirv
+}  // namespace trefoil::lower

@@ -29,7 +29,7 @@ std::string describe(const Kernel& kernel, size_t index) {
 
 Access access_of(const compiler::ArgumentInfo& argument, const Memory& memory) {
   const bool read_only = argument.kind == ArgumentKind::constant_pointer ||
-                         argument.access == compiler::Access::read_only ||
+                         argument.access == spirv::AccessQualifier::read_only ||
                          (memory.flags() & CL_MEM_READ_ONLY) != 0;
   return read_only ? Access::read : Access::read_write;
 }
@@ -176,7 +176,7 @@ void KernelLaunch::bind(Bindings& bindings, gallium::Context& pipe) {
   for (const auto& [memory, offset, info] : memory_) {
     const Access access = access_of(*info, *memory);
     if (info->kind == ArgumentKind::image) {
-      (info->access == compiler::Access::read_only ? bindings.textures : bindings.images)
+      (info->access == spirv::AccessQualifier::read_only ? bindings.textures : bindings.images)
           .push_back(static_cast<const Image&>(*memory).acquire(pipe, access));
     } else {
       const gallium::Address address = static_cast<const Buffer&>(*memory).acquire(pipe, access);
