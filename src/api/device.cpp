@@ -7,12 +7,12 @@ using namespace trefoil;
 namespace {
 
 // The compute units of each sub-device, and the part of the list that asked for them.
-struct Partition {
+struct DevicePartition {
   std::vector<cl_uint> sizes;
   std::vector<cl_device_partition_property> properties;
 };
 
-Partition read_partition(const Device& device, const cl_device_partition_property* list) {
+DevicePartition read_partition(const Device& device, const cl_device_partition_property* list) {
   require(device.features().sub_devices, CL_INVALID_VALUE, device.name(), " cannot be partitioned");
   require(list != nullptr, CL_INVALID_VALUE, "the property list is null");
   const cl_device_partition_property units = device.limits().compute_units;
@@ -26,7 +26,7 @@ Partition read_partition(const Device& device, const cl_device_partition_propert
   }
   require(list[0] == CL_DEVICE_PARTITION_BY_COUNTS, CL_INVALID_VALUE,
           "the device is partitioned only equally or by counts");
-  Partition partition{{}, {list[0]}};
+  DevicePartition partition{{}, {list[0]}};
   cl_device_partition_property left = units;
   for (const auto* count = list + 1; *count != CL_DEVICE_PARTITION_BY_COUNTS_LIST_END; ++count) {
     require(*count > 0 && *count <= left, CL_INVALID_DEVICE_PARTITION_COUNT,
@@ -61,7 +61,7 @@ cl_int clCreateSubDevices(cl_device_id handle, const cl_device_partition_propert
                           cl_uint capacity, cl_device_id* devices, cl_uint* count_out) {
   return guard([&] {
     auto& parent = from_handle<Device>(handle);
-    const Partition partition = read_partition(parent, properties);
+    const DevicePartition partition = read_partition(parent, properties);
     ListWriter(capacity, devices, count_out).create_all(partition.sizes.size(), [&] {
       std::vector<Ref<Device>> parts;
       for (const cl_uint size : partition.sizes) {

@@ -1,5 +1,6 @@
 #include <unistd.h>
 
+#include <algorithm>
 #include "api/info.h"
 #include "api/lookup.h"
 #include "device/screen.h"
@@ -11,6 +12,11 @@
 using namespace trefoil;
 
 namespace {
+
+// At most 16, since applications make the name of a vector type from it.
+cl_uint native_width(const Device& device, cl_uint element_bytes) {
+  return std::clamp(device.screen().caps().vector_bytes / element_bytes, 1U, 16U);
+}
 
 constexpr cl_bitfield bits_if(bool condition, cl_bitfield bits) { return condition ? bits : 0; }
 
@@ -140,16 +146,18 @@ Answered query_arithmetic(const Device& device, cl_device_info name, InfoWriter 
     case CL_DEVICE_PREFERRED_VECTOR_WIDTH_SHORT:
     case CL_DEVICE_PREFERRED_VECTOR_WIDTH_INT:
     case CL_DEVICE_PREFERRED_VECTOR_WIDTH_LONG:
-    case CL_DEVICE_PREFERRED_VECTOR_WIDTH_FLOAT:
-    case CL_DEVICE_NATIVE_VECTOR_WIDTH_CHAR:
-    case CL_DEVICE_NATIVE_VECTOR_WIDTH_SHORT:
+    case CL_DEVICE_PREFERRED_VECTOR_WIDTH_FLOAT: return out.value<cl_uint>(1);
+    case CL_DEVICE_PREFERRED_VECTOR_WIDTH_DOUBLE: return out.value<cl_uint>(has.fp64);
+    case CL_DEVICE_PREFERRED_VECTOR_WIDTH_HALF: return out.value<cl_uint>(has.fp16);
+    case CL_DEVICE_NATIVE_VECTOR_WIDTH_CHAR: return out.value<cl_uint>(native_width(device, 1));
+    case CL_DEVICE_NATIVE_VECTOR_WIDTH_SHORT: return out.value<cl_uint>(native_width(device, 2));
     case CL_DEVICE_NATIVE_VECTOR_WIDTH_INT:
-    case CL_DEVICE_NATIVE_VECTOR_WIDTH_LONG:
-    case CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT: return out.value<cl_uint>(1);
-    case CL_DEVICE_PREFERRED_VECTOR_WIDTH_DOUBLE:
-    case CL_DEVICE_NATIVE_VECTOR_WIDTH_DOUBLE: return out.value<cl_uint>(has.fp64);
-    case CL_DEVICE_PREFERRED_VECTOR_WIDTH_HALF:
-    case CL_DEVICE_NATIVE_VECTOR_WIDTH_HALF: return out.value<cl_uint>(has.fp16);
+    case CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT: return out.value<cl_uint>(native_width(device, 4));
+    case CL_DEVICE_NATIVE_VECTOR_WIDTH_LONG: return out.value<cl_uint>(native_width(device, 8));
+    case CL_DEVICE_NATIVE_VECTOR_WIDTH_DOUBLE:
+      return out.value<cl_uint>(has.fp64 ? native_width(device, 8) : 0);
+    case CL_DEVICE_NATIVE_VECTOR_WIDTH_HALF:
+      return out.value<cl_uint>(has.fp16 ? native_width(device, 2) : 0);
     case CL_DEVICE_HALF_FP_CONFIG:
       return out.value<cl_device_fp_config>(
           bits_if(has.fp16, basic_fp | bits_if(has.fp32_denormals, CL_FP_DENORM)));
@@ -175,7 +183,7 @@ Answered query_arithmetic(const Device& device, cl_device_info name, InfoWriter 
 
 Answered query_feature(const Device& device, cl_device_info name, InfoWriter out) {
   const Features& has = device.features();
-  const gallium::Caps& caps = device.screen().caps();
+  const device::Caps& caps = device.screen().caps();
   switch (name) {
     case CL_DEVICE_EXTENSIONS: return out.string(joined_names(extensions_of(has, caps)));
     case CL_DEVICE_EXTENSIONS_WITH_VERSION:
@@ -242,7 +250,7 @@ Answered query_feature(const Device& device, cl_device_info name, InfoWriter out
 }
 
 Answered query(const Device& device, cl_device_info name, InfoWriter out) {
-  const gallium::Caps& caps = device.screen().caps();
+  const device::Caps& caps = device.screen().caps();
   switch (name) {
     case CL_DEVICE_TYPE: return out.value<cl_device_type>(device.type());
     case CL_DEVICE_NAME: return out.string(caps.name);

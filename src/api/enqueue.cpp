@@ -14,8 +14,7 @@ Enqueue::Enqueue(cl_command_queue queue, cl_uint wait_count, const cl_event* wai
   }
 }
 
-void Enqueue::submit_action(cl_command_type type, bool blocking,
-                            std::unique_ptr<Action> action) const {
+void Enqueue::submit_action(cl_command_type type, bool blocking, ActionPointer action) const {
   const auto command = Command::enqueue(queue_, type, wait_list_, std::move(action), blocking);
   if (event_out_) *event_out_ = publish(command);
 }

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <memory>
-#include <type_traits>
 #include <utility>
 #include <vector>
 
@@ -36,28 +34,15 @@ class Enqueue {
     return object;
   }
 
-  // `function` takes an Execution&, and may be move-only. A blocking call throws if the command
-  // fails.
+  // `function` takes an Execution&. A blocking call throws if the command fails.
   template <typename Function>
-  void submit(cl_command_type type, bool blocking, Function&& function) const {
-    submit_action(
-        type, blocking,
-        std::make_unique<ActionOf<std::decay_t<Function>>>(std::forward<Function>(function)));
+  void submit(cl_command_type type, bool blocking, Function function) const {
+    submit_action(type, blocking, action_of(std::move(function)));
   }
   // A null action is a command that only takes its place in the order.
-  void submit_action(cl_command_type type, bool blocking, std::unique_ptr<Action> action) const;
+  void submit_action(cl_command_type type, bool blocking, ActionPointer action) const;
 
  private:
-  template <typename Function>
-  class ActionOf final : public Action {
-   public:
-    explicit ActionOf(Function function) : function_(std::move(function)) {}
-    void run(Execution& execution) override { function_(execution); }
-
-   private:
-    Function function_;
-  };
-
   Queue& queue_;
   std::vector<Event*> wait_list_;
   cl_event* event_out_;

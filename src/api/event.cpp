@@ -26,8 +26,8 @@ cl_ulong Profile::*time_named(cl_profiling_info name) {
     case CL_PROFILING_COMMAND_QUEUED: return &Profile::queued;
     case CL_PROFILING_COMMAND_SUBMIT: return &Profile::submitted;
     case CL_PROFILING_COMMAND_START: return &Profile::started;
-    case CL_PROFILING_COMMAND_END:
-    case CL_PROFILING_COMMAND_COMPLETE: return &Profile::ended;
+    case CL_PROFILING_COMMAND_END: return &Profile::ended;
+    case CL_PROFILING_COMMAND_COMPLETE: return &Profile::completed;
     default: unknown_query(name);
   }
 }

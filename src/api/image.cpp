@@ -159,7 +159,7 @@ Ref<Image> create_image(cl_context handle, const cl_mem_properties* properties, 
     const Window whole = image->window({}, tight.extent);
     image->initialize(
         whole,
-        {{}, gallium::Address::of(host).offset, whole.size, given.row_pitch, given.slice_pitch});
+        {{}, device::Address::of(host).offset, whole.size, given.row_pitch, given.slice_pitch});
   }
   return image;
 }

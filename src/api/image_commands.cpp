@@ -14,16 +14,16 @@ Image& enqueued_image(const Enqueue& enqueue, cl_mem handle) {
 }
 
 // The API gives the layer of a 1D array second, and the core third.
-gallium::Extent coordinates(const Image& image, const size_t* given) {
+device::Extent coordinates(const Image& image, const size_t* given) {
   require(given != nullptr, CL_INVALID_VALUE, "an origin or the region is NULL");
   if (image.type() == CL_MEM_OBJECT_IMAGE1D_ARRAY) return {given[0], given[2], given[1]};
   return {given[0], given[1], given[2]};
 }
 
 Window image_window(Image& image, const size_t* given_origin, const size_t* given_region) {
-  const gallium::Extent origin = coordinates(image, given_origin);
-  const gallium::Extent region = coordinates(image, given_region);
-  const gallium::Extent& extent = image.layout().extent;
+  const device::Extent origin = coordinates(image, given_origin);
+  const device::Extent region = coordinates(image, given_region);
+  const device::Extent& extent = image.layout().extent;
   for (size_t i = 0; i < extent.size(); ++i) {
     require(region[i] != 0, CL_INVALID_VALUE, "the region is empty");
     require(origin[i] < extent[i] && region[i] <= extent[i] - origin[i], CL_INVALID_VALUE,
@@ -33,18 +33,18 @@ Window image_window(Image& image, const size_t* given_origin, const size_t* give
 }
 
 // The application's side of a read or a write.
-Window host_window(const Image& image, const gallium::Extent& size, const void* pointer,
+Window host_window(const Image& image, const device::Extent& size, const void* pointer,
                    size_t row_pitch, size_t slice_pitch) {
   if (row_pitch == 0) row_pitch = size[0];
   require(row_pitch >= size[0], CL_INVALID_VALUE, "the row pitch is less than a row");
   if (slice_pitch == 0 || !image.layout().has_slices()) slice_pitch = row_pitch * size[1];
   require(slice_pitch / size[1] >= row_pitch, CL_INVALID_VALUE,
           "the slice pitch is less than a slice");
-  return {{}, gallium::Address::of(pointer).offset, size, row_pitch, slice_pitch};
+  return {{}, device::Address::of(pointer).offset, size, row_pitch, slice_pitch};
 }
 
 // The buffer's side of a copy to or from an image.
-Window packed_window(Buffer& buffer, size_t offset, const gallium::Extent& size) {
+Window packed_window(Buffer& buffer, size_t offset, const device::Extent& size) {
   Window bytes = buffer_window(buffer, offset, size[0] * size[1] * size[2]);
   return Window::packed(std::move(bytes.memory), bytes.offset, size);
 }

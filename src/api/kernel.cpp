@@ -49,6 +49,8 @@ const Image& image_for(const Kernel& kernel, const ArgumentInfo& argument, const
   const auto& image = member_of<Image>(kernel, read_handle<cl_mem>(value));
   require(image.type() == type_of(argument.image_shape), CL_INVALID_MEM_OBJECT,
           "the image is not of the argument's type");
+  require(!argument.is_depth_image || image.format().image_channel_order == CL_DEPTH,
+          CL_INVALID_MEM_OBJECT, "the argument takes a depth image, and this one has colours");
   require(
       argument.access == spirv::AccessQualifier::write_only || !(image.flags() & CL_MEM_WRITE_ONLY),
       CL_INVALID_ARG_VALUE, "the kernel may read the image, which is CL_MEM_WRITE_ONLY");
@@ -103,7 +105,10 @@ cl_int CL_API_CALL clSetKernelArg(cl_kernel handle, cl_uint index, size_t size, 
   return guard([&] {
     auto& kernel = from_handle<Kernel>(handle);
     const ArgumentInfo& argument = kernel.argument(index);
-    require(argument.kind == ArgumentKind::local_pointer || size == argument.size,
+    const bool is_buffer = argument.kind == ArgumentKind::global_pointer ||
+                           argument.kind == ArgumentKind::constant_pointer;
+    const bool is_null_buffer = is_buffer && size == 0 && !value;
+    require(argument.kind == ArgumentKind::local_pointer || size == argument.size || is_null_buffer,
             CL_INVALID_ARG_SIZE, "argument ", index, " of kernel '", kernel.info().name, "' takes ",
             argument.size, " bytes, not ", size);
     switch (argument.kind) {
@@ -146,16 +151,18 @@ cl_int CL_API_CALL clSetKernelExecInfo(cl_kernel handle, cl_kernel_exec_info nam
     require(
         name == CL_KERNEL_EXEC_INFO_SVM_PTRS || name == CL_KERNEL_EXEC_INFO_SVM_FINE_GRAIN_SYSTEM,
         CL_INVALID_VALUE, "unknown kind of execution information");
-    bool indirect = size != 0;
     if (name == CL_KERNEL_EXEC_INFO_SVM_PTRS) {
       require_shared_virtual_memory(kernel);
       require(size % sizeof(void*) == 0 && (value || size == 0), CL_INVALID_VALUE,
               "the value must be an array of pointers");
+      std::vector<const void*> pointers(size / sizeof(void*));
+      if (size != 0) std::memcpy(pointers.data(), value, size);
+      kernel.set_indirect_pointers(std::move(pointers));
     } else {
       require(value && size == sizeof(cl_bool), CL_INVALID_VALUE, "the value must be a cl_bool");
-      indirect = *static_cast<const cl_bool*>(value) != CL_FALSE;
-      if (indirect) require_shared_virtual_memory(kernel);
+      const bool anywhere = *static_cast<const cl_bool*>(value) != CL_FALSE;
+      if (anywhere) require_shared_virtual_memory(kernel);
+      kernel.set_reaches_all_memory(anywhere);
     }
-    if (indirect) kernel.allow_indirect_access();
   });
 }

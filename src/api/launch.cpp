@@ -51,23 +51,21 @@ void check_group_size(const Range& range, const compiler::KernelInfo& kernel,
   }
 }
 
-void enqueue_kernel(const Enqueue& enqueue, cl_command_type type, cl_kernel handle,
-                    cl_uint dimensions, const size_t* offset, const size_t* global,
-                    const size_t* local) {
-  const Kernel& kernel = enqueue.member<Kernel>(handle);
-  const Device& device = enqueue.device();
-  const compiler::KernelInfo& info = kernel.code(device)->info();
+// Null for an empty range.
+ActionPointer record_launch(const Kernel& kernel, const Device& device, cl_uint dimensions,
+                            const size_t* offset, const size_t* global, const size_t* local) {
+  KernelCode& code = *kernel.code(device);
   require_arguments(kernel);
   Range range = read_range(dimensions, offset, global);
-  if (range.empty()) return enqueue.submit_action(type, false, nullptr);
+  if (range.empty()) return nullptr;
 
   if (local) {
     std::copy_n(local, dimensions, range.local.begin());
   } else {
-    range.local = choose_group_size(range, info, device);
+    range.local = choose_group_size(range, code, device);
   }
-  check_group_size(range, info, device);
-  enqueue.submit_action(type, false, std::make_unique<KernelLaunch>(kernel, device, range));
+  check_group_size(range, code.info(), device);
+  return std::make_shared<KernelLaunch>(kernel, device, range);
 }
 
 }  // namespace
@@ -78,8 +76,10 @@ cl_int CL_API_CALL clEnqueueNDRangeKernel(cl_command_queue queue, cl_kernel kern
                                           cl_uint wait_count, const cl_event* wait_list,
                                           cl_event* event_out) {
   return guard([&] {
-    enqueue_kernel({queue, wait_count, wait_list, event_out}, CL_COMMAND_NDRANGE_KERNEL, kernel,
-                   dimensions, offset, global, local);
+    const Enqueue enqueue(queue, wait_count, wait_list, event_out);
+    enqueue.submit_action(CL_COMMAND_NDRANGE_KERNEL, false,
+                          record_launch(enqueue.member<Kernel>(kernel), enqueue.device(),
+                                        dimensions, offset, global, local));
   });
 }
 
@@ -87,8 +87,10 @@ cl_int CL_API_CALL clEnqueueTask(cl_command_queue queue, cl_kernel kernel, cl_ui
                                  const cl_event* wait_list, cl_event* event_out) {
   return guard([&] {
     const size_t one = 1;
-    enqueue_kernel({queue, wait_count, wait_list, event_out}, CL_COMMAND_TASK, kernel, 1, nullptr,
-                   &one, &one);
+    const Enqueue enqueue(queue, wait_count, wait_list, event_out);
+    enqueue.submit_action(
+        CL_COMMAND_TASK, false,
+        record_launch(enqueue.member<Kernel>(kernel), enqueue.device(), 1, nullptr, &one, &one));
   });
 }
 
@@ -98,12 +100,12 @@ cl_int CL_API_CALL clGetKernelSuggestedLocalWorkSizeKHR(cl_command_queue queue, 
   return guard([&] {
     const Enqueue enqueue(queue, 0, nullptr, nullptr);
     const Kernel& kernel = enqueue.member<Kernel>(handle);
-    const compiler::KernelInfo& info = kernel.code(enqueue.device())->info();
+    KernelCode& code = *kernel.code(enqueue.device());
     require_arguments(kernel);
     const Range range = read_range(dimensions, offset, global);
     require(!range.empty(), CL_INVALID_GLOBAL_WORK_SIZE, "the range is empty");
     require(local_out, CL_INVALID_VALUE, "there is nowhere to put the answer");
-    std::copy_n(choose_group_size(range, info, enqueue.device()).begin(), dimensions, local_out);
+    std::copy_n(choose_group_size(range, code, enqueue.device()).begin(), dimensions, local_out);
   });
 }
 
@@ -134,7 +136,8 @@ cl_int CL_API_CALL clEnqueueNativeKernel(cl_command_queue queue, void(CL_CALLBAC
     }
     enqueue.submit(CL_COMMAND_NATIVE_KERNEL, false,
                    [function, pointers = std::move(pointers),
-                    copy = std::vector(bytes, bytes + size)](Execution& execution) mutable {
+                    block = std::vector(bytes, bytes + size)](Execution& execution) {
+                     std::vector<std::byte> copy = block;
                      for (const auto& [buffer, offset] : pointers) {
                        const void* host =
                            buffer->acquire(execution.pipe(), Access::read_write).host();

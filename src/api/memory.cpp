@@ -14,9 +14,9 @@ Ref<Buffer> create_buffer(cl_context handle, const cl_mem_properties* properties
   const MemoryRequest request = check_request(properties, flags, host);
   require(size != 0 && size <= max_allocation(context), CL_INVALID_BUFFER_SIZE,
           "a buffer holds 1 to ", max_allocation(context), " bytes, not ", size);
-  const auto shared = flags & CL_MEM_USE_HOST_PTR ? svm::bytes_left(host) : std::nullopt;
+  const auto shared = host ? svm::bytes_left(host) : std::nullopt;
   require(!shared || size <= *shared, CL_INVALID_BUFFER_SIZE,
-          "the buffer is larger than the SVM allocation that it uses");
+          "the buffer is larger than the SVM allocation that it is made from");
 
   auto buffer = make_ref<Buffer>(context, request, size);
   if (flags & CL_MEM_COPY_HOST_PTR) {
@@ -133,11 +133,12 @@ cl_int clSetMemObjectDestructorCallback(cl_mem memobj, void(CL_CALLBACK* pfn_not
     require(pfn_notify != nullptr, CL_INVALID_VALUE, "the callback is NULL");
     Description last = describe(memory);
     last.map_count = last.reference_count = 0;
-    memory.destructor_callbacks().add([=] {
-      const Description* outer = std::exchange(ending, &last);
-      pfn_notify(memobj, user_data);
-      ending = outer;
-    });
+    memory.destructor_callbacks().add(
+        [=, context = Ref(memory.context()), parent = Ref(memory.parent())] {
+          const Description* outer = std::exchange(ending, &last);
+          pfn_notify(memobj, user_data);
+          ending = outer;
+        });
   });
 }
 
@@ -147,11 +148,16 @@ cl_int clEnqueueUnmapMemObject(cl_command_queue command_queue, cl_mem memobj, vo
   return guard([&] {
     const Enqueue enqueue(command_queue, num_events_in_wait_list, event_wait_list, event);
     auto& memory = enqueue.member<Memory>(memobj);
-    enqueue.submit(
-        CL_COMMAND_UNMAP_MEM_OBJECT, false,
-        [kept = Ref<Memory>(memory), written = memory.remove_mapping(mapped_ptr)](Execution& run) {
-          if (written) write_back(run.pipe(), *written);
-        });
+    const auto [window, written] = memory.remove_mapping(mapped_ptr);
+    try {
+      enqueue.submit(CL_COMMAND_UNMAP_MEM_OBJECT, false,
+                     [window = window, written = written](Execution& run) {
+                       if (written) write_back(run.pipe(), window);
+                     });
+    } catch (...) {
+      memory.add_mapping(window, written);
+      throw;
+    }
   });
 }
 

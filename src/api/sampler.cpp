@@ -25,9 +25,9 @@ Ref<Sampler> create_sampler(Context& context, SamplerRequest request) {
           CL_INVALID_VALUE, "the addressing mode is unknown");
   require(request.filter == CL_FILTER_NEAREST || request.filter == CL_FILTER_LINEAR,
           CL_INVALID_VALUE, "the filter mode is unknown");
-  const gallium::SamplerState state{gallium::Addressing(request.addressing - CL_ADDRESS_NONE),
-                                    request.filter == CL_FILTER_LINEAR,
-                                    request.normalized == CL_TRUE};
+  const device::SamplerState state{device::Addressing(request.addressing - CL_ADDRESS_NONE),
+                                   request.filter == CL_FILTER_LINEAR,
+                                   request.normalized == CL_TRUE};
   return make_ref<Sampler>(context, state, std::move(request.properties));
 }
 
@@ -47,7 +47,7 @@ SamplerRequest parse(const cl_sampler_properties* list) {
 }
 
 Answered query(const Sampler& sampler, cl_sampler_info name, const InfoWriter& out) {
-  const gallium::SamplerState& state = sampler.state();
+  const device::SamplerState& state = sampler.state();
   switch (name) {
     case CL_SAMPLER_REFERENCE_COUNT: return out.value<cl_uint>(sampler.reference_count());
     case CL_SAMPLER_CONTEXT: return out.value<cl_context>(sampler.context().handle());

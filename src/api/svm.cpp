@@ -66,15 +66,15 @@ cl_int clEnqueueSVMFree(cl_command_queue command_queue, cl_uint num_svm_pointers
     require_svm(enqueue);
     require((num_svm_pointers != 0) == (svm_pointers != nullptr), CL_INVALID_VALUE,
             "the list of pointers and its length disagree");
-    enqueue.submit(CL_COMMAND_SVM_FREE, false,
-                   [=, pointers = std::vector(svm_pointers, svm_pointers + num_svm_pointers)](
-                       Execution&) mutable {
-                     if (pfn_free_func) {
-                       pfn_free_func(command_queue, pointers.size(), pointers.data(), user_data);
-                     } else {
-                       std::ranges::for_each(pointers, svm::free);
-                     }
-                   });
+    enqueue.submit(
+        CL_COMMAND_SVM_FREE, false,
+        [=, pointers = std::vector(svm_pointers, svm_pointers + num_svm_pointers)](Execution&) {
+          if (pfn_free_func) {
+            pfn_free_func(command_queue, pointers.size(), std::vector(pointers).data(), user_data);
+          } else {
+            std::ranges::for_each(pointers, svm::free);
+          }
+        });
   });
 }
 

@@ -7,7 +7,7 @@
 
 #include "device/resource.h"
 
-namespace trefoil::gallium {
+namespace trefoil::device {
 
 // Uninitialised host memory, aligned for any OpenCL type. Throws AllocationFailure.
 class HostMemory {
@@ -36,4 +36,4 @@ class Allocation {
   std::optional<Resource> resource_;
 };
 
-}  // namespace trefoil::gallium
+}  // namespace trefoil::device

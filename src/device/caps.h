@@ -5,11 +5,7 @@
 #include <optional>
 #include <string>
 
-struct pipe_screen;
-
-namespace trefoil::gallium {
-
-enum class Driver { lanepipe, llvmpipe, radeonsi, iris, zink };
+namespace trefoil::device {
 
 struct PciAddress {
   uint32_t domain, bus, device, function;
@@ -18,7 +14,6 @@ struct PciAddress {
 
 // What a device is and what it can do, as plain values.
 struct Caps {
-  Driver driver{};
   std::string name;  // Contains the driver's name.
   std::string vendor;
   uint32_t vendor_id = 0;
@@ -29,20 +24,28 @@ struct Caps {
   // A CPU device shares the host's address space, and its work is done when a call returns.
   // Any other device has memory of its own, and its work is done when a fence says so.
   bool cpu = false;
-  bool over_lavapipe = false;  // zink, on a Vulkan device that is a CPU.
   bool unified_memory = false;
   uint32_t compute_units = 0;
+  bool limits_threads = false;  // It heeds Stream::limit_threads().
+  uint32_t vector_bytes = 0;    // Of a CPU's registers.
   uint32_t clock_megahertz = 0;
   uint32_t timer_resolution = 1;  // In nanoseconds.
+
+  // It needs no thread that it has started, so a forked child can go on with it.
+  bool survives_fork = false;
+  // A launch of a kernel that has run before needs nothing that exit() shuts down.
+  bool survives_exit = false;
 
   uint64_t global_memory = 0;
   uint64_t max_allocation = 0;
   uint64_t local_memory = 0;
-  uint64_t max_argument_bytes = 0;  // The whole argument block, hidden arguments included.
+  uint64_t private_memory = UINT64_MAX;  // For each work-item.
+  uint64_t max_argument_bytes = 0;       // The whole argument block, hidden arguments included.
 
   uint32_t max_block_threads = 0;
   std::array<uint32_t, 3> max_block{};
   std::array<uint32_t, 3> max_grid{};  // Groups in one launch.
+  bool wide_ids = false;               // It counts work-items and groups in more than 31 bits.
 
   uint32_t subgroup_sizes = 0;  // The sum of the possible sizes, each a power of two.
   uint32_t max_subgroups = 0;   // In one group.
@@ -50,8 +53,17 @@ struct Caps {
   bool fp16 = false;
   bool fp64 = false;
   bool fp32_denormals = false;
+  bool fused_multiply_add = false;
+  bool exact_divide_and_sqrt = false;
   bool int64_atomics = false;
   bool overlays_local_memory = true;  // Accesses of different sizes reach the same bytes.
+
+  // The driver takes every sub-group operation, and an access to an object or of any alignment, as
+  // it is.
+  bool lowers_all_operations = false;
+  bool prefers_dense_stores = false;    // Storing a whole struct costs less than leaving gaps.
+  bool interleaves_sub_groups = false;  // One that spins does not keep the others from running.
+  bool uses_gallivm = false;            // Mesa's code generator for CPUs makes its code.
 
   bool images = false;
   bool images_as_deref = false;
@@ -70,7 +82,4 @@ struct Caps {
   uint32_t image_base_alignment = 0;
 };
 
-const char* driver_name(Driver driver);
-Caps read_caps(Driver driver, pipe_screen* screen);
-
-}  // namespace trefoil::gallium
+}  // namespace trefoil::device

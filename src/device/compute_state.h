@@ -9,7 +9,7 @@
 struct nir_shader;
 struct pipe_context;
 
-namespace trefoil::gallium {
+namespace trefoil::device {
 
 class Pipe;
 class Screen;
@@ -40,12 +40,12 @@ class ComputeState {
 
  private:
   Pipe& pipe_;
-  // zink keeps a pipeline's first size of local memory for good, so there a kernel with local
-  // arguments is kept as NIR, and has a state for each size. Any other has one state.
+  // Where the driver fixes the size of local memory, a kernel with local arguments is kept as NIR,
+  // and has a state for each size. Any other has one state.
   nir_shader* unsized_ = nullptr;
   mutable std::map<uint32_t, void*> states_;
   PushedArguments pushed_arguments_;
   ComputeLimits limits_{};
 };
 
-}  // namespace trefoil::gallium
+}  // namespace trefoil::device

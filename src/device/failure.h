@@ -2,7 +2,9 @@
 
 #include <stdexcept>
 
-namespace trefoil::gallium {
+#include "util/code_failure.h"
+
+namespace trefoil::device {
 
 // A driver refused a request, or the device was lost.
 struct Failure : std::runtime_error {
@@ -14,4 +16,4 @@ struct AllocationFailure : Failure {
   using Failure::Failure;
 };
 
-}  // namespace trefoil::gallium
+}  // namespace trefoil::device

@@ -7,7 +7,7 @@ struct pipe_fence_handle;
 struct pipe_query;
 struct pipe_screen;
 
-namespace trefoil::gallium {
+namespace trefoil::device {
 
 class Pipe;
 
@@ -41,4 +41,4 @@ class Timestamp {
   std::shared_ptr<pipe_query> query_;
 };
 
-}  // namespace trefoil::gallium
+}  // namespace trefoil::device

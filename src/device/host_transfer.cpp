@@ -3,14 +3,14 @@
 #include <algorithm>
 #include <cstring>
 
-#include "drivers/lanepipe/lanepipe.h"
+#include "util/thread_pool.h"
 
-namespace trefoil::gallium {
+namespace trefoil::device {
 namespace {
 
 // Calls `work(row, offset, size)` for pieces that cover the rows and start at multiples of `unit`.
 template <typename Work>
-void for_each_piece(const Rows& rows, uint64_t unit, const Work& work) {
+void for_each_piece(const Rows& rows, uint64_t unit, unsigned most_threads, const Work& work) {
   // Less than this is done before another thread has woken.
   constexpr uint64_t least_parallel = 1 << 20;
   const uint64_t length = rows.length();
@@ -20,12 +20,14 @@ void for_each_piece(const Rows& rows, uint64_t unit, const Work& work) {
   }
   const uint64_t piece = (64 << 10) / unit * unit;
   const uint64_t pieces = (length + piece - 1) / piece;
-  lanepipe::run_parallel(rows.count() * pieces, [&](uint64_t begin, uint64_t end) {
-    while (begin < end) {
-      const uint64_t first = begin % pieces;
-      const uint64_t count = std::min(end - begin, pieces - first);
-      work(begin / pieces, first * piece, std::min(count * piece, length - first * piece));
-      begin += count;
+  share_out(rows.count() * pieces, {.most_threads = most_threads}, [&](Claims& claims) {
+    while (const auto claimed = claims.next()) {
+      for (uint64_t begin = claimed->begin; begin < claimed->end;) {
+        const uint64_t first = begin % pieces;
+        const uint64_t count = std::min(claimed->end - begin, pieces - first);
+        work(begin / pieces, first * piece, std::min(count * piece, length - first * piece));
+        begin += count;
+      }
     }
   });
 }
@@ -58,10 +60,10 @@ void fill_bytes(std::byte* to, uint64_t size, std::span<const std::byte> pattern
 
 }  // namespace
 
-void copy_host(const Rows& rows) {
+void copy_host(const Rows& rows, unsigned most_threads) {
   // Reading a CL_MEM_USE_HOST_PTR buffer into its own memory is allowed.
   if (rows.count() == 1 && rows.to(0) == rows.from(0)) return;
-  for_each_piece(rows, 1, [&](uint64_t row, uint64_t offset, uint64_t size) {
+  for_each_piece(rows, 1, most_threads, [&](uint64_t row, uint64_t offset, uint64_t size) {
     move_bytes(rows.to(row).host() + offset, rows.from(row).host() + offset, size);
   });
 }
@@ -70,16 +72,17 @@ void copy_host(std::byte* to, const std::byte* from, uint64_t size) {
   copy_host(Rows({Address::of(to)}, {Address::of(from)}, {size, 1, 1}));
 }
 
-void fill_host(const Rows& rows, std::span<const std::byte> pattern) {
+void fill_host(const Rows& rows, std::span<const std::byte> pattern, unsigned most_threads) {
   const bool one_value = std::ranges::count(pattern, pattern[0]) == std::ssize(pattern);
-  for_each_piece(rows, pattern.size(), [&](uint64_t row, uint64_t offset, uint64_t size) {
-    std::byte* to = rows.to(row).host() + offset;
-    if (one_value) {
-      std::memset(to, std::to_integer<int>(pattern[0]), size);
-    } else {
-      fill_bytes(to, size, pattern);
-    }
-  });
+  for_each_piece(rows, pattern.size(), most_threads,
+                 [&](uint64_t row, uint64_t offset, uint64_t size) {
+                   std::byte* to = rows.to(row).host() + offset;
+                   if (one_value) {
+                     std::memset(to, std::to_integer<int>(pattern[0]), size);
+                   } else {
+                     fill_bytes(to, size, pattern);
+                   }
+                 });
 }
 
-}  // namespace trefoil::gallium
+}  // namespace trefoil::device

@@ -4,11 +4,11 @@
 
 #include "util/format/u_formats.h"
 
-namespace trefoil::gallium {
+namespace trefoil::device {
 
 class Resource;
 
-enum class Shape { buffer, line, line_array, plane, plane_array, volume };
+enum class TextureShape { buffer, line, line_array, plane, plane_array, volume };
 
 // An image as a kernel sees it: a whole texture, or pixels that lie in a buffer.
 struct ImageView {
@@ -16,6 +16,7 @@ struct ImageView {
   pipe_format format = PIPE_FORMAT_NONE;
   bool read = false;
   bool written = false;
+  uint64_t size = UINT64_MAX;  // At most this many bytes.
 
   // Only for a buffer. With a height, it holds a 2D image.
   uint32_t offset = 0;  // In bytes; the rest is in pixels.
@@ -37,4 +38,4 @@ struct SamplerState {
   bool operator==(const SamplerState&) const = default;
 };
 
-}  // namespace trefoil::gallium
+}  // namespace trefoil::device

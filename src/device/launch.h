@@ -3,22 +3,26 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <span>
 
 #include "device/image_view.h"
 #include "device/resource.h"
-#include "drivers/lanepipe/lanepipe.h"
 
-namespace trefoil::gallium {
+namespace trefoil::device {
 
 class ComputeState;
 
-// A 64-bit pointer in the argument block. The launch stores it there. One with no resource (a host
-// address, or null) may as well be stored by the caller and left out of the list.
+// Global memory that a kernel can reach.
 struct GlobalBinding {
-  uint32_t argument_offset;
+  static constexpr uint64_t unknown_size = UINT64_MAX;
+
+  // Where in the argument block the launch stores its 64-bit address. Absent for memory that the
+  // kernel reaches only through pointers that it loads.
+  std::optional<uint32_t> argument_offset;
   Address address;
   bool written = true;
+  uint64_t size = unknown_size;
 };
 
 // One grid, within Caps::max_grid. The spans are indexed by slot.
@@ -32,8 +36,7 @@ struct Launch {
   uint32_t dimensions = 1;
   std::array<uint32_t, 3> block{1, 1, 1};
   std::array<uint32_t, 3> grid{1, 1, 1};  // In groups.
-  lanepipe::MemoryFacts memory;
-  uint32_t variable_local_bytes = 0;  // Beyond the shader's own shared size.
+  uint32_t variable_local_bytes = 0;      // Beyond the shader's own shared size.
 };
 
-}  // namespace trefoil::gallium
+}  // namespace trefoil::device

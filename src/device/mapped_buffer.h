@@ -7,7 +7,7 @@
 
 struct pipe_transfer;
 
-namespace trefoil::gallium {
+namespace trefoil::device {
 
 class Pipe;
 
@@ -32,4 +32,4 @@ class MappedBuffer {
   std::byte* data_ = nullptr;
 };
 
-}  // namespace trefoil::gallium
+}  // namespace trefoil::device

@@ -3,9 +3,14 @@ device_sources = files(
   'gallium/caps.cpp',
   'gallium/compute_state.cpp',
   'gallium/discovery.cpp',
+  'gallium/driver.cpp',
   'gallium/drivers/copy_kernel.cpp',
-  'gallium/drivers/private_memory.cpp',
+  'gallium/drivers/iris.cpp',
+  'gallium/drivers/lanepipe.cpp',
+  'gallium/drivers/llvmpipe.cpp',
   'gallium/drivers/pushed_arguments.cpp',
+  'gallium/drivers/radeonsi.cpp',
+  'gallium/drivers/zink.cpp',
   'gallium/fence.cpp',
   'gallium/hazards.cpp',
   'gallium/launch.cpp',
@@ -13,6 +18,7 @@ device_sources = files(
   'gallium/passes/lower_for_radeonsi.cpp',
   'gallium/passes/lower_for_zink.cpp',
   'gallium/passes/lower_narrow_integers.cpp',
+  'gallium/passes/provide_private_memory.cpp',
   'gallium/passes/share_addresses.cpp',
   'gallium/passes/unroll_counted_loops.cpp',
   'gallium/pipe.cpp',
@@ -32,7 +38,7 @@ foreach name : drivers
 endforeach
 
 if drivers.contains('radeonsi')
-  glue_sources += files('gallium/drivers/radeonsi.c')
+  glue_sources += files('gallium/drivers/radeonsi_internals.c')
   mesa_drivers += declare_dependency(
     include_directories: mesa.get_variable('radeonsi_include_dirs'),
     dependencies: mesa.get_variable('idep_amdgfxregs_h'),
@@ -40,7 +46,7 @@ if drivers.contains('radeonsi')
 endif
 
 if drivers.contains('iris')
-  glue_sources += files('gallium/drivers/iris.c')
+  glue_sources += files('gallium/drivers/iris_internals.c')
   mesa_drivers += declare_dependency(
     include_directories: mesa.get_variable('inc_intel'),
     dependencies: [
@@ -51,7 +57,7 @@ if drivers.contains('iris')
 endif
 
 if drivers.contains('zink')
-  glue_sources += files('gallium/drivers/zink.c')
+  glue_sources += files('gallium/drivers/zink_internals.c')
   mesa_drivers += [
     mesa.get_variable('idep_vulkan_util_headers').as_system(),
     mesa.get_variable('idep_vulkan_wsi_defines').as_system(),

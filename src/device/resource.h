@@ -9,7 +9,7 @@
 
 struct pipe_resource;
 
-namespace trefoil::gallium {
+namespace trefoil::device {
 
 class Screen;
 
@@ -17,7 +17,7 @@ class Screen;
 using Extent = std::array<uint64_t, 3>;
 
 struct TextureLayout {
-  Shape shape;
+  TextureShape shape;
   pipe_format format;
   Extent size;  // In pixels.
   bool sampled;
@@ -59,4 +59,4 @@ struct Address {
   bool operator==(const Address&) const = default;
 };
 
-}  // namespace trefoil::gallium
+}  // namespace trefoil::device

@@ -4,7 +4,7 @@
 
 #include "device/stream.h"
 
-namespace trefoil::gallium {
+namespace trefoil::device {
 
 // A box in two linear places, as the fewest runs of bytes that are contiguous in both.
 class Rows {
@@ -33,4 +33,4 @@ class Rows {
   Extent size_;
 };
 
-}  // namespace trefoil::gallium
+}  // namespace trefoil::device

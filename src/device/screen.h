@@ -9,56 +9,57 @@
 
 #include "device/caps.h"
 #include "device/image_view.h"
-#include "util/library_use.h"
+#include "util/working.h"
 
 struct nir_shader;
 struct nir_shader_compiler_options;
 struct pipe_screen;
 
-namespace trefoil::gallium {
+namespace trefoil::device {
 
 class CopyKernel;
+class Driver;
 class Pipe;
 
 // One device. Every call is thread-safe.
 class Screen {
  public:
   using Handle = std::unique_ptr<pipe_screen, std::function<void(pipe_screen*)>>;
-  // Whether the driver's back end succeeded with a compute state that the driver has given.
-  using CompileCheck = bool (*)(void* compute_state);
 
-  Screen(Driver driver, Handle handle, std::optional<PciAddress> pci = {},
-         CompileCheck compiled = nullptr);
+  Screen(const Driver& driver, Handle handle, std::optional<PciAddress> pci = {});
   ~Screen();
 
   const Caps& caps() const { return caps_; }
+  // These two are for gallium/.
+  const Driver& driver() const { return driver_; }
   pipe_screen* pipe() const { return handle_.get(); }
   // To be held round a call that reaches a GPU's driver, which exit() shuts down.
-  [[nodiscard]] std::optional<LibraryUse> use() const;
+  [[nodiscard]] std::optional<Working> use() const;
 
   const nir_shader_compiler_options& nir_options() const { return *nir_options_; }
   // The driver's own last lowering. It may delete variables. Throws Failure.
   void finalize(nir_shader* shader) const;
 
-  bool compiled(void* compute_state) const { return !compiled_ || compiled_(compute_state); }
+  // The most work-items in a group if each has that much private memory.
+  uint32_t largest_group(uint64_t private_bytes) const;
 
-  bool can_sample(pipe_format format, Shape shape) const;
-  bool can_store(pipe_format format, Shape shape) const;
+  bool can_sample(pipe_format format, TextureShape shape) const;
+  bool can_store(pipe_format format, TextureShape shape) const;
 
-  // Now, in nanoseconds, on the clock of Context::timestamp().
+  // Now, in nanoseconds, on the clock of Stream::timestamp().
   uint64_t timestamp() const;
 
  private:
   friend class ComputeState;
-  friend class Context;
+  friend class Stream;
   friend class MappedBuffer;
 
   // Made on first use, since listing devices needs none.
   Pipe& shared_pipe();
   const CopyKernel& copy_kernel();
 
+  const Driver& driver_;
   Handle handle_;
-  CompileCheck compiled_;
   Caps caps_;
   std::unique_ptr<nir_shader_compiler_options> nir_options_;
   std::once_flag pipe_made_;
@@ -70,4 +71,4 @@ class Screen {
 // The devices that TREFOIL_DEVICES names, or else each GPU once and then one CPU device.
 std::vector<std::unique_ptr<Screen>> find_screens();
 
-}  // namespace trefoil::gallium
+}  // namespace trefoil::device

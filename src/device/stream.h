@@ -1,15 +1,17 @@
 #pragma once
 
+#include <chrono>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
 #include <span>
+#include <utility>
 
 #include "device/fence.h"
 #include "device/launch.h"
 #include "device/resource.h"
 
-namespace trefoil::gallium {
+namespace trefoil::device {
 
 class Pipe;
 class Screen;
@@ -24,17 +26,24 @@ struct Place {
 
 // A cheap handle to do work on one device, used by one thread at a time. Calls throw Failure.
 //
-// The contexts of a GPU feed one stream: each call sees the results of all calls before it, with
+// The streams of a GPU are one: each call sees the results of all calls before it, with
 // barriers placed here. Host memory has been read or written by the time a call returns, except
 // that of a MappedBuffer of the same screen, which is done with at the next fence.
-class Context {
+class Stream {
  public:
-  explicit Context(Screen& screen);
-  ~Context();
+  explicit Stream(Screen& screen);
+  ~Stream();
 
   Screen& screen() const { return screen_; }
 
+  // Caps the threads, the caller's included, that later calls use. Zero lifts the cap.
+  void limit_threads(unsigned count) { most_threads_ = count; }
+
+  // Throws CodeFailure if the driver compiles this late and fails. Nothing has run then.
   void launch(const Launch& launch);
+  // How long launches have waited for machine code since the last call. Applications tune
+  // themselves by a launch's profiled time, which must not include that.
+  std::chrono::nanoseconds take_compile_time() { return std::exchange(compile_time_, {}); }
 
   // Either side may be host memory, a buffer or a texture. `size[0]` is in bytes.
   void copy(const Place& to, const Place& from, const Extent& size);
@@ -62,6 +71,8 @@ class Context {
 
   Screen& screen_;
   std::unique_ptr<Pipe> own_pipe_;
+  unsigned most_threads_ = 0;
+  std::chrono::nanoseconds compile_time_{};
 };
 
-}  // namespace trefoil::gallium
+}  // namespace trefoil::device

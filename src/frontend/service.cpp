@@ -46,6 +46,9 @@ Parts link_inputs(const Request& request) {
       parts.units.push_back({std::move(unit), request.link_inputs.size() > 1 ? origin : ""});
     }
   }
+  if (!request.options.create_library) {
+    parts.options.denorms_are_zero |= request.options.code.denorms_are_zero;
+  }
   return parts;
 }
 

@@ -7,7 +7,6 @@
 #include <cstdint>
 #include <vector>
 
-#include "nir/pointer_tags.h"
 #include "program/kernel_info.h"
 
 namespace trefoil::lower {
@@ -35,8 +34,6 @@ struct ImageArgument {
 
 // Drivers read the block in rows of this many bytes, and it is aligned to one.
 inline constexpr uint32_t argument_alignment = 16;
-
-using trefoil::local_pointer_tag;
 
 // Textures, images and samplers each take their slots in the order of the arguments.
 struct ArgumentLayout {

@@ -7,8 +7,10 @@
 #include "lower/serialise.h"
 #include "lower/translate.h"
 #include "nir/run_pass.h"
+#include "nir/waiting_loops.h"
 #include "util/cache.h"
 #include "util/settings.h"
+#include "util/stage.h"
 
 namespace trefoil::lower {
 namespace {
@@ -22,9 +24,10 @@ bool reads_argument(nir_shader* shader, size_t offset) {
   return found;
 }
 
-// The pipeline, up to where launches start to differ. specialise() is the rest of it.
+// The pipeline, up to where launches start to differ. specialize() is the rest of it.
 LoweredKernel lower_kernel(const spirv::ModuleIndex& module, const compiler::KernelInfo& info,
                            const Setting& setting) {
+  const Stage stage(info.name, "lowering");
   const ArgumentLayout layout(info);
   LoweredKernel kernel{translate(module, module.entry_point(info.name).value(), setting)};
   nir_shader* shader = kernel.shader.get();
@@ -43,6 +46,7 @@ LoweredKernel lower_kernel(const spirv::ModuleIndex& module, const compiler::Ker
            {.may_add_tables = true, .keeps_idle_stores = setting.target.prefers_dense_stores});
   RUN_PASS(expand_long_copies, shader);
   RUN_PASS(lower_conversions, shader);
+  kernel.waits = !waiting_loops_of(nir_shader_get_entrypoint(shader)).empty();
   if (!setting.target.interleaves_sub_groups) RUN_PASS(ensure_forward_progress, shader);
   tidy(shader);
   kernel.inline_samplers = RUN_PASS(lower_images, shader, layout, setting.target);
@@ -50,6 +54,7 @@ LoweredKernel lower_kernel(const spirv::ModuleIndex& module, const compiler::Ker
   tidy(shader);
 
   kernel.local_memory_size = shader->info.shared_size;
+  kernel.private_memory_size = shader->scratch_size;
   kernel.uses_printf = reads_argument(shader, offsetof(HiddenArguments, printf_buffer));
   kernel.uses_program_storage = reads_argument(shader, offsetof(HiddenArguments, program_storage));
   return kernel;
@@ -57,7 +62,7 @@ LoweredKernel lower_kernel(const spirv::ModuleIndex& module, const compiler::Ker
 
 }  // namespace
 
-Shader specialise(const LoweredKernel& kernel, const Variant& variant, const Target& target) {
+Shader specialize(const LoweredKernel& kernel, const LaunchPromise& variant, const Target& target) {
   Shader copy(nir_shader_clone(nullptr, kernel.shader.get()));
   nir_shader* shader = copy.get();
   RUN_PASS(fold_variant, shader, variant);
@@ -75,14 +80,15 @@ Shader specialise(const LoweredKernel& kernel, const Variant& variant, const Tar
   return copy;
 }
 
-Program::Program(compiler::ModulePointer module)
+ParsedExecutable::ParsedExecutable(compiler::ModulePointer module)
     : module_(std::move(module)),
       spirv_(std::make_unique<spirv::ModuleIndex>(module_->spirv)),
       storage_(*spirv_) {}
 
-Program::~Program() = default;
+ParsedExecutable::~ParsedExecutable() = default;
 
-LoweredKernel Program::lower(const compiler::KernelInfo& kernel, const Target& target) const {
+LoweredKernel ParsedExecutable::lower(const compiler::KernelInfo& kernel,
+                                      const Target& target) const {
   const Cache& cache = Cache::instance();
   const Digest key = digest_of({"kernel", bytes_of(module_->digest), kernel.name, target.name});
   if (!settings().debug.spirv) {
@@ -94,13 +100,13 @@ LoweredKernel Program::lower(const compiler::KernelInfo& kernel, const Target& t
 }
 
 std::string print_nir(const compiler::ModulePointer& module) {
-  const Program program(module);
+  const ParsedExecutable program(module);
   const Target target = Target::generic();
   std::string text;
   for (const compiler::KernelInfo& kernel : module->kernels) {
-    Variant variant{.whole_range = true};
+    LaunchPromise variant{.whole_range = true};
     std::ranges::copy(kernel.required_group_size, variant.group_size.begin());
-    const Shader shader = specialise(program.lower(kernel, target), variant, target);
+    const Shader shader = specialize(program.lower(kernel, target), variant, target);
     text += nir_shader_as_str(shader.get(), shader.get());
   }
   return text;

@@ -1,7 +1,7 @@
 #pragma once
 
 // From an executable's SPIR-V to the NIR that a device wants. Everything here is thread-safe and
-// throws Failure.
+// throws CodeFailure.
 
 #include <array>
 #include <cstddef>
@@ -22,27 +22,29 @@ namespace trefoil::lower {
 struct LoweredKernel {
   Shader shader;
   std::vector<std::byte> constant_data;
-  std::vector<gallium::SamplerState> inline_samplers;  // Their slots follow the arguments'.
+  std::vector<device::SamplerState> inline_samplers;  // Their slots follow the arguments'.
   uint32_t local_memory_size = 0;
+  uint32_t private_memory_size = 0;
+  bool waits = false;  // It has a loop that may wait for another work-item.
   bool uses_printf = false;
   bool uses_program_storage = false;
 };
 
 // What a launch promises, so that its code can be simpler.
-struct Variant {
+struct LaunchPromise {
   // The launch is the whole range, has no offset and, unless the target has wide ids, every
   // global size is below 2^31.
   bool whole_range = false;
   std::array<uint32_t, 3> group_size{};  // Zeros when it may be any.
 
-  bool operator==(const Variant&) const = default;
+  bool operator==(const LaunchPromise&) const = default;
 };
 
 // An executable, parsed once for all its kernels.
-class Program {
+class ParsedExecutable {
  public:
-  explicit Program(compiler::ModulePointer module);
-  ~Program();
+  explicit ParsedExecutable(compiler::ModulePointer module);
+  ~ParsedExecutable();
 
   const ProgramStorage& storage() const { return storage_; }
   LoweredKernel lower(const compiler::KernelInfo& kernel, const Target& target) const;
@@ -54,7 +56,7 @@ class Program {
 };
 
 // A shader that is ready for the driver's finalize_nir().
-Shader specialise(const LoweredKernel& kernel, const Variant& variant, const Target& target);
+Shader specialize(const LoweredKernel& kernel, const LaunchPromise& variant, const Target& target);
 
 // Every kernel of an executable as NIR text, lowered for the generic target.
 std::string print_nir(const compiler::ModulePointer& module);

@@ -33,9 +33,9 @@ struct Scalar {
   bool is_address = false;
 };
 
-class Builder {
+class StorageBuilder {
  public:
-  Builder(const spirv::ModuleIndex& module, ProgramStorage& storage)
+  StorageBuilder(const spirv::ModuleIndex& module, ProgramStorage& storage)
       : module_(module), storage_(storage) {}
 
   void build() {
@@ -229,9 +229,9 @@ class Builder {
     if (scalar.is_address && size == sizeof scalar.value) storage_.pointers.push_back(offset);
   }
 
-  static Failure unsupported(SpvOp opcode) {
-    return Failure(concat("the initialiser of a program-scope variable uses ",
-                          spirv_op_to_string(opcode), ", which is not supported there"));
+  static CodeFailure unsupported(SpvOp opcode) {
+    return CodeFailure(concat("the initialiser of a program-scope variable uses ",
+                              spirv_op_to_string(opcode), ", which is not supported there"));
   }
 
   const spirv::ModuleIndex& module_;
@@ -241,7 +241,9 @@ class Builder {
 
 }  // namespace
 
-ProgramStorage::ProgramStorage(const spirv::ModuleIndex& module) { Builder(module, *this).build(); }
+ProgramStorage::ProgramStorage(const spirv::ModuleIndex& module) {
+  StorageBuilder(module, *this).build();
+}
 
 std::vector<std::byte> ProgramStorage::contents_at(uint64_t address) const {
   std::vector<std::byte> placed = contents;

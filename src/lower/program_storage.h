@@ -5,16 +5,16 @@
 #include <map>
 #include <vector>
 
-namespace trefoil::lower {
-
-namespace spirv {
-class Module;
+namespace trefoil::spirv {
+class ModuleIndex;
 }
+
+namespace trefoil::lower {
 
 // The memory that all kernels of a program share on one device: its `global` variables, and the
 // `constant` ones that are large, hold an address, or whose address an initialiser holds.
 struct ProgramStorage {
-  explicit ProgramStorage(const spirv::ModuleIndex& module);  // Throws Failure.
+  explicit ProgramStorage(const spirv::ModuleIndex& module);  // Throws CodeFailure.
 
   // The initial contents, for memory that starts at `address`. The rest is zero.
   std::vector<std::byte> contents_at(uint64_t address) const;

@@ -27,6 +27,7 @@ std::string serialise(const LoweredKernel& kernel) {
   nir_serialize(&out, kernel.shader.get(), false);
   write_vector(out, kernel.constant_data);
   write_vector(out, kernel.inline_samplers);
+  blob_write_uint8(&out, kernel.waits);
   blob_write_uint8(&out, kernel.uses_printf);
   blob_write_uint8(&out, kernel.uses_program_storage);
   if (out.out_of_memory) throw std::bad_alloc();
@@ -41,6 +42,8 @@ LoweredKernel deserialise(std::string_view bytes, const Target& target) {
   read_vector(in, kernel.constant_data);
   read_vector(in, kernel.inline_samplers);
   kernel.local_memory_size = kernel.shader->info.shared_size;
+  kernel.private_memory_size = kernel.shader->scratch_size;
+  kernel.waits = blob_read_uint8(&in) != 0;
   kernel.uses_printf = blob_read_uint8(&in) != 0;
   kernel.uses_program_storage = blob_read_uint8(&in) != 0;
   return kernel;

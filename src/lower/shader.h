@@ -1,7 +1,8 @@
 #pragma once
 
 #include <memory>
-#include <stdexcept>
+
+#include "util/code_failure.h"
 
 struct nir_shader;
 
@@ -11,10 +12,5 @@ struct ShaderDeleter {
   void operator()(nir_shader* shader) const;
 };
 using Shader = std::unique_ptr<nir_shader, ShaderDeleter>;
-
-// A kernel cannot be lowered. what() says why.
-struct Failure : std::runtime_error {
-  using std::runtime_error::runtime_error;
-};
 
 }  // namespace trefoil::lower

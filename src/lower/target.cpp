@@ -5,8 +5,7 @@
 
 namespace trefoil::lower {
 
-Target Target::of(const gallium::Caps& caps, const nir_shader_compiler_options& options) {
-  const bool lanepipe = caps.driver == gallium::Driver::lanepipe;
+Target Target::of(const device::Caps& caps, const nir_shader_compiler_options& options) {
   return {
       .options = &options,
       .name = concat(caps.name, ' ', options.lower_ffma32, options.lower_ffma64),
@@ -14,14 +13,12 @@ Target Target::of(const gallium::Caps& caps, const nir_shader_compiler_options& 
       .samplers_as_deref = caps.samplers_as_deref,
       .keeps_float_denormals = caps.fp32_denormals,
       .divides_exactly = caps.cpu,
-      // zink's name has that of its Vulkan device.
-      .on_llvmpipe = caps.name.find("llvmpipe") != std::string::npos,
+      .on_llvmpipe = caps.uses_gallivm,
       .has_calls = options.driver_functions,
-      .has_wide_ids = lanepipe,
-      .lowers_all_operations = lanepipe,
-      .prefers_dense_stores = lanepipe,
-      .interleaves_sub_groups = lanepipe || caps.driver == gallium::Driver::radeonsi ||
-                                caps.driver == gallium::Driver::iris,
+      .has_wide_ids = caps.wide_ids,
+      .lowers_all_operations = caps.lowers_all_operations,
+      .prefers_dense_stores = caps.prefers_dense_stores,
+      .interleaves_sub_groups = caps.interleaves_sub_groups,
       .most_sub_groups = caps.max_subgroups,
   };
 }

@@ -11,7 +11,7 @@ namespace trefoil::lower {
 
 // All that lowering knows of a device.
 struct Target {
-  static Target of(const gallium::Caps& caps, const nir_shader_compiler_options& options);
+  static Target of(const device::Caps& caps, const nir_shader_compiler_options& options);
   // No device in particular: one that has every operation.
   static Target generic();
 
@@ -23,13 +23,12 @@ struct Target {
   bool divides_exactly = true;
   bool on_llvmpipe = false;  // Directly, or through zink and lavapipe.
   bool has_calls = true;
-  bool has_wide_ids = true;  // Work-item ids of 64 bits.
-  // The driver takes every sub-group operation, and an access to an object or of any alignment, as
-  // it is.
+  // These four are as in device::Caps.
+  bool has_wide_ids = true;
   bool lowers_all_operations = true;
-  bool prefers_dense_stores = true;    // Storing a whole struct costs less than leaving gaps.
-  bool interleaves_sub_groups = true;  // One that spins does not keep the others from running.
-  uint32_t most_sub_groups = 256;      // In one work-group.
+  bool prefers_dense_stores = true;
+  bool interleaves_sub_groups = true;
+  uint32_t most_sub_groups = 256;  // In one work-group.
 };
 
 }  // namespace trefoil::lower

@@ -54,7 +54,7 @@ Shader read_with_mesa(const Slice& slice, const Setting& setting) {
 
   Shader shader(spirv_to_nir(words.data(), words.size(), nullptr, 0, MESA_SHADER_KERNEL,
                              Slice::root_name, &options, setting.target.options));
-  if (!shader) throw Failure("SPIR-V that cannot be translated: " + reason);
+  if (!shader) throw CodeFailure("SPIR-V that cannot be translated: " + reason);
   if (is_library) {
     nir_shader_get_function_for_name(shader.get(), Slice::root_name)->is_entrypoint = true;
   }

@@ -6,13 +6,13 @@ namespace {
 // It returns its source, and nothing else makes it in a kernel.
 constexpr nir_intrinsic_op address_intrinsic = nir_intrinsic_deref_texture_src;
 
-nir_def* buffer_of(nir_builder* b, const Place& place) {
+nir_def* buffer_of(nir_builder* b, const ObjectPlace& place) {
   return place.object != nullptr ? &nir_build_deref_var(b, place.object)->def
                                  : nir_imm_int(b, static_cast<int>(place.spaces));
 }
 
 // This lets NIR merge loads of memory that never changes.
-gl_access_qualifier flags_at(const Place& place, gl_access_qualifier flags) {
+gl_access_qualifier flags_at(const ObjectPlace& place, gl_access_qualifier flags) {
   if ((place.spaces & ~(nir_var_mem_constant | nir_var_uniform)) != 0) return flags;
   return static_cast<gl_access_qualifier>(ACCESS_CAN_REORDER | ACCESS_NON_WRITEABLE);
 }
@@ -108,8 +108,8 @@ bool MemoryAccess::is_plain() const {
   return !is_atomic() && (flags() & (ACCESS_VOLATILE | ACCESS_COHERENT)) == 0;
 }
 
-Place MemoryAccess::place() const {
-  Place found{.offset = sources()[1].ssa};
+ObjectPlace MemoryAccess::place() const {
+  ObjectPlace found{.offset = sources()[1].ssa};
   found.alignment = is_atomic() ? Alignment{size()}
                                 : Alignment{nir_intrinsic_align_mul(instruction_),
                                             nir_intrinsic_align_offset(instruction_)};
@@ -127,7 +127,7 @@ std::optional<int64_t> MemoryAccess::constant_offset() const {
   return nir_src_as_int(sources()[1]);
 }
 
-void MemoryAccess::move_to(nir_builder* b, const Place& place) const {
+void MemoryAccess::move_to(nir_builder* b, const ObjectPlace& place) const {
   b->cursor = nir_before_instr(&instruction_->instr);
   nir_src_rewrite(&sources()[0], buffer_of(b, place));
   nir_src_rewrite(&sources()[1], place.offset);
@@ -149,23 +149,24 @@ std::vector<MemoryAccess> accesses_of(nir_function_impl* function) {
   return found;
 }
 
-nir_def* build_load(nir_builder* b, const Place& place, unsigned components, unsigned bit_size,
-                    gl_access_qualifier flags) {
+nir_def* build_load(nir_builder* b, const ObjectPlace& place, unsigned components,
+                    unsigned bit_size, gl_access_qualifier flags) {
   return _nir_build_load_ssbo(b, components, bit_size, buffer_of(b, place), place.offset,
                               {.access = flags_at(place, flags),
                                .align_mul = place.alignment.multiple,
                                .align_offset = place.alignment.offset});
 }
 
-void build_store(nir_builder* b, const Place& place, nir_def* value, gl_access_qualifier flags) {
+void build_store(nir_builder* b, const ObjectPlace& place, nir_def* value,
+                 gl_access_qualifier flags) {
   _nir_build_store_ssbo(b, value, buffer_of(b, place), place.offset,
                         {.access = flags,
                          .align_mul = place.alignment.multiple,
                          .align_offset = place.alignment.offset});
 }
 
-nir_def* build_atomic(nir_builder* b, const Place& place, nir_atomic_op operation, nir_def* operand,
-                      nir_def* desired) {
+nir_def* build_atomic(nir_builder* b, const ObjectPlace& place, nir_atomic_op operation,
+                      nir_def* operand, nir_def* desired) {
   nir_def* buffer = buffer_of(b, place);
   if (desired == nullptr) {
     return _nir_build_ssbo_atomic(b, operand->bit_size, buffer, place.offset, operand,

@@ -29,13 +29,13 @@ struct Alignment {
   bool operator==(const Alignment&) const = default;
 };
 
-struct Place {
+struct ObjectPlace {
   nir_variable* object = nullptr;
   nir_variable_mode spaces{};
   nir_def* offset = nullptr;  // With no object, the address.
   Alignment alignment;
 
-  Place plus(nir_builder* b, uint64_t bytes) const {
+  ObjectPlace plus(nir_builder* b, uint64_t bytes) const {
     return {object, spaces, nir_iadd_imm(b, offset, bytes), alignment.plus(bytes)};
   }
 };
@@ -56,11 +56,11 @@ class MemoryAccess {
   // What is stored, or else the result.
   nir_def* value() const { return is_store() ? instruction_->src[0].ssa : &instruction_->def; }
   unsigned size() const { return value()->num_components * value()->bit_size / 8; }
-  Place place() const;
+  ObjectPlace place() const;
   std::optional<int64_t> constant_offset() const;
 
   // Builds what the new place needs just before the access.
-  void move_to(nir_builder* b, const Place& place) const;
+  void move_to(nir_builder* b, const ObjectPlace& place) const;
   void set_alignment(Alignment alignment) const;
 
  private:
@@ -74,13 +74,13 @@ class MemoryAccess {
 // In the order of the code.
 std::vector<MemoryAccess> accesses_of(nir_function_impl* function);
 
-nir_def* build_load(nir_builder* b, const Place& place, unsigned components, unsigned bit_size,
-                    gl_access_qualifier flags = {});
-void build_store(nir_builder* b, const Place& place, nir_def* value,
+nir_def* build_load(nir_builder* b, const ObjectPlace& place, unsigned components,
+                    unsigned bit_size, gl_access_qualifier flags = {});
+void build_store(nir_builder* b, const ObjectPlace& place, nir_def* value,
                  gl_access_qualifier flags = {});
 // `desired` is for an exchange that compares with `operand`, and else null.
-nir_def* build_atomic(nir_builder* b, const Place& place, nir_atomic_op operation, nir_def* operand,
-                      nir_def* desired);
+nir_def* build_atomic(nir_builder* b, const ObjectPlace& place, nir_atomic_op operation,
+                      nir_def* operand, nir_def* desired);
 
 // A pointer as a plain number, which NIR's passes cannot look into. `pointer` is a variable, or a
 // cast that says which address space a number points into.

@@ -32,7 +32,7 @@ bool flatten(nir_builder* b, nir_instr* instruction, void*) {
   b->cursor = nir_before_instr(instruction);
   nir_def* value = nullptr;
   if (const auto access = MemoryAccess::of(instruction)) {
-    const Place place = access->place();
+    const ObjectPlace place = access->place();
     value = build_flat_access(b, *access, place.spaces,
                               nir_iadd_imm(b, place.offset, place.object->data.driver_location));
   } else if (value = flat_value(b, instruction); value == nullptr) {

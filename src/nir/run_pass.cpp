@@ -4,12 +4,14 @@
 
 #include "util/concat.h"
 #include "util/settings.h"
+#include "util/stage.h"
 
 extern "C" void trefoil_validate_shader(nir_shader* shader, const char* when);
 
 namespace trefoil {
 
 void inspect_after(const char* pass, nir_shader* shader) {
+  Stage::check_time();
   if (settings().debug.passes) {
     std::fprintf(stderr, "trefoil: after %s\n", pass);
     nir_print_shader(shader, stderr);

@@ -9,7 +9,8 @@
 
 namespace trefoil {
 
-// Ends the process if validation is on and the shader is invalid.
+// Throws CodeFailure if the Stage is over its time. Ends the process if validation is on and the
+// shader is invalid.
 void inspect_after(const char* pass, nir_shader* shader);
 
 // Returns what the pass returns. Only a pass that returns false is taken to have changed nothing.

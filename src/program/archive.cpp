@@ -2,17 +2,17 @@
 
 namespace trefoil::compiler {
 
-void Writer::write_number(uint64_t value) {
+void ArchiveWriter::write_number(uint64_t value) {
   for (; value >= 0x80; value >>= 7) bytes_ += static_cast<char>(value | 0x80);
   bytes_ += static_cast<char>(value);
 }
 
-void Writer::write_block(std::string_view bytes) {
+void ArchiveWriter::write_block(std::string_view bytes) {
   write_number(bytes.size());
   bytes_ += bytes;
 }
 
-uint64_t Reader::read_number() {
+uint64_t ArchiveReader::read_number() {
   uint64_t value = 0;
   for (unsigned shift = 0; shift < 64 && !rest_.empty(); shift += 7) {
     const auto byte = static_cast<uint8_t>(rest_.front());
@@ -23,7 +23,7 @@ uint64_t Reader::read_number() {
   throw BadInput("a number is cut short or too long");
 }
 
-std::string_view Reader::read_block() {
+std::string_view ArchiveReader::read_block() {
   const uint64_t size = read_number();
   if (size > rest_.size()) throw BadInput("a field is cut short");
   const std::string_view block = rest_.substr(0, size);

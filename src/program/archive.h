@@ -29,7 +29,7 @@ concept Number = std::integral<T> || std::is_enum_v<T>;
 template <typename T>
 concept Block = std::same_as<T, std::string> || std::same_as<T, std::vector<uint32_t>>;
 
-class Writer {
+class ArchiveWriter {
  public:
   template <typename T>
   void write(const T& value) {
@@ -41,7 +41,7 @@ class Writer {
       write_number(value.size());
       for (const auto& item : value) write(item);
     } else {
-      Writer record;
+      ArchiveWriter record;
       std::apply([&](const auto&... field) { (record.write(field), ...); },
                  fields(const_cast<T&>(value)));
       write_block(record.bytes_);
@@ -58,9 +58,9 @@ class Writer {
 };
 
 // Throws BadInput when the bytes run out.
-class Reader {
+class ArchiveReader {
  public:
-  explicit Reader(std::string_view bytes) : rest_(bytes) {}
+  explicit ArchiveReader(std::string_view bytes) : rest_(bytes) {}
 
   template <typename T>
   void read(T& value) {
@@ -78,7 +78,7 @@ class Reader {
         value.insert(value.end(), std::move(item));
       }
     } else {
-      Reader record(read_block());
+      ArchiveReader record(read_block());
       std::apply([&](auto&... field) { (record.read_if_present(field), ...); }, fields(value));
     }
   }
@@ -96,7 +96,7 @@ class Reader {
 
 template <typename T>
 std::string encode(const T& value) {
-  Writer writer;
+  ArchiveWriter writer;
   writer.write(value);
   return writer.take();
 }
@@ -104,7 +104,7 @@ std::string encode(const T& value) {
 template <typename T>
 T decode(std::string_view bytes) {
   T value{};
-  Reader(bytes).read(value);
+  ArchiveReader(bytes).read(value);
   return value;
 }
 

@@ -35,6 +35,7 @@ struct ArgumentInfo {
   uint64_t alignment = 1;  // Of the value, or of what a pointer points to.
   spirv::AccessQualifier access = spirv::AccessQualifier::none;
   spirv::ImageShape image_shape = spirv::ImageShape::none;
+  bool is_depth_image = false;
   ArgumentDeclaration declaration;
 };
 

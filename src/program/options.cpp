@@ -37,9 +37,9 @@ constexpr auto ignored_flags = std::to_array<std::string_view>(
 constexpr auto flags_with_values =
     std::to_array<std::string_view>({"-D", "-U", "-I", "-isystem", "-include"});
 
-class Parser {
+class OptionParser {
  public:
-  Parser(std::span<const std::string> words, Step step) : rest_(words), step_(step) {}
+  OptionParser(std::span<const std::string> words, Step step) : rest_(words), step_(step) {}
 
   Options parse() {
     while (!rest_.empty()) parse_option(next());
@@ -173,7 +173,7 @@ std::vector<std::string> split_options(std::string_view text) {
 }
 
 Options parse_options(std::span<const std::string> words, Step step) {
-  return Parser(words, step).parse();
+  return OptionParser(words, step).parse();
 }
 
 Options parse_options(std::string_view text, Step step) {

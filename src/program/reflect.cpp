@@ -88,6 +88,7 @@ class Reflection {
         argument.kind = ArgumentKind::image;
         argument.access = type.access;
         argument.image_shape = type.image_shape;
+        argument.is_depth_image = type.is_depth_image;
         return argument;
       case SpvOpTypePointer:
         argument.alignment = alignment(id, types_[type.element]);

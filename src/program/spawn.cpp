@@ -50,9 +50,9 @@ std::optional<fs::path> find_helper() {
   return std::nullopt;
 }
 
-class Launch {
+class SpawnRequest {
  public:
-  Launch(const fs::path& executable, int socket) : executable_(executable) {
+  SpawnRequest(const fs::path& executable, int socket) : executable_(executable) {
     posix_spawn_file_actions_init(&actions_);
     for (const int standard : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
       posix_spawn_file_actions_adddup2(&actions_, socket, standard);
@@ -75,9 +75,9 @@ class Launch {
     }
     environment_.push_back(nullptr);
   }
-  Launch(const Launch&) = delete;
-  Launch& operator=(const Launch&) = delete;
-  ~Launch() {
+  SpawnRequest(const SpawnRequest&) = delete;
+  SpawnRequest& operator=(const SpawnRequest&) = delete;
+  ~SpawnRequest() {
     posix_spawn_file_actions_destroy(&actions_);
     posix_spawnattr_destroy(&attributes_);
   }
@@ -103,7 +103,7 @@ class Launch {
 
  private:
   __attribute__((no_sanitize("address", "thread"))) static int spawn(void* data) {
-    auto* launch = static_cast<Launch*>(data);
+    auto* launch = static_cast<SpawnRequest*>(data);
     const char* path = launch->executable_.c_str();
     std::array<char*, 2> arguments{const_cast<char*>(path), nullptr};
     pid_t process = 0;
@@ -138,7 +138,7 @@ std::unique_ptr<Channel> spawn_helper(const fs::path& executable) {
   const int kept = fcntl(sockets[0], F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
   if (kept < 0) fail(errno, executable);
   auto channel = std::make_unique<Channel>(kept);
-  if (const int error = Launch(executable, sockets[1]).run()) fail(error, executable);
+  if (const int error = SpawnRequest(executable, sockets[1]).run()) fail(error, executable);
   return channel;
 }
 

@@ -34,6 +34,7 @@ runtime_sources = files(
   'program/device_code.cpp',
   'program/kernel.cpp',
   'program/program.cpp',
+  'schedule/callbacks.cpp',
   'schedule/command.cpp',
   'schedule/cpu_engine.cpp',
   'schedule/engine.cpp',

@@ -52,6 +52,7 @@ Type image(Instruction instruction) {
     Type type = handle(concat(!writes ? "" : (reads ? "read_write " : "write_only "), name,
                               arrayed ? "_array" : "", instruction[4] == 1 ? "_depth_t" : "_t"));
     type.image_shape = shape;
+    type.is_depth_image = instruction[4] == 1;
     type.access = !writes ? AccessQualifier::read_only
                           : (reads ? AccessQualifier::read_write : AccessQualifier::write_only);
     return type;

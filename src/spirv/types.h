@@ -26,6 +26,7 @@ struct Type {
   SpvStorageClass storage = SpvStorageClassFunction;
   std::vector<uint32_t> signature;  // Of a function: the result type, then the parameter types.
   ImageShape image_shape = ImageShape::none;
+  bool is_depth_image = false;
   AccessQualifier access = AccessQualifier::none;
 };
 

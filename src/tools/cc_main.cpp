@@ -56,12 +56,12 @@ void remove_dependents(compiler::FeatureSet& features, std::string_view feature,
 // The features of the most capable device, with no limits. A device checks a binary against its
 // own when it builds it.
 compiler::FeatureSet target_features(const std::vector<std::string>& without) {
-  compiler::FeatureSet features = compiler_features_of({.driver = gallium::Driver::lanepipe,
-                                                        .cpu = true,
+  compiler::FeatureSet features = compiler_features_of({.cpu = true,
                                                         .subgroup_sizes = UINT32_MAX,
                                                         .max_subgroups = UINT32_MAX,
                                                         .fp16 = true,
                                                         .fp64 = true,
+                                                        .exact_divide_and_sqrt = true,
                                                         .int64_atomics = true,
                                                         .images = true,
                                                         .read_write_images = true,
@@ -89,9 +89,9 @@ bool is_spirv(std::string_view bytes) {
   return bytes.starts_with("\x03\x02\x23\x07") || bytes.starts_with("\x07\x23\x02\x03");
 }
 
-class Job {
+class Invocation {
  public:
-  explicit Job(const CommandLine& command)
+  explicit Invocation(const CommandLine& command)
       : command_(command), features_(target_features(command.without)) {}
 
   bool run() {
@@ -193,7 +193,7 @@ bool run(const CommandLine& command) {
   if (!compiler::is_available()) {
     throw UsageError("trefoil-compiler is not installed, or TREFOIL_COMPILER is off");
   }
-  return Job(command).run();
+  return Invocation(command).run();
 }
 
 }  // namespace

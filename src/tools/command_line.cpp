@@ -36,9 +36,9 @@ The exit status is 0 on success and 1 on any error. See trefoil-cc(1).
 
 namespace {
 
-class Parser {
+class CommandLineParser {
  public:
-  explicit Parser(std::span<char* const> arguments) : rest_(arguments) {
+  explicit CommandLineParser(std::span<char* const> arguments) : rest_(arguments) {
     command_.colour = isatty(STDERR_FILENO) != 0;
   }
 
@@ -172,7 +172,7 @@ class Parser {
 }  // namespace
 
 CommandLine parse_command_line(std::span<char* const> arguments) {
-  return Parser(arguments).parse();
+  return CommandLineParser(arguments).parse();
 }
 
 }  // namespace trefoil::tools

@@ -39,7 +39,8 @@ DebugTopics debug_topics() {
   const std::pair<std::string_view, bool*> known[] = {
       {"errors", &topics.errors}, {"spirv", &topics.spirv},       {"nir", &topics.nir},
       {"llvm", &topics.llvm},     {"asm", &topics.assembly},      {"perf", &topics.perf},
-      {"passes", &topics.passes}, {"validate", &topics.validate}, {"shapes", &topics.shapes}};
+      {"passes", &topics.passes}, {"validate", &topics.validate}, {"shapes", &topics.shapes},
+      {"time", &topics.time}};
   for (const auto& word : words("TREFOIL_DEBUG")) {
     const auto* topic = std::ranges::find(known, word, [](auto& entry) { return entry.first; });
     if (topic != std::end(known)) {
@@ -48,7 +49,7 @@ DebugTopics debug_topics() {
       std::fprintf(
           stderr,
           "trefoil: TREFOIL_DEBUG has no topic '%s'; "
-          "the topics are errors, spirv, nir, llvm, asm, perf, passes, validate and shapes\n",
+          "the topics are errors, spirv, nir, llvm, asm, perf, passes, validate, shapes and time\n",
           word.c_str());
     }
   }

@@ -18,6 +18,7 @@ struct DebugTopics {
   bool passes = false;
   bool validate = false;
   bool shapes = false;
+  bool time = false;
 };
 
 // Every environment variable that Trefoil reads.

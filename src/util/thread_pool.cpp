@@ -3,19 +3,20 @@
 #include <pthread.h>
 
 #include <algorithm>
+#include <atomic>
 #include <condition_variable>
+#include <exception>
 #include <mutex>
 #include <thread>
 #include <utility>
 #include <vector>
 
-#include "drivers/lanepipe/lanepipe.h"
 #include "util/machine.h"
 #include "util/made_once.h"
 #include "util/settings.h"
 #include "util/u_thread.h"
 
-namespace trefoil::lanepipe {
+namespace trefoil {
 
 using Clock = std::chrono::steady_clock;
 using std::chrono::microseconds;
@@ -31,12 +32,6 @@ constexpr microseconds shortest_chunk{4};
 constexpr uint64_t most_chunks_per_share = 48;
 constexpr unsigned most_threads = 1024;
 
-thread_local unsigned thread_limit = 0;
-
-unsigned allowed_threads() {
-  return thread_limit == 0 ? thread_count() : std::min(thread_limit, thread_count());
-}
-
 template <typename Condition>
 bool spin_until(Condition condition) {
   const auto deadline = Clock::now() + patience;
@@ -51,9 +46,9 @@ class Pool {
  public:
   static Pool& instance();
 
-  void offer(Job& job);
+  void offer(ParallelJob& job);
   // Returns once no pool thread is in the job.
-  void withdraw(Job& job);
+  void withdraw(ParallelJob& job);
 
  private:
   Pool() = default;
@@ -62,7 +57,7 @@ class Pool {
   std::mutex mutex_;
   std::condition_variable offered_;
   std::condition_variable left_;
-  std::vector<Job*> jobs_;
+  std::vector<ParallelJob*> jobs_;
   std::atomic<uint64_t> offers_ = 0;
   std::atomic<unsigned> named_threads_ = 0;
   bool started_ = false;
@@ -70,23 +65,24 @@ class Pool {
 
 }  // namespace
 
-class Job {
+class ParallelJob {
  public:
-  Job(uint64_t count, nanoseconds expected, Participant participant, Dealing dealing)
-      : participant_(participant), count_(count), expected_(expected), dealing_(dealing) {}
+  ParallelJob(uint64_t count, const Sharing& sharing, const Participant& participant)
+      : participant_(participant),
+        count_(count),
+        expected_(sharing.expected),
+        dealing_(sharing.dealing),
+        threads_(
+            std::min(sharing.most_threads ? sharing.most_threads : most_threads, thread_count())) {}
 
   nanoseconds run() {
-    Claims claims(*this, 0, true);
-    participant_(claims);
-    if (shares_.empty()) return Clock::now() - start_;
-    Pool::instance().withdraw(*this);
-    return (Clock::now() - start_) * shares_.size();
+    take_part(Claims(*this, 0, true));
+    if (!shares_.empty()) Pool::instance().withdraw(*this);
+    if (failure_) std::rethrow_exception(failure_);
+    return (Clock::now() - start_) * std::max<size_t>(shares_.size(), 1);
   }
 
-  void help(unsigned thread) {
-    Claims claims(*this, thread % shares_.size(), false);
-    participant_(claims);
-  }
+  void help(unsigned thread) { take_part(Claims(*this, thread % shares_.size(), false)); }
 
   size_t seats() const { return shares_.size() - 1; }
 
@@ -101,23 +97,30 @@ class Job {
     uint64_t end;
   };
 
+  void take_part(Claims claims) noexcept {
+    try {
+      participant_(claims);
+    } catch (...) {
+      if (!failed_.test_and_set()) failure_ = std::current_exception();
+    }
+  }
+
   // While the job is not shared, it goes in a few pieces, so that a wrong guess shows early.
-  std::optional<Range> next_alone() {
+  std::optional<Interval> next_alone() {
     const uint64_t left = count_ - done_alone_;
     if (left == 0) return std::nullopt;
     if (done_alone_ != 0) expected_ = Clock::now() - start_;
-    if (left > 1 && allowed_threads() > 1 &&
-        (expected_ > worth_sharing || dealing_ == Dealing::in_order)) {
+    if (left > 1 && threads_ > 1 && (expected_ > worth_sharing || dealing_ == Dealing::in_order)) {
       share(left);
       return std::nullopt;
     }
     const uint64_t size = std::clamp(std::max(done_alone_ * 3, count_ / 16), uint64_t{1}, left);
     done_alone_ += size;
-    return Range{done_alone_ - size, done_alone_};
+    return Interval{done_alone_ - size, done_alone_};
   }
 
   void share(uint64_t left) {
-    shares_ = std::vector<Share>(std::min<uint64_t>(allowed_threads(), left));
+    shares_ = std::vector<Share>(std::min<uint64_t>(threads_, left));
     if (dealing_ == Dealing::in_order) {
       // The others find their own shares empty, and so all take from this one.
       shares_[0].end = count_;
@@ -140,17 +143,20 @@ class Job {
     }
   }
 
-  Participant participant_;
+  const Participant& participant_;
   uint64_t count_;
   nanoseconds expected_;
   Dealing dealing_;
+  unsigned threads_;
+  std::atomic_flag failed_;
+  std::exception_ptr failure_;
   Clock::time_point start_ = Clock::now();
   uint64_t done_alone_ = 0;
   uint64_t chunk_ = 1;
   std::vector<Share> shares_;
 };
 
-std::optional<Range> Claims::next() {
+std::optional<Interval> Claims::next() {
   if (owner_ && job_.shares_.empty()) {
     if (auto range = job_.next_alone()) return range;
   }
@@ -161,7 +167,7 @@ std::optional<Range> Claims::next() {
     // Chunks shrink towards the end, so that all threads finish together.
     const uint64_t size = std::clamp((share.end - next) / 4, (job_.chunk_ + 3) / 4, job_.chunk_);
     const uint64_t begin = share.next.fetch_add(size, std::memory_order_relaxed);
-    if (begin < share.end) return Range{begin, std::min(begin + size, share.end)};
+    if (begin < share.end) return Interval{begin, std::min(begin + size, share.end)};
   }
   return std::nullopt;
 }
@@ -176,7 +182,7 @@ Pool& Pool::instance() {
   return *pool;
 }
 
-void Pool::offer(Job& job) {
+void Pool::offer(ParallelJob& job) {
   {
     const std::scoped_lock lock(mutex_);
     jobs_.push_back(&job);
@@ -197,7 +203,7 @@ void Pool::offer(Job& job) {
   offered_.notify_all();
 }
 
-void Pool::withdraw(Job& job) {
+void Pool::withdraw(ParallelJob& job) {
   {
     const std::scoped_lock lock(mutex_);
     std::erase(jobs_, &job);
@@ -209,7 +215,7 @@ void Pool::withdraw(Job& job) {
 }
 
 void Pool::serve() {
-  u_thread_setname("lanepipe");
+  u_thread_setname("trefoil-worker");
   const unsigned thread = ++named_threads_;
   std::unique_lock lock(mutex_);
   while (true) {
@@ -222,7 +228,7 @@ void Pool::serve() {
       offered_.wait(lock, offered);
       continue;
     }
-    Job* job = jobs_[thread % jobs_.size()];
+    ParallelJob* job = jobs_[thread % jobs_.size()];
     if (++job->helpers == job->seats()) std::erase(jobs_, job);
     lock.unlock();
     job->help(thread);
@@ -240,17 +246,8 @@ unsigned thread_count() {
   });
 }
 
-nanoseconds share_out(uint64_t count, nanoseconds expected, Participant participant,
-                      Dealing dealing) {
-  return Job(count, expected, participant, dealing).run();
+nanoseconds share_out(uint64_t count, const Sharing& sharing, const Participant& participant) {
+  return ParallelJob(count, sharing, participant).run();
 }
 
-void limit_threads(unsigned count) { thread_limit = count; }
-
-void run_parallel(uint64_t count, const std::function<void(uint64_t, uint64_t)>& work) {
-  share_out(count, std::chrono::seconds(1), [&](Claims& claims) {
-    while (const auto range = claims.next()) work(range->begin, range->end);
-  });
-}
-
-}  // namespace trefoil::lanepipe
+}  // namespace trefoil

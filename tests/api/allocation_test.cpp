@@ -101,6 +101,16 @@ TEST_F(Allocation, AFailedEnqueueRunsNothingAndLeavesTheQueueUsable) {
   EXPECT_THAT(download<int>(count), ElementsAre(launches));
 }
 
+TEST_F(Allocation, AFailedUnmapLeavesTheMapping) {
+  const Owned buffer = make_buffer(64);
+  void* mapped =
+      clEnqueueMapBuffer(queue, buffer, CL_TRUE, CL_MAP_WRITE, 0, 64, 0, nullptr, nullptr, nullptr);
+  const auto maps = [&] { return info<cl_uint>(clGetMemObjectInfo, buffer, CL_MEM_MAP_COUNT); };
+  starve([&] { return clEnqueueUnmapMemObject(queue, buffer, mapped, 0, nullptr, nullptr); },
+         [&] { EXPECT_EQ(maps(), 1U); });
+  EXPECT_EQ(maps(), 0U);
+}
+
 TEST_F(Allocation, AFailedBuildCanBeRepeated) {
   const Owned program = build(store_seven);
   starve([&] { return build_code(program); },

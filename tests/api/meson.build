@@ -22,9 +22,12 @@ api_tests = {
     'client_test.cpp',
     'event_test.cpp',
     'guest_test.cpp',
+    'late_failure_test.cpp',
+    'lifetime_test.cpp',
     'link_test.cpp',
     'platform_test.cpp',
     'query_test.cpp',
+    'specification_test.cpp',
   ],
   'program-tests': [
     'atomic_functions_test.cpp',
@@ -52,3 +55,11 @@ foreach name, sources : api_tests
     timeout: 600,
   )
 endforeach
+
+test(
+  'main-thread-test',
+  executable('main-thread-test', 'main_thread_test.cpp', dependencies: test_support),
+  env: driver_environment,
+  depends: driver,
+  timeout: 150,
+)

@@ -1,4 +1,5 @@
-// Through the public API: logs arrive, and what the compiler mends or the linker joins runs right.
+// Through the public API: logs arrive, and what the compiler rewrites or the linker joins runs
+// right.
 
 #include "support.h"
 #include "support/fixture.h"

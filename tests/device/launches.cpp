@@ -194,6 +194,10 @@ TEST_F(Launches, FailWhenTheBackEndDoes) {
   EXPECT_EQ(clEnqueueNDRangeKernel(queue, kernel, 1, nullptr, &one, nullptr, 0, nullptr, nullptr),
             CL_OUT_OF_RESOURCES);
   EXPECT_THAT(record.launches, testing::IsEmpty());
+  const auto* const reason = "1:13: error: kernel 'k' cannot run on recorder: the driver could not";
+  EXPECT_THAT(build_log(info<cl_program>(clGetKernelInfo, kernel, CL_KERNEL_PROGRAM)),
+              testing::HasSubstr(reason));
+  EXPECT_THAT(errors(), testing::Contains(testing::HasSubstr(reason)));
 }
 
 TEST_F(Launches, FailWhenTheyResetTheDevice) {

@@ -4,6 +4,7 @@ test(
   executable(
     'device-tests',
     files(
+      'commands.cpp',
       'launches.cpp',
       'movement.cpp',
       'recording_gpu.cpp',

@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <cstring>
 #include <deque>
+#include <utility>
 
+#include "device/gallium/driver.h"
 #include "device/screen.h"
 #include "nir.h"
 #include "pipe/p_context.h"
@@ -143,6 +145,11 @@ pipe_context* create_context(pipe_screen* screen, void*, unsigned) {
   context->buffer_map = context->texture_map = map;
   context->buffer_unmap = context->texture_unmap = [](auto*, auto* transfer) { delete transfer; };
   context->resource_copy_region = copy_buffer;
+  context->create_query = [](auto*, unsigned, unsigned) {
+    return reinterpret_cast<pipe_query*>(&the_record);
+  };
+  context->end_query = [](auto*, auto*) { return true; };
+  context->get_query_result = [](auto*, auto*, bool, auto*) { return true; };
   context->flush = [](auto*, pipe_fence_handle** fence, unsigned) {
     if (fence) *fence = reinterpret_cast<pipe_fence_handle*>(&the_record);
     the_record.still_bound = bound.globals.size() + bound.textures.size() + bound.images.size();
@@ -154,6 +161,15 @@ pipe_context* create_context(pipe_screen* screen, void*, unsigned) {
   add_kernels(*context);
   return context;
 }
+
+class Recorder final : public device::Driver {
+ public:
+  constexpr Recorder() : Driver("recorder", {}) {}
+  void lower(nir_shader* shader, const device::Caps& caps) const override {
+    device::radeonsi_driver().lower(shader, caps);
+  }
+  bool compiled(void* /*compute_state*/) const override { return !the_record.back_end_fails; }
+};
 
 // Devices live as long as the process, as the platform's do.
 cl_device_id make_gpu(bool unified_memory) {
@@ -180,13 +196,14 @@ cl_device_id make_gpu(bool unified_memory) {
   screen->fence_reference = [](auto*, auto** to, auto* fence) { *to = fence; };
   screen->fence_finish = [](auto*, auto*, auto*, uint64_t) {
     if (the_record.lost_at_fence) the_record.lost = true;
-    return true;
+    return !std::exchange(the_record.fail_one_fence, false);
   };
+  screen->get_timestamp = [](auto*) { return uint64_t{0}; };
   screen->context_create = create_context;
 
-  const auto device = make_ref<Device>(std::make_unique<gallium::Screen>(
-      gallium::Driver::radeonsi, gallium::Screen::Handle(screen, [](pipe_screen*) {}), std::nullopt,
-      [](void* /*compute_state*/) { return !the_record.back_end_fails; }));
+  static constexpr Recorder recorder;
+  const auto device = make_ref<Device>(std::make_unique<device::Screen>(
+      recorder, device::Screen::Handle(screen, [](pipe_screen*) {})));
   device->retain();
   return device->handle();
 }

@@ -36,6 +36,7 @@ struct Record {
   bool out_of_memory = false;
   bool lost = false;
   bool lost_at_fence = false;
+  bool fail_one_fence = false;
   bool back_end_fails = false;
 };
 

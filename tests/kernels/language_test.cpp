@@ -114,12 +114,11 @@ TEST_F(Language, ABranchGuardsAnIndexIntoAnArgument) {
 }
 
 TEST_F(Language, AnArrayWhoseSizeWouldWrapRoundIsRefused) {
-  const auto kernel = build_kernel(
+  const auto program = make_program(
       "kernel void k(global int* out) { int huge[(1 << 30) + 4]; huge[*out] = 1; *out = huge[9]; "
       "}");
-  const auto out = make_buffer(4);
-  set_arguments(kernel, out);
-  EXPECT_EQ(launch_code(kernel, {1}), CL_OUT_OF_RESOURCES);
+  EXPECT_EQ(clBuildProgram(program, 0, nullptr, "", nullptr, nullptr), CL_BUILD_PROGRAM_FAILURE);
+  EXPECT_THAT(build_log(program), HasSubstr("variables take over"));
 }
 
 TEST_F(Language, AnInitialiserMixesConstantRowsWithVariables) {

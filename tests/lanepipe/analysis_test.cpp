@@ -11,7 +11,7 @@ class Strides : public ShaderTest {
  protected:
   Shape shape(nir_def* value, const Gang& gang = {.lanes = 8}) {
     result(value);
-    const nir_instr* write = accesses(Access::Kind::store).back();
+    const nir_instr* write = accesses(AccessInfo::Kind::store).back();
     return shapes(gang)[source(nir_instr_as_intrinsic(write)->src[0])];
   }
 };
@@ -99,15 +99,15 @@ TEST_F(Analysis, AnAddressBelongsToTheOneArgumentThatItAddsTo) {
     store(address, id());
   }
   std::vector<std::optional<unsigned>> objects;
-  for (nir_instr* write : accesses(Access::Kind::store)) {
+  for (nir_instr* write : accesses(AccessInfo::Kind::store)) {
     objects.push_back(object_of(*access_of(write), variant));
   }
   EXPECT_THAT(objects, testing::ElementsAre(1U, std::nullopt, std::nullopt, std::nullopt));
 }
 
-class Tallies : public ShaderTest {
+class PartialSums : public ShaderTest {
  protected:
-  Tallies() {
+  PartialSums() {
     variant.separate_arguments = 0b11;
     nir_def* bin = element(0, load(element(1, id())));
     earlier = nir_global_atomic(b, 32, bin, nir_imm_int(b, 1));
@@ -116,30 +116,30 @@ class Tallies : public ShaderTest {
 
   bool may_wait() {
     function();
-    return only_tallies(b->shader, variant);
+    return only_partial_sums(b->shader, variant);
   }
 
   nir_def* earlier;
 };
 
-TEST_F(Tallies, AnUnseenSumMayWait) { EXPECT_TRUE(may_wait()); }
+TEST_F(PartialSums, AnUnseenSumMayWait) { EXPECT_TRUE(may_wait()); }
 
-TEST_F(Tallies, NotIfItsResultIsUsed) {
+TEST_F(PartialSums, NotIfItsResultIsUsed) {
   store(element(1, id()), earlier);
   EXPECT_FALSE(may_wait());
 }
 
-TEST_F(Tallies, NotIfItsBufferIsRead) {
+TEST_F(PartialSums, NotIfItsBufferIsRead) {
   store(element(1, id()), load(argument(0)));
   EXPECT_FALSE(may_wait());
 }
 
-TEST_F(Tallies, NotIfAFenceMayPublishIt) {
+TEST_F(PartialSums, NotIfAFenceMayPublishIt) {
   nir_intrinsic_set_memory_scope(nir_barrier(b), SCOPE_DEVICE);
   EXPECT_FALSE(may_wait());
 }
 
-TEST_F(Tallies, NotIfTheBuffersMayOverlap) {
+TEST_F(PartialSums, NotIfTheBuffersMayOverlap) {
   variant.separate_arguments = 0;
   EXPECT_FALSE(may_wait());
 }

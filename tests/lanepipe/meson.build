@@ -4,6 +4,7 @@ test(
     'lanepipe-compiler-tests',
     'analysis_test.cpp',
     'emit_test.cpp',
+    'failure_test.cpp',
     'passes_test.cpp',
     'shader_test.cpp',
     'waiting_loops_test.cpp',

@@ -158,7 +158,7 @@ class WidenStreams : public ShaderTest {
     function();
     widen_streams(b->shader, variant);
     std::vector<unsigned> found;
-    for (nir_instr* each : accesses(Access::Kind::load)) {
+    for (nir_instr* each : accesses(AccessInfo::Kind::load)) {
       found.push_back(access_of(each)->components);
     }
     return found;
@@ -192,7 +192,7 @@ TEST_F(Passes, QuickMathBecomesPolynomials) {
   EXPECT_FALSE(lower_quick_math(b->shader));
   nir_opt_constant_folding(b->shader);
   std::vector<float> values;
-  for (nir_instr* write : accesses(Access::Kind::store)) {
+  for (nir_instr* write : accesses(AccessInfo::Kind::store)) {
     values.push_back(float(nir_src_as_float(nir_instr_as_intrinsic(write)->src[0])));
   }
   EXPECT_THAT(values, testing::Pointwise(testing::FloatNear(4e-6F),
@@ -209,7 +209,7 @@ TEST_F(Passes, AnImageBecomesAccessesOfItsFormat) {
   nir_intrinsic_set_dest_type(read, nir_type_float32);
   result(nir_channel(b, pixel, 1));
   EXPECT_TRUE(lower_images(b->shader, variant));
-  const auto loads = accesses(Access::Kind::load);
+  const auto loads = accesses(AccessInfo::Kind::load);
   ASSERT_EQ(loads.size(), 1U);
   EXPECT_EQ(access_of(loads[0])->bytes(), 4U);
 }

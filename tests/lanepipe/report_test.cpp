@@ -23,6 +23,25 @@ TEST_F(Report, ADenseKernelHasOnlyItsWidth) {
               testing::MatchesRegex("trefoil: kernel 'k' runs 1 x . vectors of [0-9]+ lanes\n"));
 }
 
+// With this topic nothing comes from the disk cache, so a variant that was dropped reports again.
+TEST_F(Report, TheVariantThatWasUsedLongestAgoIsDropped) {
+  const auto kernel =
+      build_kernel("kernel void k(global int* out) { out[get_local_id(0)] = get_group_id(0); }");
+  const auto out = make_buffer(4096);
+  set_arguments(kernel, out);
+  const auto compiles = [&](size_t group) {
+    testing::internal::CaptureStderr();
+    launch(kernel, {group}, {group});
+    clFinish(queue);
+    return !testing::internal::GetCapturedStderr().empty();
+  };
+  for (size_t group = 1; group <= 64; ++group) ASSERT_TRUE(compiles(group));
+  EXPECT_FALSE(compiles(1));
+  EXPECT_TRUE(compiles(65));
+  EXPECT_FALSE(compiles(1));
+  EXPECT_TRUE(compiles(2));
+}
+
 TEST_F(Report, AnIndexFromMemoryIsNamed) {
   EXPECT_THAT(report_on("out[i] = in[in[i]];"),
               testing::ContainsRegex("gather: .*because its address comes from memory"));

@@ -53,7 +53,7 @@ nir_function_impl* ShaderTest::function() {
   return b->impl;
 }
 
-std::vector<nir_instr*> ShaderTest::accesses(Access::Kind kind) {
+std::vector<nir_instr*> ShaderTest::accesses(AccessInfo::Kind kind) {
   std::vector<nir_instr*> found;
   for_each_instruction(&function()->cf_node, [&](nir_instr* instruction) {
     const auto access = access_of(instruction);
@@ -66,7 +66,7 @@ std::vector<nir_instr*> ShaderTest::accesses(Access::Kind kind) {
 
 std::vector<std::string> ShaderTest::results() {
   std::vector<std::string> values;
-  for (nir_instr* write : accesses(Access::Kind::store)) {
+  for (nir_instr* write : accesses(AccessInfo::Kind::store)) {
     values.push_back(expression(source(nir_instr_as_intrinsic(write)->src[0])));
   }
   return values;

@@ -35,7 +35,7 @@ class ShaderTest : public testing::Test {
   // The finished function, with its indices and dominance.
   nir_function_impl* function();
   Shapes shapes(const Gang& gang = {.lanes = 8}) { return {function(), variant, gang}; }
-  std::vector<nir_instr*> accesses(Access::Kind kind);
+  std::vector<nir_instr*> accesses(AccessInfo::Kind kind);
   // What each store writes, as text.
   std::vector<std::string> results();
 

@@ -28,7 +28,7 @@ Successors random_graph(std::mt19937& random, size_t count) {
   return graph;
 }
 
-std::vector<Step> structured(const Successors& successors, bool converges = false) {
+std::vector<FlowStep> structured(const Successors& successors, bool converges = false) {
   Graph graph;
   graph.nodes.resize(successors.size());
   for (size_t block = 0; block < successors.size(); ++block) {
@@ -51,25 +51,27 @@ Trace walk(const Successors& graph, std::mt19937 choices) {
 
 class Interpreter {
  public:
-  Interpreter(const Successors& graph, const std::vector<Step>& steps, std::mt19937 choices)
+  Interpreter(const Successors& graph, const std::vector<FlowStep>& steps, std::mt19937 choices)
       : graph_(graph), steps_(steps), choices_(choices) {}
 
   Trace run() {
     std::vector<size_t> loops;
     for (size_t at = 0; at < steps_.size() && trace_.size() < longest_trace; ++at) {
-      const Step& step = steps_[at];
+      const FlowStep& step = steps_[at];
       switch (step.kind) {
-        case Step::Kind::block:
+        case FlowStep::Kind::block:
           trace_.push_back(step.block);
           value_of({.index = step.block}) = choices_() % graph_[step.block].size();
           break;
-        case Step::Kind::assign: value_of(step.assignment.variable) = step.assignment.value; break;
-        case Step::Kind::begin_if: at = holds(step.test) ? at : end_of(at); break;
-        case Step::Kind::begin_else: at = end_of(at); break;
-        case Step::Kind::end_if: break;
-        case Step::Kind::begin_loop: loops.push_back(at); break;
-        case Step::Kind::end_loop: at = loops.back(); break;
-        case Step::Kind::leave: at = end_of(loops.back()); loops.pop_back();
+        case FlowStep::Kind::assign:
+          value_of(step.assignment.variable) = step.assignment.value;
+          break;
+        case FlowStep::Kind::begin_if: at = holds(step.test) ? at : end_of(at); break;
+        case FlowStep::Kind::begin_else: at = end_of(at); break;
+        case FlowStep::Kind::end_if: break;
+        case FlowStep::Kind::begin_loop: loops.push_back(at); break;
+        case FlowStep::Kind::end_loop: at = loops.back(); break;
+        case FlowStep::Kind::leave: at = end_of(loops.back()); loops.pop_back();
       }
     }
     return trace_;
@@ -85,41 +87,41 @@ class Interpreter {
 
   size_t end_of(size_t at) const {
     for (int depth = 1;;) {
-      const Step::Kind kind = steps_.at(++at).kind;
-      if (kind == Step::Kind::begin_if || kind == Step::Kind::begin_loop) ++depth;
-      if (kind == Step::Kind::end_if || kind == Step::Kind::end_loop) --depth;
-      if (depth == 0 || (depth == 1 && kind == Step::Kind::begin_else)) return at;
+      const FlowStep::Kind kind = steps_.at(++at).kind;
+      if (kind == FlowStep::Kind::begin_if || kind == FlowStep::Kind::begin_loop) ++depth;
+      if (kind == FlowStep::Kind::end_if || kind == FlowStep::Kind::end_loop) --depth;
+      if (depth == 0 || (depth == 1 && kind == FlowStep::Kind::begin_else)) return at;
     }
   }
 
   const Successors& graph_;
-  const std::vector<Step>& steps_;
+  const std::vector<FlowStep>& steps_;
   std::mt19937 choices_;
   std::map<std::pair<Selector::Kind, size_t>, uint64_t> values_;
   Trace trace_;
 };
 
-int depth_of(const std::vector<Step>& steps) {
+int depth_of(const std::vector<FlowStep>& steps) {
   int depth = 0;
   int deepest = 0;
-  for (const Step& step : steps) {
-    if (step.kind == Step::Kind::begin_if || step.kind == Step::Kind::begin_loop) ++depth;
-    if (step.kind == Step::Kind::end_if || step.kind == Step::Kind::end_loop) --depth;
+  for (const FlowStep& step : steps) {
+    if (step.kind == FlowStep::Kind::begin_if || step.kind == FlowStep::Kind::begin_loop) ++depth;
+    if (step.kind == FlowStep::Kind::end_if || step.kind == FlowStep::Kind::end_loop) --depth;
     deepest = std::max(deepest, depth);
   }
   return deepest;
 }
 
-size_t count(const std::vector<Step>& steps, Step::Kind kind) {
-  return std::ranges::count(steps, kind, &Step::kind);
+size_t count(const std::vector<FlowStep>& steps, FlowStep::Kind kind) {
+  return std::ranges::count(steps, kind, &FlowStep::kind);
 }
 
 TEST(Structure, KeepsEveryPathOfAnyGraph) {
   for (unsigned seed = 0; seed < 600; ++seed) {
     std::mt19937 random(seed);
     const Successors graph = random_graph(random, 2 + random() % (seed % 8 == 0 ? 120 : 14));
-    const std::vector<Step> steps = structured(graph, seed % 3 == 0);
-    ASSERT_LE(count(steps, Step::Kind::block), graph.size()) << "seed " << seed;
+    const std::vector<FlowStep> steps = structured(graph, seed % 3 == 0);
+    ASSERT_LE(count(steps, FlowStep::Kind::block), graph.size()) << "seed " << seed;
     for (unsigned path = 0; path < 8; ++path) {
       ASSERT_EQ(Interpreter(graph, steps, std::mt19937(path)).run(),
                 walk(graph, std::mt19937(path)))
@@ -131,8 +133,8 @@ TEST(Structure, KeepsEveryPathOfAnyGraph) {
 TEST(Structure, CodeThatNestsNeedsNoVariable) {
   // An `if` with two sides in a loop that has a `break`.
   const auto steps = structured({{1}, {2, 7}, {3, 4}, {5}, {5}, {6, 7}, {1}, {done}});
-  EXPECT_EQ(count(steps, Step::Kind::assign), 0U);
-  EXPECT_EQ(count(steps, Step::Kind::begin_loop), 1U);
+  EXPECT_EQ(count(steps, FlowStep::Kind::assign), 0U);
+  EXPECT_EQ(count(steps, FlowStep::Kind::begin_loop), 1U);
 }
 
 TEST(Structure, AStateMachineStaysShallowAndLinear) {

@@ -230,9 +230,9 @@ TEST(InlineFunctions, KeepsALargeFunctionThatAsksForIt) {
 }
 
 TEST(InlineFunctions, FailsWhereALargeTreeMustBeInlined) {
-  EXPECT_THROW(inline_functions(call_tree(40, store_input).get(), false), Failure);
+  EXPECT_THROW(inline_functions(call_tree(40, store_input).get(), false), CodeFailure);
   const auto barrier = [](nir_builder* b) { work_group_barrier(b, nir_var_mem_shared); };
-  EXPECT_THROW(inline_functions(call_tree(40, barrier).get(), true), Failure);
+  EXPECT_THROW(inline_functions(call_tree(40, barrier).get(), true), CodeFailure);
 }
 
 }  // namespace

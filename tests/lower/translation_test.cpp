@@ -52,7 +52,7 @@ compiler::ModulePointer assemble(const Parts& parts, const compiler::CodeOptions
 
 TEST(Translation, WhatMesaRefusesIsAFailureWithItsReason) {
   const auto module = assemble({.capabilities = "OpCapability Pipes"});
-  EXPECT_THAT([&] { print_nir(module); }, testing::ThrowsMessage<Failure>(HasSubstr("Pipes")));
+  EXPECT_THAT([&] { print_nir(module); }, testing::ThrowsMessage<CodeFailure>(HasSubstr("Pipes")));
 }
 
 TEST(Translation, AKernelNeverSeesFunctionsThatItDoesNotCall) {
@@ -86,7 +86,7 @@ TEST(Translation, AKernelComesBackFromItsCachedForm) {
       %x = OpLoad %float %out %i = OpBitcast %int %x %p = OpAccessChain %int_pointer %table %i
       %v = OpLoad %int %p %y = OpBitcast %float %v OpStore %out %y)"});
   const Target target = Target::generic();
-  const std::string bytes = serialise(Program(module).lower(module->kernels[0], target));
+  const std::string bytes = serialise(ParsedExecutable(module).lower(module->kernels[0], target));
   const LoweredKernel kernel = deserialise(bytes, target);
   ASSERT_EQ(kernel.constant_data.size(), 8U);
   EXPECT_EQ(kernel.constant_data[4], std::byte{2});
@@ -94,7 +94,8 @@ TEST(Translation, AKernelComesBackFromItsCachedForm) {
 }
 
 TEST(ProgramStorage, PointersFollowTheMemoryWhereverItIs) {
-  const Program program(assemble({.decorations = "OpDecorate %array Alignment 16", .globals = R"(
+  const ParsedExecutable program(
+      assemble({.decorations = "OpDecorate %array Alignment 16", .globals = R"(
       %ints = OpTypePointer CrossWorkgroup %int
       %first = OpVariable %ints CrossWorkgroup %two
       %pair = OpTypeArray %int %two %pair_pointer = OpTypePointer CrossWorkgroup %pair
@@ -115,10 +116,10 @@ TEST(ArgumentLayout, AlignsValuesAndCountsSlots) {
   const ArgumentLayout layout({"k",
                                {{ArgumentKind::value, 1},
                                 {ArgumentKind::value, 12},
-                                {ArgumentKind::image, 8, 1, Access::read_only},
+                                {ArgumentKind::image, 8, 1, spirv::AccessQualifier::read_only},
                                 {ArgumentKind::value, 64},
-                                {ArgumentKind::image, 8, 1, Access::read_write},
-                                {ArgumentKind::image, 8, 1, Access::read_only}}});
+                                {ArgumentKind::image, 8, 1, spirv::AccessQualifier::read_write},
+                                {ArgumentKind::image, 8, 1, spirv::AccessQualifier::read_only}}});
   std::vector<size_t> offsets;
   for (const size_t offset : layout.offsets) offsets.push_back(offset - sizeof(HiddenArguments));
   EXPECT_THAT(offsets, ElementsAre(0, 4, 16, 32, 96, 104));

@@ -91,6 +91,17 @@ TEST_F(Denormals, TheOptionOfACompileOutlastsTheLinkAndABinary) {
   EXPECT_EQ(run(loaded, 1)[0], 0);
 }
 
+TEST_F(Denormals, TheOptionOfALinkTakesEffect) {
+  const auto object = make_program(source_of("one * small * 0x1p-40f"));
+  ASSERT_OK(clCompileProgram(object, 0, nullptr, "", 0, nullptr, nullptr, nullptr, nullptr));
+  const auto link = [&](const char* options) {
+    return create(clLinkProgram, context, 0, nullptr, options, 1, object.address(), nullptr,
+                  nullptr);
+  };
+  EXPECT_NE(run(link(""), 1)[0], 0);
+  EXPECT_EQ(run(link(flush), 1)[0], 0);
+}
+
 // A short launch runs on the thread that waits for it.
 TEST_F(Denormals, TheApplicationKeepsItsOwn) {
   const auto program = build(source_of("one * small * 0x1p-40f"), flush);

@@ -11,7 +11,7 @@
 #include "device/screen.h"
 #include "util/u_math.h"
 
-namespace trefoil::gallium {
+namespace trefoil::device {
 
 HostMemory::HostMemory(uint64_t size, size_t least_alignment) : block_(nullptr, std::free) {
   constexpr uint64_t page = 4 << 10;
@@ -43,4 +43,4 @@ Allocation::Allocation(const Screen& screen, uint64_t size) {
   }
 }
 
-}  // namespace trefoil::gallium
+}  // namespace trefoil::device

@@ -4,23 +4,24 @@
 #include <memory>
 
 #include "device/failure.h"
-#include "device/gallium/drivers/private_memory.h"
+#include "device/gallium/driver.h"
 #include "device/gallium/pipe.h"
 #include "device/screen.h"
 #include "nir.h"
 #include "pipe/p_state.h"
-#include "util/library_use.h"
+#include "util/concat.h"
+#include "util/working.h"
 
-namespace trefoil::gallium {
+namespace trefoil::device {
 namespace {
 
 void* create(const Screen& screen, pipe_context* context, nir_shader* shader) {
   const pipe_compute_state description{
       .ir_type = PIPE_SHADER_IR_NIR, .prog = shader, .static_shared_mem = shader->info.shared_size};
   void* state = context->create_compute_state(context, &description);
-  if (state && screen.compiled(state)) return state;
+  if (state && screen.driver().compiled(state)) return state;
   if (state) context->delete_compute_state(context, state);
-  throw Failure("the driver could not compile the kernel");
+  throw CodeFailure("the driver could not compile the kernel");
 }
 
 }  // namespace
@@ -28,11 +29,17 @@ void* create(const Screen& screen, pipe_context* context, nir_shader* shader) {
 ComputeState::ComputeState(Screen& screen, nir_shader* shader) : pipe_(screen.shared_pipe()) {
   const Caps& caps = screen.caps();
   std::unique_ptr<nir_shader, void (*)(void*)> owned(shader, ralloc_free);
-  const uint32_t largest_group = largest_group_with(shader->scratch_size, caps);
+  if (shader->scratch_size > caps.private_memory) {
+    throw CodeFailure(concat("it needs ", shader->scratch_size,
+                             " bytes of private memory for each work-item, and the device has ",
+                             caps.private_memory));
+  }
+  const Driver& driver = screen.driver();
+  const uint32_t largest_group = screen.largest_group(shader->scratch_size);
   // A kernel with more is never launched, but its queries need a state that the driver accepts.
   shader->info.shared_size = std::min<uint64_t>(shader->info.shared_size, caps.local_memory);
-  if (caps.driver == Driver::zink) {
-    pushed_arguments_ = PushedArguments(shader);
+  if (driver.quirks().pushes_arguments) pushed_arguments_ = PushedArguments(shader);
+  if (driver.quirks().fixes_local_memory) {
     // Its arrays over local memory hold whole elements.
     shader->info.shared_size = align(shader->info.shared_size, sizeof(uint64_t));
     if (shader->info.cs.has_variable_shared_mem) {
@@ -53,7 +60,7 @@ ComputeState::ComputeState(Screen& screen, nir_shader* shader) : pipe_(screen.sh
 
 ComputeState::~ComputeState() {
   ralloc_free(unsized_);
-  if (LibraryUse::is_too_late()) return;
+  if (libraries_are_closed()) return;
   const auto context = pipe_.lock();
   for (const auto& [size, state] : states_) context->delete_compute_state(context.get(), state);
 }
@@ -79,4 +86,4 @@ uint32_t ComputeState::subgroup_size(const std::array<uint32_t, 3>& block) const
   return context->get_compute_state_subgroup_size(context.get(), states_.at(0), block.data());
 }
 
-}  // namespace trefoil::gallium
+}  // namespace trefoil::device

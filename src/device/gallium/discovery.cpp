@@ -12,14 +12,14 @@
 #include <system_error>
 
 #include "compiler/glsl_types.h"
+#include "device/gallium/driver.h"
 #include "device/gallium/drivers/mesa_drivers.h"
 #include "device/screen.h"
-#include "drivers/lanepipe/lanepipe.h"
 #include "pipe-loader/pipe_loader.h"
 #include "pipe/p_screen.h"
 #include "util/settings.h"
 
-namespace trefoil::gallium {
+namespace trefoil::device {
 namespace {
 
 using Screens = std::vector<std::unique_ptr<Screen>>;
@@ -53,7 +53,7 @@ std::vector<RenderNode> render_nodes() {
 }
 
 // `device` is the pipe loader's record of the screen, if it made it.
-std::unique_ptr<Screen> adopt(Driver driver, pipe_screen* screen,
+std::unique_ptr<Screen> adopt(const Driver& driver, pipe_screen* screen,
                               pipe_loader_device* device = nullptr,
                               std::optional<PciAddress> pci = {}) {
   if (!screen) return nullptr;
@@ -61,33 +61,31 @@ std::unique_ptr<Screen> adopt(Driver driver, pipe_screen* screen,
     owned->destroy(owned);
     if (device) pipe_loader_release(&device, 1);
   });
-  if (driver == Driver::zink && !trefoil_adapt_zink(screen)) {
-    report(screen->get_name(screen), "it has no buffer addresses, or lacks a size of integer");
+  if (const char* reason = driver.adapt(screen)) {
+    report(screen->get_name(screen), reason);
     return nullptr;
   }
-  return std::make_unique<Screen>(driver, std::move(handle), pci,
-                                  trefoil_compile_check_of(driver_name(driver)));
+  return std::make_unique<Screen>(driver, std::move(handle), pci);
 }
 
-std::unique_ptr<Screen> open_node(const RenderNode& node, Driver driver) {
-  if (!trefoil_has_gpu_driver(driver_name(driver))) return nullptr;
+std::unique_ptr<Screen> open_node(const RenderNode& node, const Driver& driver) {
+  if (!trefoil_has_gpu_driver(driver.name())) return nullptr;
   const int descriptor = open(node.path.c_str(), O_RDWR | O_CLOEXEC);
   if (descriptor < 0) {
-    report(node.path + " for " + driver_name(driver), std::generic_category().message(errno));
+    report(node.path + " for " + driver.name(), std::generic_category().message(errno));
     return nullptr;
   }
   pipe_loader_device* device = nullptr;
-  const bool zink = driver == Driver::zink;
-  const bool probed =
-      (!zink || trefoil_vulkan_starts()) && pipe_loader_drm_probe_fd(&device, descriptor, zink);
+  const bool probed = driver.opens_nodes() &&
+                      pipe_loader_drm_probe_fd(&device, descriptor, &driver == &zink_driver());
   close(descriptor);
   if (!probed) return nullptr;
 
-  if (std::string_view(device->driver_name) == driver_name(driver)) {
+  if (std::string_view(device->driver_name) == driver.name()) {
     if (auto* screen = pipe_loader_create_screen(device, true)) {
       return adopt(driver, screen, device, node.pci);
     }
-    report(node.path, std::string(driver_name(driver)) + " does not start on it");
+    report(node.path, std::string(driver.name()) + " does not start on it");
   }
   pipe_loader_release(&device, 1);
   return nullptr;
@@ -99,9 +97,8 @@ bool add(Screens& screens, std::unique_ptr<Screen> screen) {
   return true;
 }
 
-std::unique_ptr<Screen> open_cpu(Driver driver) {
-  return adopt(driver,
-               driver == Driver::lanepipe ? lanepipe::create_screen() : trefoil_create_llvmpipe());
+std::unique_ptr<Screen> open_without_node(const Driver& driver) {
+  return adopt(driver, driver.create_screen());
 }
 
 // Loading Vulkan takes longer than all the rest of start-up, so first look for a sign of a GPU
@@ -119,51 +116,43 @@ std::unique_ptr<Screen> only_hardware(std::unique_ptr<Screen> screen) {
 Screens default_screens() {
   Screens screens;
   for (const RenderNode& node : render_nodes()) {
-    if (add(screens, open_node(node, Driver::radeonsi))) continue;
-    if (add(screens, open_node(node, Driver::iris))) continue;
-    add(screens, only_hardware(open_node(node, Driver::zink)));
+    if (add(screens, open_node(node, radeonsi_driver()))) continue;
+    if (add(screens, open_node(node, iris_driver()))) continue;
+    add(screens, only_hardware(open_node(node, zink_driver())));
   }
-  const auto listed = [&](const auto& matches) {
-    return std::ranges::any_of(screens, [&](auto& screen) { return matches(screen->caps()); });
-  };
+  const auto listed = [&](const auto& matches) { return std::ranges::any_of(screens, matches); };
   if (has_gpu_without_node() &&
-      !listed([](const Caps& caps) { return caps.driver == Driver::zink; })) {
-    auto screen = only_hardware(adopt(Driver::zink, trefoil_create_zink()));
-    const auto same = [&](const Caps& caps) {
-      return caps.device_uuid == screen->caps().device_uuid;
+      !listed([](auto& other) { return &other->driver() == &zink_driver(); })) {
+    auto screen = only_hardware(open_without_node(zink_driver()));
+    const auto same = [&](auto& other) {
+      return other->caps().device_uuid == screen->caps().device_uuid;
     };
     if (screen && !listed(same)) add(screens, std::move(screen));
   }
-  add(screens, open_cpu(Driver::lanepipe));
+  add(screens, open_without_node(lanepipe_driver()));
   return screens;
 }
 
-void add_all(Screens& screens, Driver driver) {
+void add_all(Screens& screens, const Driver& driver) {
   const size_t before = screens.size();
-  if (driver == Driver::lanepipe || driver == Driver::llvmpipe) {
-    add(screens, open_cpu(driver));
-  } else {
-    for (const RenderNode& node : render_nodes()) {
-      // When Mesa is told to use software, zink gives that one device for every node.
-      const bool added = add(screens, open_node(node, driver));
-      if (added && !screens.back()->pipe()->caps.accelerated) break;
-    }
-    if (driver == Driver::zink && screens.size() == before) {
-      add(screens, adopt(driver, trefoil_create_zink()));
-    }
+  for (const RenderNode& node : driver.quirks().cpu ? std::vector<RenderNode>() : render_nodes()) {
+    // When Mesa is told to use software, zink gives that one device for every node.
+    const bool added = add(screens, open_node(node, driver));
+    if (added && !screens.back()->pipe()->caps.accelerated) break;
   }
-  if (screens.size() == before) report(driver_name(driver), "it is not built in or has no device");
+  if (screens.size() == before) add(screens, open_without_node(driver));
+  if (screens.size() == before) report(driver.name(), "it is not built in or has no device");
 }
 
 Screens chosen_screens(const std::vector<std::string>& names) {
-  constexpr std::array drivers{Driver::lanepipe, Driver::llvmpipe, Driver::radeonsi, Driver::iris,
-                               Driver::zink};
+  const std::array drivers{&lanepipe_driver(), &llvmpipe_driver(), &radeonsi_driver(),
+                           &iris_driver(), &zink_driver()};
   Screens screens;
   for (auto name = names.begin(); name != names.end(); ++name) {
     if (std::find(names.begin(), name, *name) != name) continue;
-    const auto* driver = std::ranges::find(drivers, *name, driver_name);
+    const auto* driver = std::ranges::find(drivers, *name, &Driver::name);
     if (driver != drivers.end()) {
-      add_all(screens, *driver);
+      add_all(screens, **driver);
     } else {
       std::fprintf(stderr,
                    "trefoil: TREFOIL_DEVICES has no driver '%s'; "
@@ -182,4 +171,4 @@ Screens find_screens() {
   return settings().devices.empty() ? default_screens() : chosen_screens(settings().devices);
 }
 
-}  // namespace trefoil::gallium
+}  // namespace trefoil::device

@@ -1,13 +1,13 @@
 #include "device/fence.h"
 
-#include "device/caps.h"
 #include "device/failure.h"
+#include "device/gallium/driver.h"
 #include "device/gallium/pipe.h"
 #include "device/screen.h"
 #include "pipe/p_screen.h"
 #include "util/os_time.h"
 
-namespace trefoil::gallium {
+namespace trefoil::device {
 
 Fence::Fence(pipe_screen* screen, pipe_fence_handle* adopted)
     : screen_(screen), handle_(adopted, [screen](pipe_fence_handle* handle) {
@@ -33,8 +33,7 @@ bool Fence::wait_eagerly() const {
 Timestamp::Timestamp(Pipe& pipe)
     : pipe_(&pipe), query_(pipe.take_query(), [&pipe](pipe_query* q) { pipe.give_back(q); }) {
   const auto context = pipe.lock();
-  // iris takes timestamps in its render batch, which runs beside the batch of the kernels.
-  const bool apart = context.caps().driver == Driver::iris;
+  const bool apart = context.driver().quirks().timestamps_apart;
   if (apart) context.join_batches();
   context->end_query(context.get(), query_.get());
   if (apart) context.join_batches();
@@ -44,10 +43,10 @@ uint64_t Timestamp::nanoseconds() const {
   const auto in_use = pipe_->screen().use();
   const auto context = pipe_->lock();
   pipe_query_result result{};
-  // After the fence, iris lacks the result only if the GPU dropped the work, and would spin for it.
-  const bool wait = context.caps().driver != Driver::iris;
+  // After the fence, such a driver lacks the result only if the GPU dropped the work.
+  const bool wait = !context.driver().quirks().timestamps_apart;
   context->get_query_result(context.get(), query_.get(), wait, &result);
   return result.u64;
 }
 
-}  // namespace trefoil::gallium
+}  // namespace trefoil::device

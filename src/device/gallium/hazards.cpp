@@ -2,13 +2,13 @@
 
 #include <algorithm>
 
-namespace trefoil::gallium {
+namespace trefoil::device {
 
-bool Hazards::add(std::span<const Use> uses) {
+bool Hazards::add(std::span<const ResourceUse> uses) {
   // Beyond this, searching costs more than a barrier does.
   constexpr size_t most_pending = 256;
-  const auto conflicts = [&](const Use& use) {
-    return std::ranges::any_of(pending_, [&](const Use& earlier) {
+  const auto conflicts = [&](const ResourceUse& use) {
+    return std::ranges::any_of(pending_, [&](const ResourceUse& earlier) {
       return earlier.resource == use.resource && (earlier.written || use.written);
     });
   };
@@ -18,4 +18,4 @@ bool Hazards::add(std::span<const Use> uses) {
   return barrier;
 }
 
-}  // namespace trefoil::gallium
+}  // namespace trefoil::device

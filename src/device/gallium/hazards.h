@@ -5,9 +5,9 @@
 
 struct pipe_resource;
 
-namespace trefoil::gallium {
+namespace trefoil::device {
 
-struct Use {
+struct ResourceUse {
   const pipe_resource* resource;
   bool written;
 };
@@ -16,10 +16,10 @@ struct Use {
 class Hazards {
  public:
   // Records one piece of work, and says whether a barrier must come before it.
-  bool add(std::span<const Use> uses);
+  bool add(std::span<const ResourceUse> uses);
 
  private:
-  std::vector<Use> pending_;
+  std::vector<ResourceUse> pending_;
 };
 
-}  // namespace trefoil::gallium
+}  // namespace trefoil::device

@@ -1,4 +1,4 @@
-// Context::launch().
+// Stream::launch().
 
 #include <algorithm>
 #include <cstring>
@@ -7,45 +7,46 @@
 
 #include "device/compute_state.h"
 #include "device/failure.h"
-#include "device/gallium/drivers/mesa_drivers.h"
+#include "device/gallium/driver.h"
 #include "device/gallium/pipe.h"
 #include "device/screen.h"
 #include "device/stream.h"
-#include "drivers/lanepipe/lanepipe.h"
+#include "util/concat.h"
 #include "util/format/u_format.h"
 #include "util/u_inlines.h"
 
-namespace trefoil::gallium {
+namespace trefoil::device {
 namespace {
 
 // pipe_sampler_view and pipe_image_view have unions of the same shape.
 template <typename Range>
-void describe_range(Range& range, const Caps& caps, const ImageView& view) {
+void describe_range(Range& range, const Driver& driver, const ImageView& view) {
   const pipe_resource& resource = *view.resource->pipe();
   const unsigned pixel = util_format_get_blocksize(view.format);
   if (resource.target != PIPE_BUFFER) {
     range.tex.last_layer = util_max_layer(&resource, 0);
   } else if (view.height == 0) {
     range.buf = {view.offset, view.width * pixel};
-  } else if (view.offset != 0 && caps.driver == Driver::iris) {
-    throw Failure("iris has no 2D image over a sub-buffer whose origin is not zero");
+  } else if (view.offset != 0 && !driver.quirks().offsets_images_in_buffers) {
+    throw Failure(
+        concat(driver.name(), " has no 2D image over a sub-buffer whose origin is not zero"));
   } else {
     range.tex2d_from_buf = {view.offset / pixel, uint16_t(view.row_pitch), uint16_t(view.width),
                             uint16_t(view.height)};
   }
 }
 
-pipe_image_view image_view(const Caps& caps, const ImageView& view) {
+pipe_image_view image_view(const Pipe::Lock& context, const ImageView& view) {
   pipe_image_view result{};
   if (!view.resource) return result;
   result.resource = view.resource->pipe();
   result.format = view.format;
   // iris stores raw integers in an image that may be read, and expects the shader to convert.
-  const bool read = view.read && caps.read_write_images;
+  const bool read = view.read && context.caps().read_write_images;
   result.shader_access =
       (read ? PIPE_IMAGE_ACCESS_READ : 0) | (view.written ? PIPE_IMAGE_ACCESS_WRITE : 0);
   result.access = result.shader_access | (view.height ? PIPE_IMAGE_ACCESS_TEX2D_FROM_BUFFER : 0);
-  describe_range(result.u, caps, view);
+  describe_range(result.u, context.driver(), view);
   return result;
 }
 
@@ -59,7 +60,7 @@ pipe_sampler_view* sampler_view(const Pipe::Lock& context, const ImageView& view
   description.swizzle_g = PIPE_SWIZZLE_Y;
   description.swizzle_b = PIPE_SWIZZLE_Z;
   description.swizzle_a = PIPE_SWIZZLE_W;
-  describe_range(description.u, context.caps(), view);
+  describe_range(description.u, context.driver(), view);
   auto* result = context->create_sampler_view(context.get(), view.resource->pipe(), &description);
   if (!result) throw Failure("the driver could not make a view of an image");
   return result;
@@ -125,9 +126,8 @@ class Bindings {
   void bind_images() {
     if (launch_.images.empty()) return;
     std::vector<pipe_image_view> views(launch_.images.size());
-    std::ranges::transform(launch_.images, views.begin(), [&](const ImageView& view) {
-      return image_view(context_.caps(), view);
-    });
+    std::ranges::transform(launch_.images, views.begin(),
+                           [&](const ImageView& view) { return image_view(context_, view); });
     context_->set_shader_images(context_.get(), PIPE_SHADER_COMPUTE, 0, views.size(), 0,
                                 views.data());
   }
@@ -135,17 +135,19 @@ class Bindings {
   void bind_globals() {
     std::vector<pipe_resource*> resources;
     std::vector<uint32_t*> pointers;
+    uint64_t unused_address = 0;
     for (const GlobalBinding& global : launch_.globals) {
-      std::byte* pointer = &launch_.arguments[global.argument_offset];
+      void* pointer = &unused_address;
+      if (global.argument_offset) pointer = &launch_.arguments[*global.argument_offset];
       std::memcpy(pointer, &global.address.offset, sizeof global.address.offset);
       if (!global.address.resource) continue;
       resources.push_back(global.address.resource->pipe());
-      pointers.push_back(reinterpret_cast<uint32_t*>(pointer));
+      pointers.push_back(static_cast<uint32_t*>(pointer));
     }
     if (resources.empty()) return;
-    constexpr size_t most_on_iris = 128;
-    if (resources.size() > most_on_iris && context_.caps().driver == Driver::iris) {
-      throw Failure("iris gives a kernel at most 128 buffers");
+    if (const Driver& driver = context_.driver(); resources.size() > driver.quirks().most_buffers) {
+      throw Failure(concat(driver.name(), " gives a kernel at most ", driver.quirks().most_buffers,
+                           " buffers"));
     }
     global_count_ = resources.size();
     context_->set_global_binding(context_.get(), 0, global_count_, resources.data(),
@@ -158,8 +160,8 @@ class Bindings {
   unsigned global_count_ = 0;
 };
 
-std::vector<Use> uses(const Launch& launch) {
-  std::vector<Use> result;
+std::vector<ResourceUse> uses(const Launch& launch) {
+  std::vector<ResourceUse> result;
   const auto add = [&](const Resource* resource, bool written) {
     if (resource) result.push_back({resource->pipe(), written});
   };
@@ -171,27 +173,18 @@ std::vector<Use> uses(const Launch& launch) {
 
 }  // namespace
 
-void Context::launch(const Launch& launch) {
+void Stream::launch(const Launch& launch) {
   pipe_grid_info grid{};
   grid.variable_shared_mem = launch.variable_local_bytes;
   grid.work_dim = launch.dimensions;
   std::ranges::copy(launch.block, grid.block);
   std::ranges::copy(launch.grid, grid.grid);
 
-  const bool cpu = screen_.caps().cpu;
   const auto context = pipe().lock();
-  if (!cpu) context.order(uses(launch));
+  if (!screen_.caps().cpu) context.order(uses(launch));
   Bindings bindings(context, launch);
   bindings.bind();
-  if (screen_.caps().driver == Driver::lanepipe) {
-    lanepipe::set_memory_facts(context.get(), launch.memory);
-  }
-  if (screen_.caps().driver != Driver::zink) {
-    context->launch_grid(context.get(), &grid);
-  } else if (!trefoil_zink_launch(context.get(), &grid)) {
-    throw Failure("the Vulkan driver could not compile the kernel");
-  }
-  if (cpu) context.check();
+  compile_time_ += screen_.driver().launch(context.get(), grid, launch, most_threads_);
 }
 
-}  // namespace trefoil::gallium
+}  // namespace trefoil::device

@@ -3,10 +3,10 @@
 #include "device/failure.h"
 #include "device/gallium/pipe.h"
 #include "device/screen.h"
-#include "util/library_use.h"
 #include "util/u_inlines.h"
+#include "util/working.h"
 
-namespace trefoil::gallium {
+namespace trefoil::device {
 
 MappedBuffer::MappedBuffer(Screen& screen, uint64_t size)
     : MappedBuffer(screen.shared_pipe(), size) {}
@@ -25,7 +25,7 @@ MappedBuffer::MappedBuffer(Pipe& pipe, uint64_t size)
 MappedBuffer::~MappedBuffer() {
   const auto context = pipe_.lock();
   context.mapped_buffers().erase(data_);
-  if (!LibraryUse::is_too_late()) pipe_buffer_unmap(context.get(), transfer_);
+  if (!libraries_are_closed()) pipe_buffer_unmap(context.get(), transfer_);
 }
 
-}  // namespace trefoil::gallium
+}  // namespace trefoil::device

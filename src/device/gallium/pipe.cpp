@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "device/failure.h"
+#include "device/gallium/driver.h"
 #include "device/gallium/staging.h"
 #include "device/mapped_buffer.h"
 #include "device/screen.h"
@@ -10,7 +11,7 @@
 #include "pipe/p_state.h"
 #include "util/box.h"
 
-namespace trefoil::gallium {
+namespace trefoil::device {
 namespace {
 
 pipe_tex_wrap wrap_mode(Addressing addressing) {
@@ -25,6 +26,8 @@ pipe_tex_wrap wrap_mode(Addressing addressing) {
 }  // namespace
 
 const Caps& Pipe::Lock::caps() const { return pipe_.screen_.caps(); }
+
+const Driver& Pipe::Lock::driver() const { return pipe_.screen_.driver(); }
 
 void* Pipe::Lock::sampler(const SamplerState& state) const {
   auto& samplers = pipe_.samplers_;
@@ -45,9 +48,8 @@ void* Pipe::Lock::sampler(const SamplerState& state) const {
   return samplers.emplace_back(state, sampler).second;
 }
 
-void Pipe::Lock::order(std::span<const Use> uses) const {
-  // zink follows every resource itself, so a barrier of ours would be a second one.
-  if (caps().cpu || caps().driver == Driver::zink) return;
+void Pipe::Lock::order(std::span<const ResourceUse> uses) const {
+  if (caps().cpu || driver().quirks().places_barriers) return;
   if (pipe_.hazards_.add(uses)) {
     get()->memory_barrier(get(), PIPE_BARRIER_GLOBAL_BUFFER | PIPE_BARRIER_SHADER_BUFFER |
                                      PIPE_BARRIER_IMAGE | PIPE_BARRIER_TEXTURE |
@@ -64,7 +66,7 @@ void Pipe::Lock::join_batches() const {
 
 void Pipe::Lock::check() const {
   if (get()->get_device_reset_status && get()->get_device_reset_status(get()) != PIPE_NO_RESET) {
-    throw Failure(caps().cpu ? "the driver could not run the kernel" : "the device was lost");
+    throw Failure("the device was lost");
   }
 }
 
@@ -98,7 +100,8 @@ void Pipe::copy_buffer(Address to, Address from, uint64_t size) {
   pipe_box box;
   u_box_1d(from.offset, size, &box);
   const auto context = lock();
-  context.order(std::array{Use{to.resource->pipe(), true}, Use{from.resource->pipe(), false}});
+  context.order(std::array{ResourceUse{to.resource->pipe(), true},
+                           ResourceUse{from.resource->pipe(), false}});
   context->resource_copy_region(context.get(), to.resource->pipe(), 0, to.offset, 0, 0,
                                 from.resource->pipe(), 0, &box);
 }
@@ -135,4 +138,4 @@ void Pipe::give_back(pipe_query* query) {
   idle_queries_.push_back(query);
 }
 
-}  // namespace trefoil::gallium
+}  // namespace trefoil::device

@@ -13,9 +13,10 @@
 #include "pipe/p_context.h"
 #include "util/object_mutex.h"
 
-namespace trefoil::gallium {
+namespace trefoil::device {
 
 struct Caps;
+class Driver;
 class MappedBuffer;
 class Screen;
 class Staging;
@@ -23,7 +24,7 @@ class Staging;
 // A driver's context and what belongs to it. Only this folder uses it.
 //
 // A GPU has one, so that all its work is in order without fences. So has llvmpipe, whose shaders
-// belong to one context. On lanepipe each Context has its own, so that launches overlap.
+// belong to one context. See Quirks::context_per_stream for the rest.
 class Pipe {
  public:
   // The right to call the driver's context.
@@ -35,10 +36,11 @@ class Pipe {
     pipe_context* operator->() const { return get(); }
 
     const Caps& caps() const;
+    const Driver& driver() const;
     auto& mapped_buffers() const { return pipe_.mapped_buffers_; }
     void* sampler(const SamplerState& state) const;
     // Call before each piece of work, with all the resources it uses.
-    void order(std::span<const Use> uses) const;
+    void order(std::span<const ResourceUse> uses) const;
     // Makes all later work wait, on the device, for all earlier work.
     void join_batches() const;
     // Throws Failure if the device was lost.
@@ -79,4 +81,4 @@ class Pipe {
   std::unique_ptr<Staging> staging_;
 };
 
-}  // namespace trefoil::gallium
+}  // namespace trefoil::device

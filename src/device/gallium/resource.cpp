@@ -5,12 +5,13 @@
 #include <string>
 
 #include "device/failure.h"
+#include "device/gallium/driver.h"
 #include "device/gallium/targets.h"
 #include "device/screen.h"
-#include "util/library_use.h"
 #include "util/u_inlines.h"
+#include "util/working.h"
 
-namespace trefoil::gallium {
+namespace trefoil::device {
 namespace {
 
 pipe_resource describe_buffer(uint64_t size) {
@@ -25,7 +26,7 @@ pipe_resource describe_buffer(uint64_t size) {
 }
 
 pipe_resource describe_texture(const TextureLayout& layout) {
-  const bool volume = layout.shape == Shape::volume;
+  const bool volume = layout.shape == TextureShape::volume;
   pipe_resource description{};
   description.target = target_of(layout.shape);
   description.format = layout.format;
@@ -39,8 +40,8 @@ pipe_resource describe_texture(const TextureLayout& layout) {
 }
 
 pipe_resource* create(const Screen& screen, const pipe_resource& description) {
-  static LibraryUse::Kind allocating;
-  std::optional<LibraryUse> use;
+  static LibraryUse allocating;
+  std::optional<Working> use;
   if (!screen.caps().cpu) use.emplace(allocating);
   pipe_resource* resource = screen.pipe()->resource_create(screen.pipe(), &description);
   if (!resource) throw AllocationFailure("no memory is left on " + screen.caps().name);
@@ -51,7 +52,7 @@ pipe_resource* create(const Screen& screen, const pipe_resource& description) {
 
 Resource::Resource(pipe_resource* adopted)
     : resource_(adopted, [](pipe_resource* owned) {
-        if (!LibraryUse::is_too_late()) pipe_resource_reference(&owned, nullptr);
+        if (!libraries_are_closed()) pipe_resource_reference(&owned, nullptr);
       }) {}
 
 bool Resource::is_texture() const { return resource_->target != PIPE_BUFFER; }
@@ -78,8 +79,7 @@ Resource Resource::wrap(const Screen& screen, const pipe_resource& description, 
 }
 
 Resource Resource::wrap_buffer(const Screen& screen, void* memory, uint64_t size) {
-  // lanepipe takes an image's size from its view, so there a buffer may be too large to describe.
-  if (screen.caps().driver == Driver::lanepipe) size = std::min<uint64_t>(size, INT32_MAX);
+  if (screen.driver().quirks().sizes_images_by_view) size = std::min<uint64_t>(size, INT32_MAX);
   return wrap(screen, describe_buffer(size), memory);
 }
 
@@ -87,4 +87,4 @@ Resource Resource::wrap_texture(const Screen& screen, void* memory, const Textur
   return wrap(screen, describe_texture(layout), memory);
 }
 
-}  // namespace trefoil::gallium
+}  // namespace trefoil::device

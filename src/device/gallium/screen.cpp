@@ -1,24 +1,23 @@
 #include "device/screen.h"
 
+#include <algorithm>
 #include <cstdlib>
 
 #include "device/failure.h"
+#include "device/gallium/driver.h"
 #include "device/gallium/drivers/copy_kernel.h"
-#include "device/gallium/drivers/private_memory.h"
-#include "device/gallium/passes/passes.h"
 #include "device/gallium/pipe.h"
 #include "device/gallium/targets.h"
-#include "nir/run_pass.h"
+#include "nir.h"
 #include "pipe/p_screen.h"
 #include "util/format/u_format.h"
 #include "util/os_time.h"
-#include "util/u_cpu_detect.h"
 
-namespace trefoil::gallium {
+namespace trefoil::device {
 
-Screen::Screen(Driver driver, Handle handle, std::optional<PciAddress> pci, CompileCheck compiled)
-    : handle_(std::move(handle)),
-      compiled_(compiled),
+Screen::Screen(const Driver& driver, Handle handle, std::optional<PciAddress> pci)
+    : driver_(driver),
+      handle_(std::move(handle)),
       caps_(read_caps(driver, pipe())),
       nir_options_(std::make_unique<nir_shader_compiler_options>(
           *static_cast<const nir_shader_compiler_options*>(
@@ -26,21 +25,15 @@ Screen::Screen(Driver driver, Handle handle, std::optional<PciAddress> pci, Comp
   // As the first use, this puts our exit handler before those of the Vulkan driver.
   const auto in_use = use();
   caps_.pci = pci;
-  // llvmpipe leaves ffma to LLVM, which fuses it wherever the processor can.
-  if (driver == Driver::llvmpipe && (DETECT_ARCH_AARCH64 || util_get_cpu_caps()->has_fma)) {
-    nir_options_->lower_ffma32 = nir_options_->lower_ffma64 = false;
-  }
-  // zink leaves unrolling to Vulkan, but by then a private array has become memory. radeonsi
-  // unrolls so far that it spills.
-  if (!caps_.cpu) nir_options_->max_unroll_iterations = 32;
+  driver.amend_options(*nir_options_);
 }
 
 Screen::~Screen() = default;
 
-std::optional<LibraryUse> Screen::use() const {
-  static LibraryUse::Kind driving;
+std::optional<Working> Screen::use() const {
+  static LibraryUse driving;
   if (caps_.cpu) return std::nullopt;
-  return std::optional<LibraryUse>(std::in_place, driving);
+  return std::optional<Working>(std::in_place, driving);
 }
 
 Pipe& Screen::shared_pipe() {
@@ -57,24 +50,24 @@ const CopyKernel& Screen::copy_kernel() {
 }
 
 void Screen::finalize(nir_shader* shader) const {
-  if (caps_.driver != Driver::lanepipe) RUN_PASS(provide_private_memory, shader);
-  if (caps_.driver == Driver::radeonsi) lower_for_radeonsi(shader);
-  if (caps_.driver == Driver::zink) lower_for_zink(shader, caps_);
-  if (caps_.driver == Driver::llvmpipe) RUN_PASS(keep_private_memory_off_stack, shader);
+  driver_.lower(shader, caps_);
   if (!pipe()->finalize_nir) return;
   const std::unique_ptr<char, void (*)(void*)> error(pipe()->finalize_nir(pipe(), shader),
                                                      std::free);
-  if (error) throw Failure(error.get());
+  if (error) throw CodeFailure(error.get());
 }
 
-bool Screen::can_sample(pipe_format format, Shape shape) const {
+uint32_t Screen::largest_group(uint64_t private_bytes) const {
+  return driver_.largest_group(std::min(private_bytes, caps_.private_memory), caps_);
+}
+
+bool Screen::can_sample(pipe_format format, TextureShape shape) const {
   return pipe()->is_format_supported(pipe(), format, target_of(shape), 0, 0,
                                      PIPE_BIND_SAMPLER_VIEW);
 }
 
-bool Screen::can_store(pipe_format format, Shape shape) const {
-  // iris keeps alpha in a red channel, and moves it only when it samples.
-  if (caps_.driver == Driver::iris && util_format_is_alpha(format)) return false;
+bool Screen::can_store(pipe_format format, TextureShape shape) const {
+  if (!driver_.quirks().stores_alpha_images && util_format_is_alpha(format)) return false;
   return pipe()->is_format_supported(pipe(), format, target_of(shape), 0, 0,
                                      PIPE_BIND_SHADER_IMAGE);
 }
@@ -84,4 +77,4 @@ uint64_t Screen::timestamp() const {
   return caps_.cpu ? os_time_get_nano() : pipe()->get_timestamp(pipe());
 }
 
-}  // namespace trefoil::gallium
+}  // namespace trefoil::device

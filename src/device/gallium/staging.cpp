@@ -7,7 +7,7 @@
 #include "device/rows.h"
 #include "util/u_math.h"
 
-namespace trefoil::gallium {
+namespace trefoil::device {
 
 void Staging::copy(const Place& to, const Place& from, const Extent& size) {
   const std::lock_guard lock(mutex_);
@@ -64,4 +64,4 @@ void Staging::drain(Chunk& chunk) {
   chunk.used = 0;
 }
 
-}  // namespace trefoil::gallium
+}  // namespace trefoil::device

@@ -11,7 +11,7 @@
 #include "device/mapped_buffer.h"
 #include "device/stream.h"
 
-namespace trefoil::gallium {
+namespace trefoil::device {
 
 // Moves bytes between ordinary host memory and a GPU's buffers through a ring of mapped chunks.
 // While the GPU copies one chunk, the host fills or empties another.
@@ -49,4 +49,4 @@ class Staging {
   size_t current_ = 0;
 };
 
-}  // namespace trefoil::gallium
+}  // namespace trefoil::device

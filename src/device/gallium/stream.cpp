@@ -1,23 +1,24 @@
 #include "device/stream.h"
 
+#include "device/gallium/driver.h"
 #include "device/gallium/pipe.h"
 #include "device/screen.h"
 
-namespace trefoil::gallium {
+namespace trefoil::device {
 
-Context::Context(Screen& screen) : screen_(screen) {}
+Stream::Stream(Screen& screen) : screen_(screen) {}
 
-Context::~Context() = default;
+Stream::~Stream() = default;
 
-Pipe& Context::pipe() {
-  if (screen_.caps().driver != Driver::lanepipe) return screen_.shared_pipe();
+Pipe& Stream::pipe() {
+  if (!screen_.driver().quirks().context_per_stream) return screen_.shared_pipe();
   if (!own_pipe_) own_pipe_ = std::make_unique<Pipe>(screen_);
   return *own_pipe_;
 }
 
-bool Context::reaches(const void* host) { return pipe().resolve(Address::of(host)).resource; }
+bool Stream::reaches(const void* host) { return pipe().resolve(Address::of(host)).resource; }
 
-uint64_t Context::device_address(Address address) {
+uint64_t Stream::device_address(Address address) {
   if (!address.resource) return address.offset;
   pipe_resource* resource = address.resource->pipe();
   auto* pointer = reinterpret_cast<uint32_t*>(&address.offset);
@@ -27,17 +28,17 @@ uint64_t Context::device_address(Address address) {
   return address.offset;
 }
 
-Timestamp Context::timestamp() {
+Timestamp Stream::timestamp() {
   const auto in_use = screen_.use();
   return Timestamp(pipe());
 }
 
-Fence Context::flush() { return screen_.caps().cpu ? Fence() : pipe().flush(); }
+Fence Stream::flush() { return screen_.caps().cpu ? Fence() : pipe().flush(); }
 
-void Context::check() { pipe().lock().check(); }
+void Stream::check() { pipe().lock().check(); }
 
-void Context::finish() {
+void Stream::finish() {
   if (!screen_.caps().cpu) pipe().wait(pipe().flush());
 }
 
-}  // namespace trefoil::gallium
+}  // namespace trefoil::device

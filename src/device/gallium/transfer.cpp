@@ -1,10 +1,11 @@
-// Context::copy() and Context::fill().
+// Stream::copy() and Stream::fill().
 
 #include <algorithm>
 #include <cstring>
 #include <vector>
 
 #include "device/failure.h"
+#include "device/gallium/driver.h"
 #include "device/gallium/drivers/copy_kernel.h"
 #include "device/gallium/pipe.h"
 #include "device/gallium/staging.h"
@@ -16,7 +17,7 @@
 #include "util/box.h"
 #include "util/format/u_format.h"
 
-namespace trefoil::gallium {
+namespace trefoil::device {
 namespace {
 
 bool in_texture(const Place& place) {
@@ -39,7 +40,7 @@ class TextureMap {
     const pipe_box box = texture_box(place, size);
     const unsigned usage = written ? PIPE_MAP_WRITE | PIPE_MAP_DISCARD_RANGE : PIPE_MAP_READ;
     const auto context = pipe.lock();
-    context.order(std::array{Use{resource_of(place), written}});
+    context.order(std::array{ResourceUse{resource_of(place), written}});
     data_ = context->texture_map(context.get(), resource_of(place), 0, usage, &box, &transfer_);
     if (!data_) throw AllocationFailure("the driver could not map an image");
   }
@@ -61,7 +62,8 @@ class TextureMap {
 void copy_texture(Pipe& pipe, const Place& to, const Place& from, const Extent& size) {
   const pipe_box box = texture_box(from, size);
   const auto context = pipe.lock();
-  context.order(std::array{Use{resource_of(to), true}, Use{resource_of(from), false}});
+  context.order(
+      std::array{ResourceUse{resource_of(to), true}, ResourceUse{resource_of(from), false}});
   context->resource_copy_region(context.get(), resource_of(to), 0, to.origin[0], to.origin[1],
                                 to.origin[2], resource_of(from), 0, &box);
 }
@@ -89,13 +91,12 @@ void fill_on_gpu(Pipe& pipe, Address to, uint64_t size, std::span<const std::byt
       word % pattern.size() == 0 ||
       (pattern.size() % word == 0 &&
        std::ranges::equal(pattern.first(pattern.size() - word), pattern.subspan(word)));
-  // iris fills even that on the host.
-  if (repeats_word && pipe.screen().caps().driver != Driver::iris && to.offset % word == 0 &&
+  if (repeats_word && !pipe.screen().driver().quirks().fills_on_host && to.offset % word == 0 &&
       size % word == 0) {
     std::array<std::byte, word> value{};
     for (size_t i = 0; i < word; ++i) value[i] = pattern[i % pattern.size()];
     const auto context = pipe.lock();
-    context.order(std::array{Use{to.resource->pipe(), true}});
+    context.order(std::array{ResourceUse{to.resource->pipe(), true}});
     context->clear_buffer(context.get(), to.resource->pipe(), to.offset, size, value.data(), word);
     return;
   }
@@ -111,10 +112,10 @@ void fill_on_gpu(Pipe& pipe, Address to, uint64_t size, std::span<const std::byt
 }
 
 // Whether a kernel is the quickest way to the rows that start at `place`.
-bool suits_kernel(const Caps& caps, const Place& place, const Rows& rows) {
+bool suits_kernel(const Screen& screen, const Place& place, const Rows& rows) {
   constexpr uint64_t shortest_row = 256 << 10;
-  return caps.driver == Driver::zink && rows.length() >= shortest_row && place.address.resource &&
-         resource_of(place)->usage != PIPE_USAGE_STAGING &&
+  return screen.driver().quirks().copies_slowly && rows.length() >= shortest_row &&
+         place.address.resource && resource_of(place)->usage != PIPE_USAGE_STAGING &&
          (place.address.offset | rows.length()) % CopyKernel::unit == 0 &&
          (rows.count() == 1 || (place.row_pitch | place.slice_pitch) % CopyKernel::unit == 0);
 }
@@ -122,7 +123,7 @@ bool suits_kernel(const Caps& caps, const Place& place, const Rows& rows) {
 }  // namespace
 
 // NOLINTNEXTLINE(misc-no-recursion): once for each side that is a texture.
-void Context::copy(const Place& to, const Place& from, const Extent& size) {
+void Stream::copy(const Place& to, const Place& from, const Extent& size) {
   if (size[0] == 0) return;
   const bool cpu = screen_.caps().cpu;
   // Vulkan copies only between textures of one kind.
@@ -134,9 +135,9 @@ void Context::copy(const Place& to, const Place& from, const Extent& size) {
   } else if (in_texture(to)) {
     copy(TextureMap(pipe(), to, size, true).place(), from, size);
   } else if (cpu) {
-    copy_host(Rows(to, from, size));
+    copy_host(Rows(to, from, size), most_threads_);
   } else if (const Rows rows(to, from, size);
-             suits_kernel(screen_.caps(), to, rows) && suits_kernel(screen_.caps(), from, rows)) {
+             suits_kernel(screen_, to, rows) && suits_kernel(screen_, from, rows)) {
     for (uint64_t row = 0; row < rows.count(); ++row) {
       screen_.copy_kernel().run(*this, rows.to(row), rows.from(row), rows.length());
     }
@@ -145,17 +146,17 @@ void Context::copy(const Place& to, const Place& from, const Extent& size) {
   }
 }
 
-void Context::fill(const Place& to, const Extent& size, std::span<const std::byte> pattern) {
+void Stream::fill(const Place& to, const Extent& size, std::span<const std::byte> pattern) {
   if (size[0] == 0) return;
   if (in_texture(to)) {
     // clear_texture goes through a colour, which does not keep every bit of every format.
     const TextureMap map(pipe(), to, size, true);
-    fill_host(Rows(map.place(), map.place(), size), pattern);
+    fill_host(Rows(map.place(), map.place(), size), pattern, most_threads_);
     return;
   }
   const Rows rows(to, to, size);
   if (!to.address.resource) {
-    fill_host(rows, pattern);
+    fill_host(rows, pattern, most_threads_);
     return;
   }
   for (uint64_t row = 0; row < rows.count(); ++row) {
@@ -163,4 +164,4 @@ void Context::fill(const Place& to, const Extent& size, std::span<const std::byt
   }
 }
 
-}  // namespace trefoil::gallium
+}  // namespace trefoil::device

@@ -26,12 +26,12 @@ struct ImageDescriptor {
 };
 
 // An atomic sum that a thread has yet to make. Its place in the table follows from the address.
-struct Tally {
+struct PartialSum {
   uint32_t* address;
   uint32_t sum;
 };
 
-constexpr unsigned tally_count = 1024;
+constexpr unsigned partial_sum_count = 1024;
 
 class Patience;
 
@@ -42,7 +42,7 @@ struct Frame {
   std::byte* shared;
   std::byte* scratch;  // Private memory, interleaved by lane.
   std::byte* carried;  // The values that live across barriers.
-  Tally* tallies;
+  PartialSum* partial_sums;
   std::array<uint32_t, 3> block;
   std::array<uint32_t, 3> grid;
   std::array<uint32_t, 3> group;  // Only for code that runs a work-group at a time.

@@ -8,21 +8,21 @@
 
 namespace trefoil::lanepipe {
 
-std::optional<Access> access_of(const nir_intrinsic_instr* intrinsic) {
-  using enum Access::Kind;
-  const auto describe = [intrinsic](Access::Kind kind, Space space, unsigned address) {
+std::optional<AccessInfo> access_of(const nir_intrinsic_instr* intrinsic) {
+  using enum AccessInfo::Kind;
+  const auto describe = [intrinsic](AccessInfo::Kind kind, Space space, unsigned address) {
     const nir_def& data = kind == store ? *intrinsic->src[0].ssa : intrinsic->def;
     const unsigned flags =
         nir_intrinsic_has_access(intrinsic) ? nir_intrinsic_access(intrinsic) : 0;
-    return Access{.kind = kind,
-                  .space = space,
-                  .address = source(intrinsic->src[address]),
-                  .components = data.num_components,
-                  .bit_size = data.bit_size,
-                  .base = nir_intrinsic_has_base(intrinsic) ? nir_intrinsic_base(intrinsic) : 0,
-                  .constant = intrinsic->intrinsic == nir_intrinsic_load_global_constant ||
-                              intrinsic->intrinsic == nir_intrinsic_load_ubo,
-                  .coherent = (flags & (ACCESS_VOLATILE | ACCESS_COHERENT)) != 0};
+    return AccessInfo{.kind = kind,
+                      .space = space,
+                      .address = source(intrinsic->src[address]),
+                      .components = data.num_components,
+                      .bit_size = data.bit_size,
+                      .base = nir_intrinsic_has_base(intrinsic) ? nir_intrinsic_base(intrinsic) : 0,
+                      .constant = intrinsic->intrinsic == nir_intrinsic_load_global_constant ||
+                                  intrinsic->intrinsic == nir_intrinsic_load_ubo,
+                      .coherent = (flags & (ACCESS_VOLATILE | ACCESS_COHERENT)) != 0};
   };
   switch (intrinsic->intrinsic) {
     case nir_intrinsic_load_global:
@@ -44,7 +44,7 @@ std::optional<Access> access_of(const nir_intrinsic_instr* intrinsic) {
   }
 }
 
-std::optional<Access> access_of(const nir_instr* instruction) {
+std::optional<AccessInfo> access_of(const nir_instr* instruction) {
   if (instruction->type != nir_instr_type_intrinsic) return std::nullopt;
   return access_of(nir_instr_as_intrinsic(instruction));
 }

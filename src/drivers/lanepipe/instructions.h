@@ -20,7 +20,7 @@ constexpr unsigned image_block = 1;
 // for nothing else, since finalize() lowers the sub-group operation of its name.
 constexpr nir_intrinsic_op patience_intrinsic = nir_intrinsic_vote_ieq;
 
-struct Access {
+struct AccessInfo {
   enum class Kind : uint8_t { load, store, atomic };
 
   Kind kind;
@@ -38,8 +38,8 @@ struct Access {
   bool is_dense(int64_t stride) const { return std::abs(stride) <= 2 * int64_t{bytes()}; }
 };
 
-std::optional<Access> access_of(const nir_intrinsic_instr* intrinsic);
-std::optional<Access> access_of(const nir_instr* instruction);
+std::optional<AccessInfo> access_of(const nir_intrinsic_instr* intrinsic);
+std::optional<AccessInfo> access_of(const nir_instr* instruction);
 
 bool is_division(nir_op operation);
 bool gives_float(nir_op operation);

@@ -2,9 +2,9 @@
 
 #include <atomic>
 #include <mutex>
-#include <stdexcept>
 
 #include "drivers/lanepipe/bit_selections.h"
+#include "drivers/lanepipe/llvm_guard.h"
 #include "drivers/lanepipe/llvm_version.h"
 #include "drivers/lanepipe/target.h"
 #include "llvm-c/Transforms/PassBuilder.h"
@@ -22,10 +22,12 @@
 #include "llvm/Support/TargetSelect.h"
 #include "llvm/Target/TargetMachine.h"
 #include "llvm/Transforms/Utils/Cloning.h"
+#include "util/code_failure.h"
 #include "util/concat.h"
-#include "util/library_use.h"
 #include "util/object_mutex.h"
 #include "util/settings.h"
+#include "util/stage.h"
+#include "util/working.h"
 
 namespace trefoil::lanepipe {
 namespace {
@@ -50,6 +52,8 @@ std::string scalar_passes() {
 constexpr unsigned most_vectorised = 3000;
 constexpr unsigned most_rotated = 10000;
 constexpr unsigned longest_block = 1000;
+// The code generator takes about a kibibyte for each.
+constexpr unsigned most_instructions = 4'000'000;
 
 std::string passes_for(const llvm::Module& module, Treatment treatment) {
   const unsigned size = module.getInstructionCount();
@@ -58,7 +62,7 @@ std::string passes_for(const llvm::Module& module, Treatment treatment) {
 }
 
 void check(llvm::Error error) {
-  if (error) throw std::runtime_error(llvm::toString(std::move(error)));
+  if (error) throw CodeFailure(llvm::toString(std::move(error)));
 }
 
 template <typename Value>
@@ -100,7 +104,7 @@ class Machines {
     const std::string triple = llvm::sys::getProcessTriple();
     std::string error;
     const llvm::Target* target = llvm::TargetRegistry::lookupTarget(triple, error);
-    if (!target) throw std::runtime_error(error);
+    if (!target) throw CodeFailure(error);
     return target->createTargetMachine(triple, host_target().processor, host_target().features, {},
                                        llvm::Reloc::PIC_, llvm::CodeModel::Small);
   }
@@ -113,7 +117,8 @@ std::string generate(llvm::TargetMachine& machine, llvm::Module& module, llvm::C
                      Treatment treatment) {
   llvm::SmallString<0> bytes;
   llvm::raw_svector_ostream stream(bytes);
-  llvm::legacy::PassManager generator;
+  // Not destroyed by an exception; see run_guarded().
+  auto& generator = *new llvm::legacy::PassManager;
   auto& target = static_cast<llvm::LLVMTargetMachine&>(machine);
   auto* functions = new llvm::MachineModuleInfoWrapperPass(&target);
   llvm::TargetPassConfig* steps = target.createPassConfig(generator);
@@ -131,9 +136,10 @@ std::string generate(llvm::TargetMachine& machine, llvm::Module& module, llvm::C
   steps->setInitialized();
   if (cannot_select ||
       target.addAsmPrinter(generator, stream, nullptr, type, functions->getMMI().getContext())) {
-    throw std::runtime_error("LLVM cannot make code for this processor");
+    throw CodeFailure("LLVM cannot make code for this processor");
   }
   generator.run(module);
+  delete &generator;
   return std::string(bytes);
 }
 
@@ -158,6 +164,33 @@ void split_long_blocks(llvm::Module& module) {
       }
     }
   }
+}
+
+void check_module(const llvm::Module& module) {
+  if (module.getInstructionCount() > most_instructions) {
+    throw CodeFailure(concat("its code is over the limit of ", most_instructions, " instructions"));
+  }
+  // LLVM may crash on bad code, and a fault of ours must only cost the launch.
+  std::string faults;
+  if (llvm::raw_string_ostream stream(faults); llvm::verifyModule(module, &stream)) {
+    throw CodeFailure("internal error, bad LLVM code: " + faults);
+  }
+}
+
+std::string optimize_and_generate(llvm::TargetMachine& machine, llvm::Module& module,
+                                  Treatment treatment) {
+  {
+    const Stage stage(treatment.kernel, "LLVM's passes");
+    optimize(machine, module, passes_for(module, treatment).c_str());
+    if (host_target().mask_registers) fence_bit_selections(module);
+    split_long_blocks(module);
+  }
+  if (settings().debug.llvm) module.print(llvm::errs(), nullptr);
+  if (settings().debug.assembly) {
+    llvm::errs() << generate(machine, *llvm::CloneModule(module), assembly_file, treatment);
+  }
+  const Stage stage(treatment.kernel, "code generation");
+  return generate(machine, module, object_file, treatment);
 }
 
 // Each object's sections come from one mapping, so that they are within reach of 32-bit offsets.
@@ -231,30 +264,28 @@ struct Linker {
 }  // namespace
 
 std::string compile_object(Treatment treatment, llvm::function_ref<void(llvm::Module&)> fill) {
-  static LibraryUse::Kind compiling;
-  const LibraryUse use(compiling);
-  const Machines::Lease machine = Machines::borrow();
+  static LibraryUse compiling;
+  const Working working(compiling);
+  Machines::Lease machine = Machines::borrow();
   const DebugTopics& debug = settings().debug;
-  llvm::LLVMContext context;
-  context.setDiscardValueNames(!debug.llvm && !debug.assembly);
-  use_opaque_pointers(context);
-  llvm::Module module("lanepipe", context);
+  auto context = std::make_unique<llvm::LLVMContext>();
+  context->setDiscardValueNames(!debug.llvm && !debug.assembly);
+  use_opaque_pointers(*context);
+  llvm::Module& module = *new llvm::Module("lanepipe", *context);  // The context owns it.
   module.setTargetTriple(machine->getTargetTriple().str());
   module.setDataLayout(machine->createDataLayout());
   fill(module);
+  check_module(module);
 
-  // LLVM ends the process on bad code, and a fault of ours must only cost the launch.
-  std::string faults;
-  if (llvm::raw_string_ostream stream(faults); llvm::verifyModule(module, &stream)) {
-    throw std::runtime_error("internal error, bad LLVM code: " + faults);
+  std::string object;
+  try {
+    run_guarded(*context, [&] { object = optimize_and_generate(*machine, module, treatment); });
+  } catch (...) {
+    std::ignore = context.release();
+    std::ignore = machine.release();
+    throw;
   }
-  optimize(*machine, module, passes_for(module, treatment).c_str());
-  if (host_target().mask_registers) fence_bit_selections(module);
-  split_long_blocks(module);
-  if (debug.llvm) module.print(llvm::errs(), nullptr);
-  if (debug.assembly)
-    llvm::errs() << generate(*machine, *llvm::CloneModule(module), assembly_file, treatment);
-  return generate(*machine, module, object_file, treatment);
+  return object;
 }
 
 LoadedObject::LoadedObject(std::string_view object)

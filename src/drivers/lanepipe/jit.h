@@ -17,12 +17,13 @@ class JITDylib;
 namespace trefoil::lanepipe {
 
 struct Treatment {
-  bool scalar = false;   // LLVM may look for vectors itself.
-  bool ordered = false;  // LLVM must not schedule the instructions anew.
+  bool scalar = false;      // LLVM may look for vectors itself.
+  bool ordered = false;     // LLVM must not schedule the instructions anew.
+  std::string_view kernel;  // Its name, for messages.
 };
 
 // Optimises what `fill` puts into a module, and returns it as an object file for the host target.
-// Thread-safe. Throws std::runtime_error.
+// Thread-safe. Throws CodeFailure.
 std::string compile_object(Treatment treatment, llvm::function_ref<void(llvm::Module&)> fill);
 
 // An object file, linked into this process.

@@ -5,10 +5,8 @@
 // Memory. Kernels use the process's address space: a global or constant pointer is a host address
 // and needs no binding. Every resource is linear host memory.
 //
-// Launches. launch_grid() returns when the work is done, and the calling thread takes part. One
-// compute state may be used by several contexts at once. Machine code is made at the first launch
-// with each block size. A launch that fails (no memory, no code) is reported once by
-// get_device_reset_status().
+// Launches. launch() takes the place of launch_grid(), which can be told too little and cannot
+// fail. One compute state may be used by several contexts at once.
 //
 // NIR. Memory access must be explicit: global and constant by 64-bit address, shared and scratch
 // by 32-bit offset, arguments by load_ubo from block 0. Images, textures and samplers are given by
@@ -17,14 +15,19 @@
 
 #include <chrono>
 #include <cstdint>
-#include <functional>
+
+#include "util/code_failure.h"
 
 struct pipe_context;
+struct pipe_grid_info;
 struct pipe_screen;
 
 namespace trefoil::lanepipe {
 
 pipe_screen* create_screen();
+
+// Of the vector registers that it uses.
+uint32_t vector_bytes();
 
 // What the caller knows of the global memory that a launch can reach.
 struct MemoryFacts {
@@ -38,18 +41,10 @@ struct MemoryFacts {
   uint64_t bound_arguments = 0;
 };
 
-// For the context's next launches.
-void set_memory_facts(pipe_context* context, const MemoryFacts& facts);
-
-// Caps the threads, itself included, that the calling thread's launches and run_parallel() use from
-// now on. Zero lifts the cap.
-void limit_threads(unsigned count);
-
-// How long the calling thread's launches have waited for machine code since it last asked.
-// Applications tune themselves by a launch's profiled time, which must not include that.
-std::chrono::nanoseconds take_compile_time();
-
-// Calls `work(begin, end)` over [0, count) on the driver's threads, and on the caller's.
-void run_parallel(uint64_t count, const std::function<void(uint64_t, uint64_t)>& work);
+// Runs the bound compute state, on the calling thread and others up to `most_threads` in all; zero
+// stands for every core. Machine code is made first, for the facts of this launch, and the result
+// is how long that took. Throws a CodeFailure, before anything has run, if it cannot be made.
+std::chrono::nanoseconds launch(pipe_context* context, const pipe_grid_info& grid,
+                                const MemoryFacts& memory, unsigned most_threads);
 
 }  // namespace trefoil::lanepipe

@@ -16,6 +16,10 @@
 #include "llvm/Support/Host.h"
 #endif
 
+namespace llvm {
+class DiagnosticInfo;
+}
+
 namespace trefoil::lanepipe {
 
 inline llvm::StringMap<bool> host_features() {
@@ -44,6 +48,14 @@ Function function_at(const Symbol& symbol) {
   return std::bit_cast<Function>(symbol.getAddress());
 #endif
 }
+
+#if LLVM_VERSION_MAJOR >= 19
+using DiagnosticArgument = const llvm::DiagnosticInfo*;
+inline const llvm::DiagnosticInfo& diagnostic_of(DiagnosticArgument argument) { return *argument; }
+#else
+using DiagnosticArgument = const llvm::DiagnosticInfo&;
+inline const llvm::DiagnosticInfo& diagnostic_of(DiagnosticArgument argument) { return argument; }
+#endif
 
 #if LLVM_VERSION_MAJOR >= 16
 using SectionAlignment = llvm::Align;

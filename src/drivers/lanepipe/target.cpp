@@ -24,7 +24,7 @@ constexpr std::array x86_levels{
     Level{"avx512", "x86-64-v4", "avx512vl", 512}, Level{"avx2", "x86-64-v3", "avx2", 256},
     Level{"sse4", "x86-64-v2", "sse4.2", 128}, Level{"sse2", "x86-64", "sse2", 128}};
 
-Target describe_x86(Target target, const llvm::StringMap<bool>& features) {
+HostProcessor describe_x86(HostProcessor target, const llvm::StringMap<bool>& features) {
   const auto* best =
       std::ranges::find_if(x86_levels.begin(), x86_levels.end() - 1,
                            [&](auto& level) { return features.lookup(level.feature); });
@@ -56,14 +56,14 @@ Target describe_x86(Target target, const llvm::StringMap<bool>& features) {
   return target;
 }
 
-Target describe_host() {
+HostProcessor describe_host() {
   const llvm::StringMap<bool> features = host_features();
   std::set<std::string> sorted;
   for (const auto& feature : features) {
     sorted.insert((llvm::Twine(feature.getValue() ? '+' : '-') + feature.getKey()).str());
   }
-  Target target{.processor = llvm::sys::getHostCPUName().str(),
-                .features = llvm::join(sorted, ",")};
+  HostProcessor target{.processor = llvm::sys::getHostCPUName().str(),
+                       .features = llvm::join(sorted, ",")};
   const llvm::Triple triple(llvm::sys::getProcessTriple());
   if (triple.isX86()) return describe_x86(target, features);
   target.name = triple.isAArch64() ? "neon" : triple.getArchName().str();
@@ -75,7 +75,7 @@ Target describe_host() {
 
 }  // namespace
 
-const Target& host_target() {
+const HostProcessor& host_target() {
   return made_once([] { return describe_host(); });
 }
 

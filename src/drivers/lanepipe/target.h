@@ -5,7 +5,7 @@
 namespace trefoil::lanepipe {
 
 // The processor that code is made for, and what is worth knowing of it when choosing instructions.
-struct Target {
+struct HostProcessor {
   std::string processor;  // LLVM's name for it.
   std::string features;   // In LLVM's form: "+avx2,-avx512f".
   std::string name;       // Of the instruction set, as TREFOIL_CPU spells it.
@@ -22,6 +22,6 @@ struct Target {
 };
 
 // This processor, held back to the instruction set that TREFOIL_CPU names.
-const Target& host_target();
+const HostProcessor& host_target();
 
 }  // namespace trefoil::lanepipe

@@ -29,7 +29,7 @@ std::array<uint8_t, 3> order_axes(const std::array<uint64_t, 3>& extent, uint8_t
   return orders.at(first);
 }
 
-void choose_walk(Variant& variant, const Traits& traits, const Launch& launch) {
+void choose_walk(Variant& variant, const Traits& traits, const BoundLaunch& launch) {
   const std::array items{launch.items(0), launch.items(1), launch.items(2)};
   const auto& block = launch.block;
   if (traits.cooperative || traits.reads_groups) variant.block = block;
@@ -67,8 +67,8 @@ Traits traits_of(nir_shader* shader) {
                             (access && access->space == Space::shared);
       traits.fears_overlap |=
           access && access->space == Space::global &&
-          (access->kind == Access::Kind::atomic ||
-           (access->kind == Access::Kind::store && loop_of(&instruction->block->cf_node)));
+          (access->kind == AccessInfo::Kind::atomic ||
+           (access->kind == AccessInfo::Kind::store && loop_of(&instruction->block->cf_node)));
       traits.reads_groups |= intrinsic->intrinsic == nir_intrinsic_load_local_invocation_id ||
                              intrinsic->intrinsic == nir_intrinsic_load_local_invocation_index ||
                              intrinsic->intrinsic == nir_intrinsic_load_workgroup_id;
@@ -95,12 +95,12 @@ std::string Variant::text() const {
              short_rows, small_objects, beyond_cache, ' ', separate_arguments, ' ', bound_arguments,
              ' ', block[0], ' ', block[1], ' ', block[2]);
   for (const pipe_format format : formats) text += concat(" format ", int(format));
-  for (const Sampler& each : samplers)
+  for (const SamplerMode& each : samplers)
     text += concat(" sampler ", each.wrap, each.linear, each.normalized);
   return text;
 }
 
-Variant variant_for(const Traits& traits, const Launch& launch) {
+Variant variant_for(const Traits& traits, const BoundLaunch& launch) {
   Variant variant{.subgroups = traits.subgroups,
                   .waits = traits.waits,
                   .audited = settings().debug.shapes,

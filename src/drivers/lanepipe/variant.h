@@ -39,7 +39,7 @@ enum class Walk : uint8_t {
   linear,   // The position is the local index, as sub-groups need when rows are ragged.
 };
 
-// The facts of a launch that machine code is specialised on.
+// The facts of a launch that machine code is specialized on.
 struct Variant {
   Walk walk = Walk::flat;
   std::array<uint8_t, 3> axes{0, 1, 2};  // The id's axis for each coordinate of the position.
@@ -55,7 +55,7 @@ struct Variant {
   uint64_t separate_arguments = 0;   // As in MemoryFacts, where the code depends on it.
   uint64_t bound_arguments = 0;      // As in MemoryFacts, if the objects are small.
   std::vector<pipe_format> formats;  // Of the textures, then of the images.
-  std::vector<Sampler> samplers;
+  std::vector<SamplerMode> samplers;
 
   // The positions in one work-group, for walks that are not flat.
   std::array<uint32_t, 3> extent() const;
@@ -66,7 +66,7 @@ struct Variant {
   bool operator==(const Variant&) const = default;
 };
 
-Variant variant_for(const Traits& traits, const Launch& launch);
+Variant variant_for(const Traits& traits, const BoundLaunch& launch);
 
 // The work-items that run together: `rows` by `columns` vectors, called parts, of `lanes` each.
 // Several parts hide latency, and parts in different rows share what does not depend on the row.
@@ -81,7 +81,7 @@ struct Gang {
   uint32_t items() const { return lanes * parts(); }
 };
 
-// A flat kernel has up to three pieces of code, each made when it is first needed.
+// A flat kernel has up to three pieces of code, each made before the first launch that may need it.
 enum class Style : uint8_t {
   optimistic,  // Whole gangs. It gives a gang up, before any effect, where a guess fails.
   narrow,      // One masked vector, for ragged ends and for what was given up.

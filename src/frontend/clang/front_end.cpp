@@ -126,9 +126,9 @@ struct AtomicTarget : clang::TargetInfo {
   }
 };
 
-class Action : public clang::ASTFrontendAction {
+class CompileAction : public clang::ASTFrontendAction {
  public:
-  Action(const Request& request, Response& response, llvm::LLVMContext& context)
+  CompileAction(const Request& request, Response& response, llvm::LLVMContext& context)
       : request_(request), response_(response), context_(context) {}
 
   std::unique_ptr<llvm::Module> module;
@@ -201,7 +201,7 @@ std::optional<CompiledSource> compile_source(const Request& request, Response& r
   clang::CompilerInstance clang;
   clang.setVerboseOutputStream(llvm::nulls());
   clang.createDiagnostics(new Printer(stream, &clang.getDiagnosticOpts(), request));
-  Action action(request, response, context);
+  CompileAction action(request, response, context);
   if (clang::CompilerInvocation::CreateFromArgs(clang.getInvocation(), pointers,
                                                 clang.getDiagnostics())) {
     // Again, now that the warning options are known.

@@ -43,14 +43,14 @@ std::string clean_text(std::string_view text) {
   return clean;
 }
 
-struct Node {
+struct FileNode {
   vfs::Status status;
   std::string text;
 };
 
 class OpenFile : public vfs::File {
  public:
-  OpenFile(const Node& node, const llvm::Twine& name)
+  OpenFile(const FileNode& node, const llvm::Twine& name)
       : text_(node.text), status_(vfs::Status::copyWithNewName(node.status, name)) {}
 
   llvm::ErrorOr<vfs::Status> status() override { return status_; }
@@ -78,20 +78,20 @@ class SourceFiles : public vfs::ProxyFileSystem {
   }
 
   llvm::ErrorOr<vfs::Status> status(const llvm::Twine& path) override {
-    const Node* node = find(path.str());
+    const FileNode* node = find(path.str());
     if (!node) return std::errc::no_such_file_or_directory;
     return vfs::Status::copyWithNewName(node->status, path);
   }
 
   llvm::ErrorOr<std::unique_ptr<vfs::File>> openFileForRead(const llvm::Twine& path) override {
-    const Node* node = find(path.str());
+    const FileNode* node = find(path.str());
     if (!node) return std::errc::no_such_file_or_directory;
     if (node->status.isDirectory()) return std::errc::is_a_directory;
     return std::unique_ptr<vfs::File>(std::make_unique<OpenFile>(*node, path));
   }
 
  private:
-  static Node make_node(llvm::sys::fs::UniqueID id, bool is_folder, std::string text) {
+  static FileNode make_node(llvm::sys::fs::UniqueID id, bool is_folder, std::string text) {
     using llvm::sys::fs::file_type;
     const auto type = is_folder ? file_type::directory_file : file_type::regular_file;
     return {{"", id, {}, 0, 0, text.size(), type, llvm::sys::fs::all_all}, std::move(text)};
@@ -111,7 +111,7 @@ class SourceFiles : public vfs::ProxyFileSystem {
     }
   }
 
-  const Node* find(const std::string& path) {
+  const FileNode* find(const std::string& path) {
     if (const auto given = given_.find(key_of(path)); given != given_.end()) return &given->second;
     if (path.starts_with(embedded_folder)) return nullptr;
     const auto [entry, is_new] = read_.try_emplace(path);
@@ -119,7 +119,7 @@ class SourceFiles : public vfs::ProxyFileSystem {
     return entry->second ? &*entry->second : nullptr;
   }
 
-  std::optional<Node> read(const std::string& path) {
+  std::optional<FileNode> read(const std::string& path) {
     std::string contents;
     try {
       dependencies_.push_back(observe(path, contents));
@@ -134,8 +134,8 @@ class SourceFiles : public vfs::ProxyFileSystem {
   }
 
   std::vector<Dependency>& dependencies_;
-  std::map<std::string, Node> given_;
-  std::map<std::string, std::optional<Node>> read_;
+  std::map<std::string, FileNode> given_;
+  std::map<std::string, std::optional<FileNode>> read_;
 };
 
 }  // namespace

@@ -78,9 +78,10 @@ Value* call_spirv(llvm::IRBuilder<>& b, std::string_view instruction, llvm::Type
 }
 
 // The object of one atomic instruction, as the whole or a part of an aligned integer: its cell.
-class Object {
+class AtomicObject {
  public:
-  Object(llvm::Instruction& instruction, Value* pointer, llvm::Type* type, AtomicOrdering order)
+  AtomicObject(llvm::Instruction& instruction, Value* pointer, llvm::Type* type,
+               AtomicOrdering order)
       : b(&instruction), type_(type), order_(order) {
     const uint64_t size = instruction.getModule()->getDataLayout().getTypeStoreSizeInBits(type);
     if (size > 64) throw refusal(instruction);
@@ -182,8 +183,8 @@ class Object {
 
 void replace(llvm::AtomicCmpXchgInst& exchange) {
   Value* expected = exchange.getCompareOperand();
-  Value* old = Object(exchange, exchange.getPointerOperand(), expected->getType(),
-                      exchange.getMergedOrdering())
+  Value* old = AtomicObject(exchange, exchange.getPointerOperand(), expected->getType(),
+                            exchange.getMergedOrdering())
                    .compare_exchange(expected, exchange.getNewValOperand());
   Value* succeeded = llvm::IRBuilder<>(&exchange).CreateICmpEQ(old, expected);
   for (llvm::User* user : llvm::to_vector(exchange.users())) {
@@ -196,13 +197,15 @@ void replace(llvm::AtomicCmpXchgInst& exchange) {
 void replace(llvm::Instruction& atomic) {
   if (auto* load = llvm::dyn_cast<llvm::LoadInst>(&atomic)) {
     atomic.replaceAllUsesWith(
-        Object(atomic, load->getPointerOperand(), load->getType(), load->getOrdering()).load());
+        AtomicObject(atomic, load->getPointerOperand(), load->getType(), load->getOrdering())
+            .load());
   } else if (auto* store = llvm::dyn_cast<llvm::StoreInst>(&atomic)) {
     Value* value = store->getValueOperand();
-    Object(atomic, store->getPointerOperand(), value->getType(), store->getOrdering()).store(value);
+    AtomicObject(atomic, store->getPointerOperand(), value->getType(), store->getOrdering())
+        .store(value);
   } else if (auto* change = llvm::dyn_cast<AtomicRMWInst>(&atomic)) {
     atomic.replaceAllUsesWith(
-        Object(atomic, change->getPointerOperand(), change->getType(), change->getOrdering())
+        AtomicObject(atomic, change->getPointerOperand(), change->getType(), change->getOrdering())
             .modify(change->getOperation(), change->getValOperand()));
   } else if (auto* exchange = llvm::dyn_cast<llvm::AtomicCmpXchgInst>(&atomic)) {
     replace(*exchange);
@@ -247,7 +250,7 @@ bool calls_atomic_library(const llvm::Instruction& instruction) {
 
 }  // namespace
 
-void mend_atomics(llvm::Module& module) {
+void legalize_atomics(llvm::Module& module) {
   std::vector<llvm::Instruction*> atomics;
   for (llvm::Function& function : module) {
     for (llvm::Instruction& instruction : llvm::instructions(function)) {

@@ -57,7 +57,7 @@ void resolve_aliases(llvm::Module& module) {
 
 }  // namespace
 
-void mend_attributes(llvm::Module& module) {
+void legalize_attributes(llvm::Module& module) {
   if (module.getNamedGlobal("llvm.global_ctors") || module.getNamedGlobal("llvm.global_dtors")) {
     throw BadInput("a program cannot have a constructor or a destructor function");
   }

@@ -9,6 +9,6 @@ namespace trefoil::compiler {
 // Drops what Clang makes of the attributes that are for an object file or for other tools, such as
 // `used`, `section` and `annotate`, and gives `weak` and `alias` a form that SPIR-V has. Throws
 // BadInput.
-void mend_attributes(llvm::Module& module);
+void legalize_attributes(llvm::Module& module);
 
 }  // namespace trefoil::compiler

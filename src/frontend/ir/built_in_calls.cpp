@@ -93,8 +93,8 @@ void unpack_dot_products(llvm::Module& module) {
 }
 
 // A declaration's mangled name, in two parts.
-struct BuiltIn {
-  explicit BuiltIn(llvm::Function& declaration) : function(declaration) {
+struct BuiltInDeclaration {
+  explicit BuiltInDeclaration(llvm::Function& declaration) : function(declaration) {
     llvm::StringRef rest = function.getName();
     size_t length = 0;
     if (!rest.consume_front("_Z") || rest.consumeInteger(10, length)) return;
@@ -119,7 +119,7 @@ struct BuiltIn {
 
 // The translator crashes on a barrier or a fence whose arguments are not constants. The strongest
 // of each argument is right for whatever the program passes.
-void strengthen_fences(const BuiltIn& fence) {
+void strengthen_fences(const BuiltInDeclaration& fence) {
   constexpr unsigned all_memory = 7;
   constexpr unsigned sequentially_consistent = 5;
   constexpr unsigned all_devices = 3;
@@ -137,7 +137,7 @@ void strengthen_fences(const BuiltIn& fence) {
 }
 
 // Translator 15 crashes on a compare-and-exchange of floating-point values, which compares bits.
-void exchange_as_integers(BuiltIn exchange) {
+void exchange_as_integers(BuiltInDeclaration exchange) {
   std::vector<llvm::Type*> types = exchange.function.getFunctionType()->params();
   if (!types.at(2)->isFloatTy() && !types[2]->isDoubleTy()) return;
   const bool single = types[2]->isFloatTy();
@@ -161,7 +161,7 @@ void exchange_as_integers(BuiltIn exchange) {
 }
 
 // Translator 19 does not know these forms, in which the rounding mode means nothing.
-void drop_rounding_of_integers(const BuiltIn& conversion) {
+void drop_rounding_of_integers(const BuiltInDeclaration& conversion) {
   llvm::FunctionType* type = conversion.function.getFunctionType();
   const size_t mode = conversion.name.rfind("_rt");
   if (mode != std::string::npos && type->getReturnType()->isIntOrIntVectorTy() &&
@@ -170,7 +170,7 @@ void drop_rounding_of_integers(const BuiltIn& conversion) {
   }
 }
 
-void mend(const BuiltIn& built_in) {
+void legalize(const BuiltInDeclaration& built_in) {
   constexpr auto fences = std::to_array<std::string_view>(
       {"barrier", "work_group_barrier", "sub_group_barrier", "mem_fence", "read_mem_fence",
        "write_mem_fence", "atomic_work_item_fence"});
@@ -189,12 +189,12 @@ void mend(const BuiltIn& built_in) {
 
 }  // namespace
 
-void mend_built_in_calls(llvm::Module& module) {
+void legalize_built_in_calls(llvm::Module& module) {
   unpack_dot_products(module);
   guard_dimensions(module);
   wait_through_private_pointers(module);
   for (llvm::Function& function : llvm::make_early_inc_range(module)) {
-    if (function.isDeclaration()) mend(BuiltIn(function));
+    if (function.isDeclaration()) legalize(BuiltInDeclaration(function));
   }
 }
 

@@ -8,6 +8,6 @@ namespace trefoil::compiler {
 
 // Rewrites the calls of built-in functions that the translator refuses, crashes on or gets wrong.
 // The program's own functions must already have names that no built-in has.
-void mend_built_in_calls(llvm::Module& module);
+void legalize_built_in_calls(llvm::Module& module);
 
 }  // namespace trefoil::compiler

@@ -76,7 +76,7 @@ bool replace(llvm::CallInst& call) {
 
 }  // namespace
 
-void mend_clang_extensions(llvm::Module& module) {
+void legalize_clang_extensions(llvm::Module& module) {
   std::vector<llvm::CallInst*> calls;
   for (llvm::Function& function : module) {
     for (llvm::Instruction& instruction : llvm::instructions(function)) {

@@ -119,11 +119,11 @@ void shield_conversions(llvm::Function& function) {
 
 }  // namespace
 
-void mend_for_translator(llvm::Module& module) {
-  mend_attributes(module);
+void legalize_for_translator(llvm::Module& module) {
+  legalize_attributes(module);
   pack_large_tables(module);
   remove_empty_arrays(module);
-  mend_atomics(module);
+  legalize_atomics(module);
   for (llvm::Function& function : module) {
     if (function.isDeclaration()) continue;
     keep_inline_definition(function);
@@ -133,8 +133,8 @@ void mend_for_translator(llvm::Module& module) {
     llvm::EliminateUnreachableBlocks(function);
     promote_variables(function);
   }
-  mend_built_in_calls(module);
-  mend_clang_extensions(module);
+  legalize_built_in_calls(module);
+  legalize_clang_extensions(module);
   split_wide_arithmetic(module);
   for (llvm::Function& function : module) {
     if (function.isDeclaration()) continue;

@@ -13,6 +13,6 @@ namespace trefoil::compiler {
 inline constexpr std::string_view own_function_prefix = "own.";
 
 // Rewrites what the translator refuses or gets wrong.
-void mend_for_translator(llvm::Module& module);
+void legalize_for_translator(llvm::Module& module);
 
 }  // namespace trefoil::compiler

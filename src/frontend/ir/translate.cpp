@@ -100,7 +100,7 @@ void cast_constant_bases(spirv::EditableModule& module) {
 }  // namespace
 
 spirv::EditableModule translate(llvm::Module& module) {
-  mend_for_translator(module);
+  legalize_for_translator(module);
   std::ostringstream stream;
   std::string reason;
   if (!llvm::writeSpirv(&module, translator_options(), stream, reason)) {

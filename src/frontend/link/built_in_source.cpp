@@ -56,13 +56,13 @@ std::optional<std::string> parameter_type(llvm::StringRef demangled) {
   return is_pointer ? concat(qualifiers, spaces.at(space), " ", type, "*") : type;
 }
 
-struct Call {
+struct ImportedCall {
   std::string name;
   std::string parameters;  // "uint a0, float a1"
   std::vector<std::string> arguments;
 };
 
-std::optional<Call> demangled_call(const Symbol& import) {
+std::optional<ImportedCall> demangled_call(const Symbol& import) {
   const std::string demangled = llvm::demangle(import.name);
   auto [name, list] = llvm::StringRef(demangled).split('(');
   const auto is_in_name = [](char letter) { return llvm::isAlnum(letter) || letter == '_'; };
@@ -71,7 +71,7 @@ std::optional<Call> demangled_call(const Symbol& import) {
   list.split(types, ", ", -1, false);
   if (types.size() + 1 != import.shape.size()) return std::nullopt;
 
-  Call call{name.str()};
+  ImportedCall call{name.str()};
   for (const llvm::StringRef text : types) {
     const size_t index = call.arguments.size();
     // Older manglings leave out an image's access.
@@ -91,7 +91,7 @@ bool is_instruction(std::string_view name) {
   return std::ranges::any_of(starts, [&](auto start) { return name.starts_with(start); });
 }
 
-std::string body_of(Call call, const std::string& result) {
+std::string body_of(ImportedCall call, const std::string& result) {
   const auto made = [&] { return concat(call.name, "(", llvm::join(call.arguments, ", "), ")"); };
   if (call.name == "__spirv_ControlBarrier" && !call.arguments.empty()) {
     // Its scope must be a constant, and is a work-group (2) or a sub-group (3).
@@ -156,7 +156,7 @@ std::optional<std::string> built_in_source(const Symbol& import, std::string_vie
   if (auto source = complex_source(import.name, function)) return source;
   // What a source declares is its own.
   if (!import.source_type.empty()) return std::nullopt;
-  const std::optional<Call> call = demangled_call(import);
+  const std::optional<ImportedCall> call = demangled_call(import);
   if (!call) return std::nullopt;
   const std::string& result = import.shape.front();
   const std::string parameters =

@@ -12,19 +12,19 @@ namespace trefoil::compiler {
 namespace {
 
 // A symbol and where it came from.
-struct Entry {
+struct SymbolEntry {
   const LinkUnit* owner = nullptr;
   const Symbol* symbol = nullptr;
 
   const Symbol* operator->() const { return symbol; }
   explicit operator bool() const { return symbol != nullptr; }
-  Entry target(const Reference& reference) const {
+  SymbolEntry target(const Reference& reference) const {
     return {owner, &owner->unit.symbols[reference.symbol]};
   }
 };
 
-struct Use {
-  Entry user;
+struct SymbolUse {
+  SymbolEntry user;
   const Reference* reference = nullptr;
 };
 
@@ -40,25 +40,25 @@ bool types_agree(std::string_view first, std::string_view second) {
   return first.substr(0, known) == second.substr(0, known);
 }
 
-class Check {
+class LinkCheck {
  public:
-  Check(std::span<const LinkUnit> units, Log& log) : log_(log) {
+  LinkCheck(std::span<const LinkUnit> units, Log& log) : log_(log) {
     for (const LinkUnit& owner : units) {
       for (const Symbol& symbol : owner.unit.symbols) entries_.push_back({&owner, &symbol});
     }
-    for (const Entry entry : entries_) {
+    for (const SymbolEntry entry : entries_) {
       if (entry->linkage == Linkage::exported) definitions_.emplace(entry->name, entry);
     }
-    for (const Entry entry : entries_) {
+    for (const SymbolEntry entry : entries_) {
       if (entry->linkage == Linkage::link_once) definitions_.emplace(entry->name, entry);
     }
   }
 
   void duplicates() {
-    std::unordered_map<std::string_view, Entry> exports;
-    std::unordered_map<std::string_view, Entry> kernels;
-    for (const Entry entry : entries_) {
-      Entry first = entry;
+    std::unordered_map<std::string_view, SymbolEntry> exports;
+    std::unordered_map<std::string_view, SymbolEntry> kernels;
+    for (const SymbolEntry entry : entries_) {
+      SymbolEntry first = entry;
       if (entry->linkage == Linkage::exported) {
         first = exports.emplace(entry->name, entry).first->second;
       }
@@ -72,8 +72,8 @@ class Check {
   }
 
   void mismatches() {
-    for (const Entry entry : entries_) {
-      const Entry definition = resolve(entry);
+    for (const SymbolEntry entry : entries_) {
+      const SymbolEntry definition = resolve(entry);
       if (definition.symbol == entry.symbol) continue;
       const bool is_variable = entry->kind == SymbolKind::variable;
       const std::string message =
@@ -94,52 +94,54 @@ class Check {
   }
 
   void undefined_symbols() {
-    std::vector<Entry> missing;
-    std::unordered_map<std::string_view, std::vector<Use>> uses;
-    for (const Entry entry : entries_) {
+    std::vector<SymbolEntry> missing;
+    std::unordered_map<std::string_view, std::vector<SymbolUse>> uses;
+    for (const SymbolEntry entry : entries_) {
       if (is_undefined(entry) && uses.try_emplace(entry->name).second) missing.push_back(entry);
     }
-    for (const Entry user : entries_) {
+    for (const SymbolEntry user : entries_) {
       for (const Reference& reference : user->references) {
-        const Entry target = user.target(reference);
+        const SymbolEntry target = user.target(reference);
         if (is_undefined(target)) uses[target->name].push_back({user, &reference});
       }
     }
-    const auto place = [](const Use& use) {
+    const auto place = [](const SymbolUse& use) {
       const Position& position = use.reference->position;
       return std::tie(use.user.owner, position.file, position.line, position.column);
     };
     for (auto& [name, list] : uses) std::ranges::stable_sort(list, {}, place);
-    std::ranges::stable_sort(missing, [&](Entry first, Entry second) {
+    std::ranges::stable_sort(missing, [&](SymbolEntry first, SymbolEntry second) {
       const auto& ours = uses[first->name];
       const auto& theirs = uses[second->name];
       return !ours.empty() && (theirs.empty() || place(ours.front()) < place(theirs.front()));
     });
-    for (const Entry entry : missing) report_undefined(entry, uses[entry->name]);
+    for (const SymbolEntry entry : missing) report_undefined(entry, uses[entry->name]);
   }
 
   // Only what a kernel can reach matters: no code is made for the rest.
   void recursion() {
-    for (const Entry entry : entries_) {
+    for (const SymbolEntry entry : entries_) {
       if (entry->kind == SymbolKind::kernel) find_cycles(entry);
     }
   }
 
  private:
-  static std::string about(Entry entry, const auto&... parts) {
+  static std::string about(SymbolEntry entry, const auto&... parts) {
     return concat(parts..., entry.owner->origin);
   }
 
-  Entry resolve(Entry entry) const {
+  SymbolEntry resolve(SymbolEntry entry) const {
     if (entry->linkage != Linkage::imported && entry->linkage != Linkage::link_once) return entry;
     const auto found = definitions_.find(entry->name);
     return found == definitions_.end() ? entry : found->second;
   }
 
-  bool is_undefined(Entry entry) const { return resolve(entry)->linkage == Linkage::imported; }
+  bool is_undefined(SymbolEntry entry) const {
+    return resolve(entry)->linkage == Linkage::imported;
+  }
 
   // The same words can mean different types, through a typedef or a struct.
-  void note_difference(Entry entry, Entry definition) {
+  void note_difference(SymbolEntry entry, SymbolEntry definition) {
     const auto [ours, theirs] = std::ranges::mismatch(entry->shape, definition->shape, types_agree);
     const bool in_shape = ours != entry->shape.end() && theirs != definition->shape.end();
     log_.note(
@@ -148,10 +150,10 @@ class Check {
                " where the definition has ", quoted(in_shape ? *theirs : definition->source_type)));
   }
 
-  void report_undefined(Entry entry, const std::vector<Use>& uses) {
+  void report_undefined(SymbolEntry entry, const std::vector<SymbolUse>& uses) {
     const std::string subject = concat("undefined symbol ", quoted(entry->display_name));
     if (uses.empty()) log_.error(entry->position, about(entry, subject));
-    for (const Use& use : uses) {
+    for (const SymbolUse& use : uses) {
       const std::string user = about(use.user, "referenced by ", quoted(use.user->display_name));
       if (&use == &uses.front()) {
         log_.error(use.reference->position, concat(subject, ", ", user));
@@ -160,7 +162,7 @@ class Check {
       }
     }
     log_.note(entry->position, about(entry, "declared here as ", quoted(entry->signature)));
-    const Entry near = nearest_definition(entry);
+    const SymbolEntry near = nearest_definition(entry);
     if (!near) return;
     if (near->linkage == Linkage::internal && near->name == entry->name) {
       const char* reason =
@@ -175,12 +177,12 @@ class Check {
     }
   }
 
-  Entry nearest_definition(Entry missing) const {
+  SymbolEntry nearest_definition(SymbolEntry missing) const {
     const std::string name = base_name(*missing.symbol).lower();
     // As in Clang, a third of the letters may be wrong.
     unsigned best = (name.size() + 2) / 3 + 1;
-    Entry nearest;
-    for (const Entry entry : entries_) {
+    SymbolEntry nearest;
+    for (const SymbolEntry entry : entries_) {
       if (entry->linkage == Linkage::imported) continue;
       if (entry->name == missing->name) return entry;
       if (best == 0 || entry->linkage == Linkage::internal) continue;
@@ -196,11 +198,11 @@ class Check {
     return nearest;
   }
 
-  void find_cycles(Entry function) {
+  void find_cycles(SymbolEntry function) {
     if (!depths_.try_emplace(function.symbol, path_.size()).second) return;
     std::set<const Symbol*> reported;
     for (const Reference& reference : function->references) {
-      const Entry callee = resolve(function.target(reference));
+      const SymbolEntry callee = resolve(function.target(reference));
       if (callee->kind == SymbolKind::variable) continue;
       path_.push_back({function, &reference});
       const auto depth = depths_.find(callee.symbol);
@@ -214,13 +216,13 @@ class Check {
     depths_[function.symbol] = finished;
   }
 
-  void report_cycle(std::span<const Use> calls) {
+  void report_cycle(std::span<const SymbolUse> calls) {
     std::string names;
-    for (const Use& call : calls) names += concat(call.user->display_name, " -> ");
-    const Entry first = calls.front().user;
+    for (const SymbolUse& call : calls) names += concat(call.user->display_name, " -> ");
+    const SymbolEntry first = calls.front().user;
     log_.error(first->position,
                about(first, "OpenCL does not allow recursion: ", names, first->display_name));
-    for (const Use& call : calls) {
+    for (const SymbolUse& call : calls) {
       log_.note(call.reference->position,
                 about(call.user, quoted(call.user->display_name), " calls ",
                       quoted(call.user.target(*call.reference)->display_name), " here"));
@@ -230,16 +232,16 @@ class Check {
   static constexpr size_t finished = SIZE_MAX;
 
   Log& log_;
-  std::vector<Entry> entries_;
-  std::unordered_map<std::string_view, Entry> definitions_;
-  std::vector<Use> path_;  // The calls that lead to the current function.
+  std::vector<SymbolEntry> entries_;
+  std::unordered_map<std::string_view, SymbolEntry> definitions_;
+  std::vector<SymbolUse> path_;  // The calls that lead to the current function.
   std::unordered_map<const Symbol*, size_t> depths_;  // Each function's place in `path_`.
 };
 
 }  // namespace
 
 void check_link(std::span<const LinkUnit> units, ModuleKind kind, Log& log) {
-  Check check(units, log);
+  LinkCheck check(units, log);
   check.duplicates();
   check.mismatches();
   if (kind != ModuleKind::executable) return;

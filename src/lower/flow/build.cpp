@@ -8,7 +8,7 @@
 namespace trefoil::lower::flow {
 namespace {
 
-struct Block {
+struct NirBlock {
   std::vector<nir_instr*> code;
   nir_def* selector = nullptr;
 };
@@ -20,16 +20,16 @@ const nir_call_instr* as_end_of_block(nir_instr* instruction) {
   return name != nullptr && std::string_view(name) == Slice::end_of_block_name ? call : nullptr;
 }
 
-class Function {
+class FlowBuilder {
  public:
-  explicit Function(nir_function_impl* code) : builder_(nir_builder_create(code)) {}
+  explicit FlowBuilder(nir_function_impl* code) : builder_(nir_builder_create(code)) {}
 
   void build(const Slice& slice) {
     const std::optional<size_t> graph = find_blocks();
     if (!graph) return;
     nir_foreach_instr_safe(instruction, nir_start_block(b->impl)) nir_instr_remove(instruction);
     b->cursor = nir_after_impl(b->impl);
-    for (const Step& step : structure(slice.graph(*graph))) take(step);
+    for (const FlowStep& step : structure(slice.graph(*graph))) take(step);
     insert(blocks_.back());
     nir_metadata_preserve(b->impl, nir_metadata_none);
     repair_values();
@@ -51,7 +51,7 @@ class Function {
     return graph;
   }
 
-  void insert(const Block& block) {
+  void insert(const NirBlock& block) {
     for (nir_instr* instruction : block.code) nir_builder_instr_insert(b, instruction);
   }
 
@@ -79,24 +79,24 @@ class Function {
     return holds;
   }
 
-  void take(const Step& step) {
+  void take(const FlowStep& step) {
     switch (step.kind) {
-      case Step::Kind::block: return insert(blocks_[step.block]);
-      case Step::Kind::assign: {
+      case FlowStep::Kind::block: return insert(blocks_[step.block]);
+      case FlowStep::Kind::assign: {
         const auto [variable, value] = step.assignment;
         nir_def* place = register_of(variable);
         return nir_store_reg(b, nir_imm_intN_t(b, value, bit_size_of(variable)), place);
       }
-      case Step::Kind::begin_if: nir_push_if(b, evaluate(step.test)); return;
-      case Step::Kind::begin_else: nir_push_else(b, nullptr); return;
-      case Step::Kind::end_if: return nir_pop_if(b, nullptr);
-      case Step::Kind::begin_loop: {
+      case FlowStep::Kind::begin_if: nir_push_if(b, evaluate(step.test)); return;
+      case FlowStep::Kind::begin_else: nir_push_else(b, nullptr); return;
+      case FlowStep::Kind::end_if: return nir_pop_if(b, nullptr);
+      case FlowStep::Kind::begin_loop: {
         nir_loop* loop = nir_push_loop(b);
         if (step.has_one_entry) natural_loops_.push_back(loop);
         return;
       }
-      case Step::Kind::leave: return nir_jump(b, nir_jump_break);
-      case Step::Kind::end_loop: return nir_pop_loop(b, nullptr);
+      case FlowStep::Kind::leave: return nir_jump(b, nir_jump_break);
+      case FlowStep::Kind::end_loop: return nir_pop_loop(b, nullptr);
     }
   }
 
@@ -115,7 +115,7 @@ class Function {
 
   nir_builder builder_;
   nir_builder* b = &builder_;
-  std::vector<Block> blocks_{1};
+  std::vector<NirBlock> blocks_{1};
   std::unordered_map<size_t, nir_def*> registers_;
   std::vector<nir_loop*> natural_loops_;
 };
@@ -123,7 +123,7 @@ class Function {
 }  // namespace
 
 void build_control_flow(nir_shader* shader, const Slice& slice) {
-  nir_foreach_function_impl(code, shader) Function(code).build(slice);
+  nir_foreach_function_impl(code, shader) FlowBuilder(code).build(slice);
 }
 
 }  // namespace trefoil::lower::flow

@@ -81,7 +81,7 @@ std::vector<NodeId> reverse_postorder(const Graph& graph, NodeId entry);
 // Makes one node of each loop, with one way in and at most one way out. No cycle is left.
 void collapse_loops(Graph& graph);
 
-struct Step {
+struct FlowStep {
   enum class Kind { block, assign, begin_if, begin_else, end_if, begin_loop, leave, end_loop };
 
   Kind kind = Kind::block;
@@ -92,6 +92,6 @@ struct Step {
 };
 
 // The same function as nested code, in time and size that grow with the graph's.
-std::vector<Step> structure(Graph graph);
+std::vector<FlowStep> structure(Graph graph);
 
 }  // namespace trefoil::lower::flow

@@ -30,12 +30,12 @@ class Nesting {
     choose_guards();
   }
 
-  void write(std::vector<Step>& steps) {
+  void write(std::vector<FlowStep>& steps) {
     // A function can have thousands of nodes in a row, which is too many to recurse on.
     for (std::vector<Work> pending{Rank{0}}; !pending.empty();) {
       Work work = std::move(pending.back());
       pending.pop_back();
-      if (Step* step = std::get_if<Step>(&work)) {
+      if (FlowStep* step = std::get_if<FlowStep>(&work)) {
         steps.push_back(std::move(*step));
         continue;
       }
@@ -48,7 +48,7 @@ class Nesting {
 
  private:
   using Rank = size_t;  // In reverse postorder, so each edge goes to a higher one.
-  using Work = std::variant<Step, Rank>;
+  using Work = std::variant<FlowStep, Rank>;
 
   struct Place {
     NodeId node = 0;
@@ -175,29 +175,29 @@ class Nesting {
     }
   }
 
-  void write_own(const Place& place, std::vector<Step>& steps) {
+  void write_own(const Place& place, std::vector<FlowStep>& steps) {
     const Node& node = graph_.nodes[place.node];
-    if (node.block) steps.push_back({.kind = Step::Kind::block, .block = *node.block});
+    if (node.block) steps.push_back({.kind = FlowStep::Kind::block, .block = *node.block});
     if (node.assignment) {
-      steps.push_back({.kind = Step::Kind::assign, .assignment = *node.assignment});
+      steps.push_back({.kind = FlowStep::Kind::assign, .assignment = *node.assignment});
     }
     if (node.loop_body) {
-      steps.push_back({.kind = Step::Kind::begin_loop, .has_one_entry = node.has_one_entry});
+      steps.push_back({.kind = FlowStep::Kind::begin_loop, .has_one_entry = node.has_one_entry});
       Nesting(graph_, *node.loop_body).write(steps);
-      steps.push_back({Step::Kind::end_loop});
+      steps.push_back({FlowStep::Kind::end_loop});
     }
     for (const Selector variable : place.variables) {
-      steps.push_back({.kind = Step::Kind::assign, .assignment = {variable, 0}});
+      steps.push_back({.kind = FlowStep::Kind::assign, .assignment = {variable, 0}});
     }
   }
 
   void go_to(NodeId node, std::vector<Work>& work) const {
-    if (node == leave_loop) work.emplace_back(Step{Step::Kind::leave});
+    if (node == leave_loop) work.emplace_back(FlowStep{FlowStep::Kind::leave});
     if (!is_node(node)) return;
     const Place& place = places_[ranks_.at(node)];
     if (!place.joins()) work.emplace_back(ranks_.at(node));
     if (place.is_guarded) {
-      work.emplace_back(Step{.kind = Step::Kind::assign, .assignment = place.arrival});
+      work.emplace_back(FlowStep{.kind = FlowStep::Kind::assign, .assignment = place.arrival});
     }
   }
 
@@ -207,21 +207,22 @@ class Nesting {
     if (sides.size() == 1) go_to(sides[0], work);
     if (sides.size() == 2) {
       const std::optional<size_t> leaving = side_that_leaves(place);
-      work.emplace_back(Step{.kind = Step::Kind::begin_if, .test = graph_.nodes[place.node].test});
+      work.emplace_back(
+          FlowStep{.kind = FlowStep::Kind::begin_if, .test = graph_.nodes[place.node].test});
       if (leaving != 1) go_to(sides[0], work);
-      work.emplace_back(Step{Step::Kind::begin_else});
+      work.emplace_back(FlowStep{FlowStep::Kind::begin_else});
       if (leaving != 0) go_to(sides[1], work);
-      work.emplace_back(Step{Step::Kind::end_if});
+      work.emplace_back(FlowStep{FlowStep::Kind::end_if});
       if (leaving) go_to(sides[1 - *leaving], work);
     }
     for (const Rank rank : place.children) {
       const Place& child = places_[rank];
       if (child.is_guarded) {
-        work.emplace_back(Step{.kind = Step::Kind::begin_if,
-                               .test = {child.arrival.variable, {child.arrival.value}}});
+        work.emplace_back(FlowStep{.kind = FlowStep::Kind::begin_if,
+                                   .test = {child.arrival.variable, {child.arrival.value}}});
       }
       if (child.joins()) work.emplace_back(rank);
-      if (child.is_guarded) work.emplace_back(Step{Step::Kind::end_if});
+      if (child.is_guarded) work.emplace_back(FlowStep{FlowStep::Kind::end_if});
     }
     return work;
   }
@@ -233,9 +234,9 @@ class Nesting {
 
 }  // namespace
 
-std::vector<Step> structure(Graph graph) {
+std::vector<FlowStep> structure(Graph graph) {
   collapse_loops(graph);
-  std::vector<Step> steps;
+  std::vector<FlowStep> steps;
   Nesting(graph, 0).write(steps);
   return steps;
 }

@@ -110,7 +110,7 @@ class LowBits {
 
 // Private memory may be interleaved in words, so there a false claim would give wrong values and
 // none is believed. Elsewhere one is, as long as it can be true.
-Alignment settle(const Place& place, Alignment proven) {
+Alignment settle(const ObjectPlace& place, Alignment proven) {
   const Alignment claimed = place.alignment;
   const bool can_be_true = reduced(proven.multiple, claimed.offset) == proven;
   const bool is_believed =
@@ -125,7 +125,7 @@ bool settle_alignments(nir_shader* shader) {
     const LowBits low_bits(function);
     bool progress = false;
     for (const MemoryAccess& access : accesses_of(function)) {
-      const Place place = access.place();
+      const ObjectPlace place = access.place();
       if (place.object == nullptr) continue;
       const Alignment start = place.spaces == nir_var_uniform
                                   ? reduced(argument_alignment, place.object->data.driver_location)

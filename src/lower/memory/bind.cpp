@@ -1,6 +1,7 @@
 #include <bit>
 
 #include "lower/memory/memory.h"
+#include "nir/pointer_tags.h"
 #include "nir/run_pass.h"
 
 namespace trefoil::lower {
@@ -75,12 +76,12 @@ nir_def* access_through_pointer(nir_builder* b, const MemoryAccess& access, unsi
 }
 
 void bind(nir_builder* b, const MemoryAccess& access) {
-  const Place place = access.place();
+  const ObjectPlace place = access.place();
   if (place.object != nullptr && (place.spaces & (nir_var_uniform | nir_var_mem_constant)) == 0) {
     return;
   }
   if (place.object != nullptr && !access.is_load()) {
-    throw Failure("the kernel writes to a constant variable");
+    throw CodeFailure("the kernel writes to a constant variable");
   }
   nir_def* result = place.object != nullptr ? load_read_only(b, access)
                                             : access_through_pointer(b, access, place.spaces);
@@ -101,7 +102,7 @@ bool bind_function(nir_function_impl* function) {
       } else if (pointer->modes == nir_var_mem_constant) {
         nir_def_replace(nir_instr_def(instruction), constant_address(&b, pointer->var));
       } else if ((pointer->modes & (nir_var_function_temp | nir_var_mem_shared)) == 0) {
-        throw Failure("an image or a sampler is chosen while the kernel runs");
+        throw CodeFailure("an image or a sampler is chosen while the kernel runs");
       }
     }
   }

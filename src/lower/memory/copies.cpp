@@ -11,20 +11,21 @@ namespace {
 constexpr uint32_t word = 4;
 constexpr uint32_t most_components = 4;
 
-void move(nir_builder* b, const Copy& copy, uint32_t offset, unsigned components,
+void move(nir_builder* b, const MemoryCopy& copy, uint32_t offset, unsigned components,
           unsigned bit_size) {
   nir_def* value = build_load(b, copy.from.plus(b, offset), components, bit_size, copy.from_flags);
   build_store(b, copy.to.plus(b, offset), value, copy.to_flags);
 }
 
-uint32_t widest_element(const Copy& copy, uint32_t offset) {
+uint32_t widest_element(const MemoryCopy& copy, uint32_t offset) {
   return std::min(
       {copy.to.alignment.plus(offset).bytes(), copy.from.alignment.plus(offset).bytes(), word});
 }
 
 class StraightCopy {
  public:
-  StraightCopy(nir_builder* b, const Copy& copy, uint32_t size) : b_(b), copy_(copy), size_(size) {}
+  StraightCopy(nir_builder* b, const MemoryCopy& copy, uint32_t size)
+      : b_(b), copy_(copy), size_(size) {}
 
   void build(const glsl_type* like) {
     const uint32_t stride = glsl_get_cl_size(like);
@@ -69,19 +70,19 @@ class StraightCopy {
   }
 
   nir_builder* b_;
-  const Copy& copy_;
+  const MemoryCopy& copy_;
   uint32_t size_;
   uint32_t moved_ = 0;
 };
 
-Place advance(nir_builder* b, Place place, nir_def* bytes, uint32_t step) {
+ObjectPlace advance(nir_builder* b, ObjectPlace place, nir_def* bytes, uint32_t step) {
   place.offset = nir_iadd(b, place.offset, nir_u2uN(b, bytes, place.offset->bit_size));
   place.alignment = {std::min(place.alignment.bytes(), step)};
   return place;
 }
 
 // A long copy names an object only if it starts where that does.
-nir_deref_instr* as_operand(nir_builder* b, const Place& place) {
+nir_deref_instr* as_operand(nir_builder* b, const ObjectPlace& place) {
   nir_def* address = place.offset;
   if (place.object != nullptr) {
     nir_deref_instr* object = nir_build_deref_var(b, place.object);
@@ -93,7 +94,7 @@ nir_deref_instr* as_operand(nir_builder* b, const Place& place) {
                                              place.alignment.multiple, place.alignment.offset);
 }
 
-Place as_place(nir_builder* b, const nir_deref_instr* operand) {
+ObjectPlace as_place(nir_builder* b, const nir_deref_instr* operand) {
   if (operand->deref_type == nir_deref_type_var) {
     return {operand->var, operand->modes, nir_imm_int(b, 0), {alignment_of(operand->var)}};
   }
@@ -105,16 +106,17 @@ Place as_place(nir_builder* b, const nir_deref_instr* operand) {
 
 }  // namespace
 
-void build_straight_copy(nir_builder* b, const Copy& copy, uint32_t size, const glsl_type* like) {
+void build_straight_copy(nir_builder* b, const MemoryCopy& copy, uint32_t size,
+                         const glsl_type* like) {
   StraightCopy(b, copy, size).build(like);
 }
 
-void build_copy_loop(nir_builder* b, const Copy& copy, nir_def* size) {
+void build_copy_loop(nir_builder* b, const MemoryCopy& copy, nir_def* size) {
   const uint32_t element = widest_element(copy, 0);
   size = nir_u2u64(b, size);
   const auto loop = [&](nir_def* first, nir_def* end, unsigned components, uint32_t bytes) {
     build_for(b, first, end, nir_imm_int64(b, int64_t{components} * bytes), [&](nir_def* done) {
-      Copy piece = copy;
+      MemoryCopy piece = copy;
       piece.to = advance(b, copy.to, done, components * bytes);
       piece.from = advance(b, copy.from, done, components * bytes);
       move(b, piece, 0, components, bytes * 8);
@@ -125,20 +127,20 @@ void build_copy_loop(nir_builder* b, const Copy& copy, nir_def* size) {
   loop(most, size, 1, 1);
 }
 
-void build_long_copy(nir_builder* b, const Copy& copy, nir_def* size) {
+void build_long_copy(nir_builder* b, const MemoryCopy& copy, nir_def* size) {
   nir_deref_instr* to = as_operand(b, copy.to);
   nir_memcpy_deref_with_access(b, to, as_operand(b, copy.from), size, copy.to_flags,
                                copy.from_flags);
 }
 
-std::optional<Copy> as_long_copy(nir_builder* b, nir_instr* instruction) {
+std::optional<MemoryCopy> as_long_copy(nir_builder* b, nir_instr* instruction) {
   if (instruction->type != nir_instr_type_intrinsic) return std::nullopt;
   const nir_intrinsic_instr* copy = nir_instr_as_intrinsic(instruction);
   if (copy->intrinsic != nir_intrinsic_memcpy_deref) return std::nullopt;
   b->cursor = nir_before_instr(instruction);
-  return Copy{as_place(b, nir_src_as_deref(copy->src[0])),
-              as_place(b, nir_src_as_deref(copy->src[1])), nir_intrinsic_dst_access(copy),
-              nir_intrinsic_src_access(copy)};
+  return MemoryCopy{as_place(b, nir_src_as_deref(copy->src[0])),
+                    as_place(b, nir_src_as_deref(copy->src[1])), nir_intrinsic_dst_access(copy),
+                    nir_intrinsic_src_access(copy)};
 }
 
 bool expand_long_copies(nir_shader* shader) {
@@ -146,7 +148,7 @@ bool expand_long_copies(nir_shader* shader) {
     nir_builder b = nir_builder_create(function);
     bool changed = false;
     for (nir_instr* instruction : instructions_of(function, nir_instr_type_intrinsic)) {
-      const std::optional<Copy> copy = as_long_copy(&b, instruction);
+      const std::optional<MemoryCopy> copy = as_long_copy(&b, instruction);
       if (!copy) continue;
       build_copy_loop(&b, *copy, nir_instr_as_intrinsic(instruction)->src[2].ssa);
       nir_instr_remove(instruction);

@@ -11,7 +11,7 @@
 namespace trefoil::lower {
 namespace {
 
-struct Origin {
+struct PointerOrigin {
   enum class Kind {
     any,  // Undefined, or not yet seen.
     null,
@@ -26,11 +26,11 @@ struct Origin {
   nir_variable* object = nullptr;
 
   bool is_plain() const { return kind <= Kind::integer; }
-  bool operator==(const Origin&) const = default;
+  bool operator==(const PointerOrigin&) const = default;
 };
-using enum Origin::Kind;
+using enum PointerOrigin::Kind;
 
-Origin either(Origin first, Origin second) {
+PointerOrigin either(PointerOrigin first, PointerOrigin second) {
   if (first.kind > second.kind) std::swap(first, second);
   if (first.kind == any || first == second) return second;
   if (second.is_plain()) return {integer};
@@ -38,14 +38,14 @@ Origin either(Origin first, Origin second) {
   return {pointer, first.spaces | second.spaces};
 }
 
-Origin negate(Origin origin) {
+PointerOrigin negate(PointerOrigin origin) {
   if (origin.kind == pointer || origin.kind == negated) {
     origin.kind = origin.kind == pointer ? negated : pointer;
   }
   return origin;
 }
 
-Origin sum(Origin first, Origin second) {
+PointerOrigin sum(PointerOrigin first, PointerOrigin second) {
   if (first.kind > second.kind) std::swap(first, second);
   if (second.kind == any) return second;
   if (second.is_plain()) return {integer};
@@ -68,9 +68,9 @@ nir_op on_offsets(nir_op operation) {
   }
 }
 
-class Function {
+class ObjectFinder {
  public:
-  explicit Function(nir_function_impl* code) : builder_(nir_builder_create(code)) {}
+  explicit ObjectFinder(nir_function_impl* code) : builder_(nir_builder_create(code)) {}
 
   bool rewrite() {
     if (!find_origins()) return false;
@@ -81,7 +81,7 @@ class Function {
     bool has_generic = !instructions_of(b->impl, nir_instr_type_call).empty();
     for (nir_instr* instruction : instructions_of(b->impl, nir_instr_type_intrinsic)) {
       if (const auto access = MemoryAccess::of(instruction)) {
-        Place place = access->place();
+        ObjectPlace place = access->place();
         if (narrow(place, instruction)) {
           access->move_to(b, place);
           progress = true;
@@ -98,13 +98,15 @@ class Function {
   }
 
  private:
-  Origin of(const nir_def* value) const {
+  PointerOrigin of(const nir_def* value) const {
     if (value->bit_size != 64 || value->num_components != 1) return {integer};
-    return value->index < origins_.size() ? origins_[value->index] : Origin{integer};
+    return value->index < origins_.size() ? origins_[value->index] : PointerOrigin{integer};
   }
-  Origin of(const nir_alu_instr* alu, unsigned index) const { return of(alu->src[index].src.ssa); }
+  PointerOrigin of(const nir_alu_instr* alu, unsigned index) const {
+    return of(alu->src[index].src.ssa);
+  }
 
-  Origin evaluate(const nir_alu_instr* alu) const {
+  PointerOrigin evaluate(const nir_alu_instr* alu) const {
     switch (alu->op) {
       case nir_op_mov: return of(alu, 0);
       case nir_op_ineg: return negate(of(alu, 0));
@@ -119,7 +121,7 @@ class Function {
     }
   }
 
-  Origin evaluate(nir_instr* instruction) const {
+  PointerOrigin evaluate(nir_instr* instruction) const {
     switch (instruction->type) {
       case nir_instr_type_undef: return {};
       case nir_instr_type_load_const:
@@ -127,7 +129,7 @@ class Function {
       case nir_instr_type_alu: return evaluate(nir_instr_as_alu(instruction));
       case nir_instr_type_phi: {
         // With what it was before, so that the rounds come to an end.
-        Origin origin = of(nir_instr_def(instruction));
+        PointerOrigin origin = of(nir_instr_def(instruction));
         nir_foreach_phi_src(incoming, nir_instr_as_phi(instruction)) {
           origin = either(origin, of(incoming->src.ssa));
         }
@@ -137,7 +139,7 @@ class Function {
         const nir_deref_instr* source = addressed_by(instruction);
         if (source == nullptr) return {integer};
         if (source->deref_type == nir_deref_type_var) return {pointer, source->modes, source->var};
-        const Origin noted = of(source->parent.ssa);
+        const PointerOrigin noted = of(source->parent.ssa);
         if (noted.kind == any || (noted.kind == pointer && noted.object != nullptr)) return noted;
         return {pointer, source->modes};
     }
@@ -160,7 +162,7 @@ class Function {
     origins_.resize(b->impl->ssa_alloc);
     for (bool changed = true; std::exchange(changed, false);) {
       for (nir_instr* instruction : values_) {
-        const Origin origin = evaluate(instruction);
+        const PointerOrigin origin = evaluate(instruction);
         changed |= std::exchange(origins_[nir_instr_def(instruction)->index], origin) != origin;
       }
     }
@@ -236,8 +238,8 @@ class Function {
   // What is asked of pointers into one object needs only their offsets. Without this, a test for
   // the end of an array, or for null, would keep the object in memory.
   nir_def* simplified(const nir_alu_instr* alu) {
-    const Origin first = of(alu, 0);
-    const Origin second = of(alu, 1);
+    const PointerOrigin first = of(alu, 0);
+    const PointerOrigin second = of(alu, 1);
     nir_def* left = alu->src[0].src.ssa;
     nir_def* right = alu->src[1].src.ssa;
     if (first.object == second.object) {
@@ -270,8 +272,8 @@ class Function {
     return value != nullptr;
   }
 
-  bool narrow(Place& place, nir_instr* user) {
-    const Origin origin = place.object == nullptr ? of(place.offset) : Origin{};
+  bool narrow(ObjectPlace& place, nir_instr* user) {
+    const PointerOrigin origin = place.object == nullptr ? of(place.offset) : PointerOrigin{};
     if (origin.kind != pointer) return false;
     if (origin.object != nullptr) {
       b->cursor = nir_before_instr(user);
@@ -311,8 +313,8 @@ class Function {
 
   nir_builder builder_;
   nir_builder* b = &builder_;
-  std::vector<nir_instr*> values_;  // Those that could be pointers.
-  std::vector<Origin> origins_;     // By index.
+  std::vector<nir_instr*> values_;      // Those that could be pointers.
+  std::vector<PointerOrigin> origins_;  // By index.
   std::unordered_map<const nir_def*, nir_def*> offsets_;
   std::vector<std::pair<nir_def*, nir_def*>> replaced_;
 };
@@ -321,7 +323,7 @@ class Function {
 
 bool find_objects(nir_shader* shader) {
   return rewrite_functions(shader, nir_metadata_control_flow,
-                           [](nir_function_impl* code) { return Function(code).rewrite(); });
+                           [](nir_function_impl* code) { return ObjectFinder(code).rewrite(); });
 }
 
 }  // namespace trefoil::lower

@@ -33,7 +33,7 @@ struct Extent {
 };
 
 Extent extent_of(const MemoryAccess& access) {
-  const Place place = access.place();
+  const ObjectPlace place = access.place();
   Extent extent{place.object, place.spaces, nir_get_scalar(place.offset, 0), 0, access.size()};
   while (nir_scalar_is_alu(extent.base) && nir_scalar_alu_op(extent.base) == nir_op_iadd) {
     nir_scalar first = nir_scalar_chase_alu_src(extent.base, 0);
@@ -74,9 +74,9 @@ Effect effect_of(nir_instr* instruction) {
   return nir_intrinsic_can_reorder(intrinsic) ? Effect::none : Effect::reads;
 }
 
-class Function {
+class StoreForwarder {
  public:
-  Function(nir_function_impl* code, bool keeps_idle_stores)
+  StoreForwarder(nir_function_impl* code, bool keeps_idle_stores)
       : builder_(nir_builder_create(code)),
         escaping_(escaping_objects(code)),
         keeps_idle_stores_(keeps_idle_stores) {}
@@ -228,7 +228,7 @@ class Function {
 
 bool forward_stores(nir_shader* shader, bool keeps_idle_stores) {
   return rewrite_functions(shader, nir_metadata_control_flow, [=](nir_function_impl* code) {
-    return Function(code, keeps_idle_stores).rewrite();
+    return StoreForwarder(code, keeps_idle_stores).rewrite();
   });
 }
 

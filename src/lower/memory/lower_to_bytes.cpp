@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "lower/memory/memory.h"
+#include "nir/pointer_tags.h"
 
 namespace trefoil::lower {
 namespace {
@@ -46,9 +47,9 @@ bool is_only_loaded_and_stored(const nir_deref_instr* pointer) {
   return true;
 }
 
-class Function {
+class ByteLowering {
  public:
-  explicit Function(nir_function_impl* code) : builder_(nir_builder_create(code)) {}
+  explicit ByteLowering(nir_function_impl* code) : builder_(nir_builder_create(code)) {}
 
   // Returns whether it added a loop, whose counter is left for another run.
   bool lower() {
@@ -144,7 +145,7 @@ class Function {
                                   : nir_iadd(b, first, second);
   }
 
-  Place place_of(const nir_src& source) {
+  ObjectPlace place_of(const nir_src& source) {
     const auto [object, spaces, offset, alignment] = pointers_.at(nir_src_as_deref(source));
     if (object == nullptr) return {nullptr, spaces, offset, alignment};
     const nir_src wide = nir_src_for_ssa(offset);
@@ -167,7 +168,7 @@ class Function {
 
   void pass_numbers(nir_instr* instruction) {
     const auto pass = [](nir_src* source, void* self) {
-      nir_src_rewrite(source, static_cast<Function*>(self)->number_of(source->ssa));
+      nir_src_rewrite(source, static_cast<ByteLowering*>(self)->number_of(source->ssa));
       return true;
     };
     nir_foreach_src(instruction, pass, this);
@@ -175,8 +176,8 @@ class Function {
 
   void lower_copy(const nir_intrinsic_instr* instruction) {
     const nir_deref_instr* to = nir_src_as_deref(instruction->src[0]);
-    Copy copy{place_of(instruction->src[0]), place_of(instruction->src[1]),
-              nir_intrinsic_dst_access(instruction), nir_intrinsic_src_access(instruction)};
+    MemoryCopy copy{place_of(instruction->src[0]), place_of(instruction->src[1]),
+                    nir_intrinsic_dst_access(instruction), nir_intrinsic_src_access(instruction)};
     // That is how Mesa passes by value. It drops the stated alignment, and takes the type's.
     const bool is_by_value = instruction->intrinsic == nir_intrinsic_copy_deref;
     if (is_by_value) copy.from.alignment = {};
@@ -277,7 +278,7 @@ class Function {
 bool lower_to_bytes(nir_shader* shader) {
   nir_copy_prop(shader);  // Mesa puts a move between a pointer and a cast of it.
   return rewrite_functions(shader, nir_metadata_none, [](nir_function_impl* function) {
-    while (Function(function).lower()) {
+    while (ByteLowering(function).lower()) {
     }
     return true;
   });

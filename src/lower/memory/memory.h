@@ -65,20 +65,21 @@ void read_constant(const nir_variable* object, uint64_t offset, std::span<std::b
 nir_def* extract_bytes(nir_builder* b, std::span<nir_def*> parts, uint64_t first,
                        unsigned components, unsigned bit_size);
 
-struct Copy {
-  Place to;
-  Place from;
+struct MemoryCopy {
+  ObjectPlace to;
+  ObjectPlace from;
   gl_access_qualifier to_flags{};
   gl_access_qualifier from_flags{};
 };
 
 // As loads and stores. They follow the members of `like`, which is a guess at how they will be
 // used.
-void build_straight_copy(nir_builder* b, const Copy& copy, uint32_t size, const glsl_type* like);
+void build_straight_copy(nir_builder* b, const MemoryCopy& copy, uint32_t size,
+                         const glsl_type* like);
 // Its counter is a variable, for which lower_to_bytes() must run afterwards.
-void build_copy_loop(nir_builder* b, const Copy& copy, nir_def* size);
+void build_copy_loop(nir_builder* b, const MemoryCopy& copy, nir_def* size);
 // As the instruction that expand_long_copies() expands.
-void build_long_copy(nir_builder* b, const Copy& copy, nir_def* size);
-std::optional<Copy> as_long_copy(nir_builder* b, nir_instr* instruction);
+void build_long_copy(nir_builder* b, const MemoryCopy& copy, nir_def* size);
+std::optional<MemoryCopy> as_long_copy(nir_builder* b, nir_instr* instruction);
 
 }  // namespace trefoil::lower

@@ -80,7 +80,7 @@ bool fold_constant_loads(nir_shader* shader) {
   return rewrite_intrinsics(shader, [](nir_builder* b, nir_intrinsic_instr* load) noexcept {
     const auto access = MemoryAccess::of(&load->instr);
     if (!access || !access->is_load()) return false;
-    const Place place = access->place();
+    const ObjectPlace place = access->place();
     const std::optional<int64_t> offset = access->constant_offset();
     if (place.object == nullptr || place.spaces != nir_var_mem_constant || !offset) return false;
 

@@ -13,20 +13,20 @@ namespace {
 constexpr uint64_t largest_offset = INT32_MAX;
 constexpr unsigned deepest_offset = 8;
 
-struct Range {
+struct ByteSpan {
   uint64_t least = 0;
   uint64_t most = UINT64_MAX;
 };
 
 // Of an unsigned value. Only what cannot wrap is followed.
-Range range_of(nir_scalar value, unsigned depth = 0) {
+ByteSpan range_of(nir_scalar value, unsigned depth = 0) {
   if (nir_scalar_is_const(value)) return {nir_scalar_as_uint(value), nir_scalar_as_uint(value)};
-  const Range whole{0, u_uintN_max(value.def->bit_size)};
+  const ByteSpan whole{0, u_uintN_max(value.def->bit_size)};
   if (!nir_scalar_is_alu(value) || depth == deepest_offset) return whole;
   const auto source = [&](unsigned index) {
     return range_of(nir_scalar_chase_alu_src(value, index), depth + 1);
   };
-  const auto fitting = [&](Range range) {
+  const auto fitting = [&](ByteSpan range) {
     return range.most <= std::min(whole.most, largest_offset) ? range : whole;
   };
   switch (const nir_op operation = nir_scalar_alu_op(value)) {
@@ -38,13 +38,13 @@ Range range_of(nir_scalar value, unsigned depth = 0) {
     case nir_op_extract_u8: return {0, UINT8_MAX};
     case nir_op_iand:
     case nir_op_umin: return {0, std::min(source(0).most, source(1).most)};
-    case nir_op_umod: return source(1).least == 0 ? whole : Range{0, source(1).most - 1};
+    case nir_op_umod: return source(1).least == 0 ? whole : ByteSpan{0, source(1).most - 1};
     case nir_op_iadd:
     case nir_op_imul:
     case nir_op_ishl:
     case nir_op_ushr: {
-      const Range first = source(0);
-      const Range second = source(1);
+      const ByteSpan first = source(0);
+      const ByteSpan second = source(1);
       const bool is_shift = operation == nir_op_ishl || operation == nir_op_ushr;
       if (is_shift && second.most >= std::min<unsigned>(value.def->bit_size, 32)) return whole;
       if (operation == nir_op_ushr) return {0, first.most >> second.least};
@@ -59,14 +59,14 @@ Range range_of(nir_scalar value, unsigned depth = 0) {
 }
 
 // The bytes that an access may touch.
-struct Use {
+struct ObjectUse {
   MemoryAccess access;
   int64_t begin = 0;
   int64_t end = 0;
   bool is_fixed = false;
 };
 
-Use use_of(const MemoryAccess& access) {
+ObjectUse use_of(const MemoryAccess& access) {
   if (const auto offset = access.constant_offset()) {
     return {access, *offset, *offset + access.size(), !access.is_atomic()};
   }
@@ -75,7 +75,7 @@ Use use_of(const MemoryAccess& access) {
   return {access, static_cast<int64_t>(least), static_cast<int64_t>(most + access.size())};
 }
 
-struct Slice {
+struct Cell {
   unsigned bit_size = 0;
   unsigned components = 0;
   nir_def* place = nullptr;
@@ -84,11 +84,11 @@ struct Slice {
 // Accesses that overlap one another, and no others.
 class Cluster {
  public:
-  Cluster(nir_builder* b, std::span<const Use> uses) : b_(b), uses_(uses) {}
+  Cluster(nir_builder* b, std::span<const ObjectUse> uses) : b_(b), uses_(uses) {}
 
   void promote() {
     cut();
-    for (const Use& use : uses_) {
+    for (const ObjectUse& use : uses_) {
       b_->cursor = nir_before_instr(&use.access.instruction()->instr);
       if (use.access.is_store()) {
         store(use);
@@ -103,9 +103,9 @@ class Cluster {
   // A slice has the narrowest elements of those that are accessed in it.
   void cut() {
     std::map<int64_t, unsigned> cuts;
-    for (const Use& use : uses_) cuts.insert({{use.begin, 0}, {use.end, 0}});
+    for (const ObjectUse& use : uses_) cuts.insert({{use.begin, 0}, {use.end, 0}});
     bool is_mixed = false;
-    for (const Use& use : uses_) {
+    for (const ObjectUse& use : uses_) {
       const unsigned bit_size = use.access.value()->bit_size;
       const unsigned bytes = bit_size / 8;
       is_mixed |= bit_size != uses_[0].access.value()->bit_size;
@@ -135,7 +135,7 @@ class Cluster {
     nir_store_reg(b_, nir_imm_zero(b_, components, bit_size), place);
   }
 
-  void store(const Use& use) {
+  void store(const ObjectUse& use) {
     nir_def* value = use.access.value();
     for (auto entry = slices_.find(use.begin); entry != slices_.end() && entry->first < use.end;
          ++entry) {
@@ -146,7 +146,7 @@ class Cluster {
     }
   }
 
-  nir_def* load(const Use& use) {
+  nir_def* load(const ObjectUse& use) {
     std::vector<nir_def*> parts;
     for (auto entry = slices_.find(use.begin); entry != slices_.end() && entry->first < use.end;
          ++entry) {
@@ -157,22 +157,22 @@ class Cluster {
   }
 
   nir_builder* b_;
-  std::span<const Use> uses_;
-  std::map<int64_t, Slice> slices_;  // By their first byte.
+  std::span<const ObjectUse> uses_;
+  std::map<int64_t, Cell> slices_;  // By their first byte.
 };
 
-bool promote_object(nir_builder* b, std::vector<Use>& uses) {
+bool promote_object(nir_builder* b, std::vector<ObjectUse>& uses) {
   bool progress = false;
-  std::ranges::stable_sort(uses, {}, &Use::begin);
+  std::ranges::stable_sort(uses, {}, &ObjectUse::begin);
   for (auto first = uses.begin(), last = first; first != uses.end(); first = last) {
     for (int64_t end = first->end; last != uses.end() && last->begin < end; ++last) {
       end = std::max(end, last->end);
     }
-    const std::span<const Use> cluster(first, last);
-    if (std::ranges::all_of(cluster, [](const Use& use) { return use.access.is_store(); })) {
-      for (const Use& use : cluster) nir_instr_remove(&use.access.instruction()->instr);
+    const std::span<const ObjectUse> cluster(first, last);
+    if (std::ranges::all_of(cluster, [](const ObjectUse& use) { return use.access.is_store(); })) {
+      for (const ObjectUse& use : cluster) nir_instr_remove(&use.access.instruction()->instr);
       progress = true;
-    } else if (std::ranges::all_of(cluster, &Use::is_fixed)) {
+    } else if (std::ranges::all_of(cluster, &ObjectUse::is_fixed)) {
       Cluster(b, cluster).promote();
       progress = true;
     }
@@ -183,9 +183,9 @@ bool promote_object(nir_builder* b, std::vector<Use>& uses) {
 bool promote(nir_function_impl* function) {
   if (exec_list_is_empty(&function->locals)) return false;
   const std::unordered_set<const nir_variable*> escaping = escaping_objects(function);
-  std::vector<std::vector<Use>> objects(nir_function_impl_index_vars(function));
+  std::vector<std::vector<ObjectUse>> objects(nir_function_impl_index_vars(function));
   for (const MemoryAccess& access : accesses_of(function)) {
-    const Place place = access.place();
+    const ObjectPlace place = access.place();
     if (place.object != nullptr && place.spaces == nir_var_function_temp &&
         !escaping.contains(place.object)) {
       objects[place.object->index].push_back(use_of(access));
@@ -193,7 +193,7 @@ bool promote(nir_function_impl* function) {
   }
   nir_builder b = nir_builder_create(function);
   bool progress = false;
-  for (std::vector<Use>& uses : objects) progress |= promote_object(&b, uses);
+  for (std::vector<ObjectUse>& uses : objects) progress |= promote_object(&b, uses);
   if (progress) nir_lower_reg_intrinsics_to_ssa_impl(function);
   return progress;
 }

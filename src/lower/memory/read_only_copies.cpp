@@ -169,7 +169,7 @@ bool share(nir_builder* b, const nir_variable* object, const Uses& uses) {
 
   for (const MemoryAccess& load : uses.loads) {
     b->cursor = nir_before_instr(&load.instruction()->instr);
-    Place place = load.place();
+    ObjectPlace place = load.place();
     place.object = original;
     place.spaces = static_cast<nir_variable_mode>(original->data.mode);
     place.offset = nir_iadd_imm(b, place.offset, has_one_original ? first.distance : 0);

@@ -16,7 +16,7 @@ bool split(nir_builder* b, nir_intrinsic_instr* instruction) noexcept {
   std::vector<nir_def*> parts;
   for (unsigned first = 0; first < value->num_components; first += most_pieces / step) {
     const unsigned count = std::min(most_pieces / step, value->num_components - first);
-    const Place place = access->place().plus(b, uint64_t{first} * step);
+    const ObjectPlace place = access->place().plus(b, uint64_t{first} * step);
     if (access->is_load()) {
       parts.push_back(build_load(b, place, count, value->bit_size, access->flags()));
     } else {

@@ -9,8 +9,8 @@
 namespace trefoil::lower {
 namespace {
 
-struct Range {
-  explicit Range(nir_alu_type type) : bit_size(nir_alu_type_get_type_size(type)) {
+struct ValueRange {
+  explicit ValueRange(nir_alu_type type) : bit_size(nir_alu_type_get_type_size(type)) {
     is_signed = nir_alu_type_get_base_type(type) == nir_type_int;
     lowest = is_signed ? u_intN_min(bit_size) : 0;
     highest = is_signed ? u_intN_max(bit_size) : u_uintN_max(bit_size);
@@ -27,8 +27,8 @@ nir_def* convert(nir_builder* b, nir_def* value, nir_alu_type from, nir_alu_type
 }
 
 nir_def* saturate_integer(nir_builder* b, nir_def* value, nir_alu_type from, nir_alu_type to) {
-  const Range source(from);
-  const Range range(to);
+  const ValueRange source(from);
+  const ValueRange range(to);
   if (range.lowest > source.lowest) {
     value = nir_imax(b, value, nir_imm_intN_t(b, range.lowest, source.bit_size));
   }
@@ -40,7 +40,7 @@ nir_def* saturate_integer(nir_builder* b, nir_def* value, nir_alu_type from, nir
 }
 
 nir_def* saturate_float(nir_builder* b, nir_def* value, nir_alu_type to) {
-  const Range range(to);
+  const ValueRange range(to);
   const auto number = [&](double constant) {
     return nir_imm_floatN_t(b, constant, value->bit_size);
   };

@@ -42,7 +42,7 @@ void name_variables(nir_shader* shader) {
     if (!opaque || deref->deref_type == nir_deref_type_var) continue;
     nir_variable* variable = variable_behind(deref);
     if (variable == nullptr || variable->type != deref->type) {
-      throw Failure("an image or a sampler is chosen while the kernel runs");
+      throw CodeFailure("an image or a sampler is chosen while the kernel runs");
     }
     b.cursor = nir_before_instr(instruction);
     nir_def_replace(&deref->def, &nir_build_deref_var(&b, variable)->def);
@@ -53,18 +53,18 @@ void name_variables(nir_shader* shader) {
 
 }  // namespace
 
-std::vector<gallium::SamplerState> lower_images(nir_shader* shader, const ArgumentLayout& layout,
-                                                const Target& target) {
+std::vector<device::SamplerState> lower_images(nir_shader* shader, const ArgumentLayout& layout,
+                                               const Target& target) {
   name_variables(shader);
   lower_format_queries(shader, layout);
   RUN_PASS(nir_dedup_inline_samplers, shader);
 
-  std::vector<gallium::SamplerState> samplers;
+  std::vector<device::SamplerState> samplers;
   nir_foreach_uniform_variable(variable, shader) {
     const auto& sampler = variable->data.sampler;
     if (!glsl_type_is_sampler(variable->type) || !sampler.is_inline_sampler) continue;
     variable->data.location = static_cast<int>(layout.offsets.size() + samplers.size());
-    samplers.push_back({.addressing = static_cast<gallium::Addressing>(sampler.addressing_mode),
+    samplers.push_back({.addressing = static_cast<device::Addressing>(sampler.addressing_mode),
                         .linear = sampler.filter_mode == SAMPLER_FILTER_MODE_LINEAR,
                         .normalized = sampler.normalized_coordinates != 0});
   }

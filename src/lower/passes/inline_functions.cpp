@@ -16,9 +16,9 @@ constexpr uint64_t largest_function = 2'000'000;
 
 constexpr unsigned most_parameters = 30;  // llvmpipe overruns an array with more.
 
-struct Function {
+struct FunctionFacts {
   nir_function_impl* code = nullptr;
-  std::vector<Function*> callees;  // One for each call.
+  std::vector<FunctionFacts*> callees;  // One for each call.
   unsigned callers = 0;
   uint64_t own_size = 0;
   uint64_t size = 0;  // With the calls that are to be inlined.
@@ -56,28 +56,28 @@ bool needs_inlining(nir_instr* instruction) {
 class CallGraph {
  public:
   explicit CallGraph(nir_function_impl* entry_point) {
-    std::vector<std::pair<Function*, size_t>> path{{read(entry_point), 0}};
+    std::vector<std::pair<FunctionFacts*, size_t>> path{{read(entry_point), 0}};
     while (!path.empty()) {
       auto& [function, next] = path.back();
       if (next == function->callees.size()) {
         order_.push_back(function);
         path.pop_back();
-      } else if (Function* callee = function->callees[next++]; callee->callers++ == 0) {
+      } else if (FunctionFacts* callee = function->callees[next++]; callee->callers++ == 0) {
         path.emplace_back(read(callee->code), 0);
       }
     }
   }
 
-  const std::vector<Function*>& order() const { return order_; }
-  Function& of(nir_function_impl* code) {
-    Function& function = functions_[code];
+  const std::vector<FunctionFacts*>& order() const { return order_; }
+  FunctionFacts& of(nir_function_impl* code) {
+    FunctionFacts& function = functions_[code];
     function.code = code;
     return function;
   }
 
  private:
-  Function* read(nir_function_impl* code) {
-    Function& function = of(code);
+  FunctionFacts* read(nir_function_impl* code) {
+    FunctionFacts& function = of(code);
     nir_foreach_block(block, code) {
       nir_foreach_instr(instruction, block) {
         ++function.own_size;
@@ -89,8 +89,8 @@ class CallGraph {
     return &function;
   }
 
-  std::unordered_map<nir_function_impl*, Function> functions_;
-  std::vector<Function*> order_;
+  std::unordered_map<nir_function_impl*, FunctionFacts> functions_;
+  std::vector<FunctionFacts*> order_;
 };
 
 enum class Keep { none, rare, large };
@@ -102,9 +102,9 @@ bool is_rare(const nir_function* function) {
 
 // Returns the size of the entry point.
 uint64_t plan(const CallGraph& graph, Keep keep) {
-  for (Function* function : graph.order()) {
+  for (FunctionFacts* function : graph.order()) {
     function->size = function->own_size;
-    for (const Function* callee : function->callees) {
+    for (const FunctionFacts* callee : function->callees) {
       function->must_inline |= callee->must_inline;
       if (!callee->kept) function->size += callee->size;
     }
@@ -166,13 +166,13 @@ void inline_functions(nir_shader* shader, bool may_keep_calls) {
   uint64_t size = plan(graph, may_keep_calls ? Keep::rare : Keep::none);
   if (may_keep_calls && size > inlining_budget) size = plan(graph, Keep::large);
   if (size == largest_function) {
-    throw Failure(concat("with its calls inlined, as this device needs, the kernel has over ",
-                         largest_function, " instructions"));
+    throw CodeFailure(concat("with its calls inlined, as this device needs, the kernel has over ",
+                             largest_function, " instructions"));
   }
 
   // Passes see only the functions on the shader's list, so each is tidied on its own.
   exec_list_make_empty(&shader->functions);
-  for (const Function* function : graph.order()) {
+  for (const FunctionFacts* function : graph.order()) {
     inline_calls(function->code, graph);
     if (function->callers < 2 || function->callees.empty()) continue;
     exec_list_push_tail(&shader->functions, &function->code->function->node);
@@ -180,7 +180,7 @@ void inline_functions(nir_shader* shader, bool may_keep_calls) {
     exec_list_make_empty(&shader->functions);
   }
   unsigned index = 0;
-  for (const Function* function : graph.order()) {
+  for (const FunctionFacts* function : graph.order()) {
     nir_function* declaration = function->code->function;
     if (!function->kept && !declaration->is_entrypoint) continue;
     if (declaration->name == nullptr) {

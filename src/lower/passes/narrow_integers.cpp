@@ -35,9 +35,9 @@ bool keeps_halves_apart(const nir_instr* instruction) {
   }
 }
 
-class Function {
+class Narrowing {
  public:
-  explicit Function(nir_function_impl* code) : builder_(nir_builder_create(code)) {}
+  explicit Narrowing(nir_function_impl* code) : builder_(nir_builder_create(code)) {}
 
   bool rewrite() {
     const std::vector<nir_instr*> values = find_narrow_values();
@@ -126,7 +126,7 @@ class Function {
 
 bool narrow_integers(nir_shader* shader) {
   return rewrite_functions(shader, nir_metadata_control_flow,
-                           [](nir_function_impl* code) { return Function(code).rewrite(); });
+                           [](nir_function_impl* code) { return Narrowing(code).rewrite(); });
 }
 
 }  // namespace trefoil::lower

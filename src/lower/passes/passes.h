@@ -41,15 +41,15 @@ void lower_conversions(nir_shader* shader);
 bool ensure_forward_progress(nir_shader* shader);
 
 // Binds images and samplers to their slots, and returns the samplers that the source defines.
-std::vector<gallium::SamplerState> lower_images(nir_shader* shader, const ArgumentLayout& layout,
-                                                const Target& target);
+std::vector<device::SamplerState> lower_images(nir_shader* shader, const ArgumentLayout& layout,
+                                               const Target& target);
 
 // Mesa's drivers index arguments, local and private memory by element, so a member of a packed
 // struct is reached in smaller elements.
 bool split_unaligned_access(nir_shader* shader);
 
 // Replaces the hidden arguments and the system values that a variant fixes.
-bool fold_variant(nir_shader* shader, const Variant& variant);
+bool fold_variant(nir_shader* shader, const LaunchPromise& variant);
 
 // Reduces sub-group operations to those that every driver takes.
 bool lower_sub_groups(nir_shader* shader);

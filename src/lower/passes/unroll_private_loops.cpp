@@ -42,7 +42,7 @@ std::optional<bool> counts_with(const nir_def* value, const nir_block* header, u
 bool indexes_private_array(nir_instr* instruction, const nir_block* header) {
   const auto access = MemoryAccess::of(instruction);
   if (!access) return false;
-  const Place place = access->place();
+  const ObjectPlace place = access->place();
   return place.object != nullptr && place.spaces == nir_var_function_temp &&
          size_of(place.object) <= most_array_bytes &&
          counts_with(place.offset, header, 0).value_or(false);

@@ -29,7 +29,7 @@ void require_addressable_variables(nir_shader* shader) {
     nir_foreach_function_temp_variable(variable, function) bytes += bytes_of(variable->type);
   }
   if (bytes > most_bytes) {
-    throw Failure(concat("the kernel's variables take over ", most_bytes, " bytes"));
+    throw CodeFailure(concat("the kernel's variables take over ", most_bytes, " bytes"));
   }
 }
 

@@ -24,7 +24,7 @@ bool fold_whole_range(nir_shader* shader) {
 
 }  // namespace
 
-bool fold_variant(nir_shader* shader, const Variant& variant) {
+bool fold_variant(nir_shader* shader, const LaunchPromise& variant) {
   bool progress = variant.whole_range && fold_whole_range(shader);
   std::ranges::copy(variant.group_size, shader->info.workgroup_size);
   shader->info.workgroup_size_variable = variant.group_size[0] == 0;

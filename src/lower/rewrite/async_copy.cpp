@@ -18,7 +18,7 @@ bool rewrite_async_copy(Slice& slice, Instruction instruction) {
     scalar = module.definition(scalar[2]);
   }
   if (scalar.opcode() != SpvOpTypeInt && scalar.opcode() != SpvOpTypeFloat) {
-    throw Failure("an asynchronous copy needs elements of a scalar or vector type");
+    throw CodeFailure("an asynchronous copy needs elements of a scalar or vector type");
   }
   const glsl_type* element =
       glsl_vector_type(glsl_get_base_type(glsl_uintN_t_type(scalar[2])), components);

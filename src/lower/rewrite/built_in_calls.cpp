@@ -48,10 +48,10 @@ Operand adapted(Operand operand, const BuiltIn& built_in) {
   return operand;
 }
 
-class Call {
+class BuiltInCall {
  public:
-  Call(const BuiltIn& built_in, LibraryFunction function, Operand result,
-       std::vector<Operand> operands, const Target& target)
+  BuiltInCall(const BuiltIn& built_in, LibraryFunction function, Operand result,
+              std::vector<Operand> operands, const Target& target)
       : built_in_(built_in),
         function_(std::move(function)),
         result_(result),
@@ -177,7 +177,7 @@ bool rewrite_call_in_library(Slice& slice, Instruction call, const Setting& sett
   const auto linkage = slice.module().decoration(call[3], SpvDecorationLinkageAttributes);
   if (!linkage) return false;
   const Target& target = setting.target;
-  const LibraryFunction callee{std::string(linkage->string(3)), setting.library_function->bit_size};
+  const LibraryFunction callee{linkage->text(3), setting.library_function->bit_size};
   if (callee.name.starts_with("rare_")) {
     slice.expand(
         call, call.from(4),
@@ -227,8 +227,9 @@ bool rewrite_built_in_call(Slice& slice, Instruction instruction, const Setting&
   for (const Id id : ids) operands.push_back(describe(module, module.type_of(id)));
   LibraryFunction function =
       choose_form(*built_in, operands[0], module.is_global(ids.back()), setting);
-  slice.expand(instruction, ids,
-               Call(*built_in, std::move(function), result, std::move(operands), setting.target));
+  slice.expand(
+      instruction, ids,
+      BuiltInCall(*built_in, std::move(function), result, std::move(operands), setting.target));
   return true;
 }
 

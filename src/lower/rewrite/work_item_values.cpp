@@ -82,7 +82,8 @@ bool rewrite_work_item_value(Slice& slice, Instruction instruction, const Target
     nir_def* value = build_value(b, which, wide);
     if (value == nullptr || !glsl_type_is_vector_or_scalar(type) || !glsl_type_is_integer(type) ||
         glsl_get_vector_elements(type) != value->num_components) {
-      throw Failure(concat(spirv_builtin_to_string(which), " is no OpenCL built-in of that type"));
+      throw CodeFailure(
+          concat(spirv_builtin_to_string(which), " is no OpenCL built-in of that type"));
     }
     nir_deref_instr* copy = local_variable(b, type);
     nir_store_deref(b, copy, nir_u2uN(b, value, glsl_get_bit_size(type)), ~0U);

@@ -22,7 +22,7 @@ struct Phi {
   Id variable = 0;
 };
 
-struct Block {
+struct SpirvBlock {
   Id label = 0;
   std::vector<Phi> phis;
   std::vector<Instruction> code;
@@ -34,9 +34,9 @@ struct Block {
 };
 
 // A block's number is also that of its node.
-class Function {
+class Straightener {
  public:
-  Function(Slice& slice, Instruction first_label) : slice_(slice), module_(slice.module()) {
+  Straightener(Slice& slice, Instruction first_label) : slice_(slice), module_(slice.module()) {
     for (Instruction next = first_label; next.opcode() != SpvOpFunctionEnd; next = next.next()) {
       read(next);
     }
@@ -183,7 +183,7 @@ class Function {
   }
 
   // Returns the node that the edge leads to, which first sets the target's phis.
-  NodeId write_edge(const Block& from, NodeId to) {
+  NodeId write_edge(const SpirvBlock& from, NodeId to) {
     const auto copies = from.copies.find(to);
     if (copies == from.copies.end()) return to;
     for (const std::array<Id, 2>& copy : copies->second) slice_.emit(SpvOpStore, copy);
@@ -191,7 +191,7 @@ class Function {
   }
 
   void write_block(NodeId number) {
-    const Block& block = blocks_[number];
+    const SpirvBlock& block = blocks_[number];
     flow::Node node{.successors = {flow::done}};
     for (const auto& [phi, variable] : block.phis) {
       slice_.emit(SpvOpLoad, std::array{phi.result_type(), phi.result(), variable});
@@ -224,7 +224,7 @@ class Function {
 
   Slice& slice_;
   const spirv::ModuleIndex& module_;
-  std::vector<Block> blocks_;
+  std::vector<SpirvBlock> blocks_;
   std::unordered_map<Id, NodeId> numbers_;  // By label.
   flow::Graph graph_;
   Id result_ = 0;  // The variable that holds what is returned.
@@ -234,7 +234,7 @@ class Function {
 }  // namespace
 
 flow::Graph straighten(Slice& slice, Instruction function, Instruction first_label) {
-  return Function(slice, first_label).write(function.result_type());
+  return Straightener(slice, first_label).write(function.result_type());
 }
 
 }  // namespace trefoil::lower

@@ -25,7 +25,7 @@ class KernelLaunch final : public Action {
   KernelLaunch(const Kernel& kernel, const Device& device, const Range& range);
   ~KernelLaunch() override;
 
-  void run(Execution& execution) override;
+  void run(Execution& execution) const override;
 
  private:
   struct MemoryArgument {
@@ -37,21 +37,19 @@ class KernelLaunch final : public Action {
 
   void capture_arguments(const Kernel& kernel, const Device& device);
   void capture_local_memory(const Kernel& kernel, const Device& device);
-  void bind(Bindings& bindings, gallium::Context& pipe);
-  void launch(const Bindings& bindings, gallium::Context& pipe);
-  void launch_with_printf(Bindings& bindings, gallium::Context& pipe);
-  template <typename Value>
-  void store(size_t offset, const Value& value);
+  void bind(Bindings& bindings, device::Stream& pipe) const;
+  void launch(Bindings& bindings, device::Stream& pipe) const;
+  void launch_with_printf(Bindings& bindings, device::Stream& pipe) const;
 
   const std::shared_ptr<KernelCode> code_;
   const lower::LoweredKernel& lowered_;
   const Range range_;
-  const gallium::ComputeState* whole_state_ = nullptr;  // Null if the range goes in pieces.
+  const device::ComputeState* whole_state_ = nullptr;  // Null if the range goes in pieces.
   std::vector<std::byte> block_;
   std::vector<MemoryArgument> memory_;
-  std::vector<gallium::SamplerState> samplers_;
+  std::vector<device::GlobalBinding> shared_virtual_;  // Arguments, and what pointers lead to.
+  std::vector<device::SamplerState> samplers_;
   uint32_t local_argument_bytes_ = 0;
-  uint64_t largest_object_ = 0;
 };
 
 }  // namespace trefoil

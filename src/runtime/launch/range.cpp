@@ -5,6 +5,7 @@
 
 #include "program/kernel_info.h"
 #include "runtime/objects/device.h"
+#include "runtime/program/device_code.h"
 
 namespace trefoil {
 namespace {
@@ -33,10 +34,9 @@ uint64_t wanted_group_items(const Range& range, const Device& device) {
   return items >= 1.0 * large * groups_per_core * device.limits().compute_units ? large : small;
 }
 
-// Only lanepipe counts work-items and groups in more than 31 bits.
-std::array<uint64_t, 3> most_groups(const Range& range, const gallium::Caps& caps) {
+std::array<uint64_t, 3> most_groups(const Range& range, const device::Caps& caps) {
   constexpr uint64_t narrow_limit = uint64_t{1} << 31;
-  const bool wide = caps.driver == gallium::Driver::lanepipe;
+  const bool wide = caps.wide_ids;
   uint64_t left = wide ? uint64_t{1} << 62 : narrow_limit - 1;
   std::array<uint64_t, 3> most{};
   for (size_t axis = 0; axis < 3; ++axis) {
@@ -47,20 +47,49 @@ std::array<uint64_t, 3> most_groups(const Range& range, const gallium::Caps& cap
   return most;
 }
 
+// The largest group that has as many sub-groups as the kernel requires and suits the range. Where
+// there is none, one that the launch will refuse with the reason.
+std::array<uint64_t, 3> group_of_sub_groups(const Range& range, const compiler::KernelInfo& kernel,
+                                            const device::ComputeState& state,
+                                            const Device& device) {
+  const uint64_t size = state.limits().preferred_simd_size;
+  const uint64_t most =
+      std::min<uint64_t>(kernel.required_sub_group_count * size, state.limits().max_threads);
+  const auto fits = [&](size_t axis, uint64_t side) {
+    return range.global[axis] % side == 0 && side <= device.limits().max_group_sizes[axis];
+  };
+  for (uint64_t items = most; items + size > most && items > 0; --items) {
+    for (uint64_t x = items; x > 0; --x) {
+      if (items % x != 0 || !fits(0, x)) continue;
+      for (uint64_t y = items / x; y > 0; --y) {
+        if (items / x % y == 0 && fits(1, y) && fits(2, items / x / y))
+          return {x, y, items / x / y};
+      }
+    }
+  }
+  return {most, 1, 1};
+}
+
 }  // namespace
 
 bool allows_partial_groups(const compiler::KernelInfo& kernel, const Device& device) {
   return !kernel.uniform_work_groups && device.features().non_uniform_groups;
 }
 
-std::array<uint64_t, 3> choose_group_size(const Range& range, const compiler::KernelInfo& kernel,
+std::array<uint64_t, 3> choose_group_size(const Range& range, KernelCode& code,
                                           const Device& device) {
+  const compiler::KernelInfo& kernel = code.info();
   if (kernel.required_group_size[0] != 0) return kernel.required_group_size;
   std::array<uint64_t, 3> local{1, 1, 1};
   if (range.empty()) return local;
 
+  if (kernel.required_sub_group_count != 0) {
+    return group_of_sub_groups(range, kernel, code.general_state(), device);
+  }
+
   const Limits& limits = device.limits();
-  uint64_t left = std::min(wanted_group_items(range, device), limits.max_group_size);
+  uint64_t left =
+      std::min({wanted_group_items(range, device), limits.max_group_size, code.largest_group()});
   // A GPU's caches favour tiles, and a CPU's long rows.
   const bool tiles = !device.is_cpu() && range.global[1] % 8 == 0;
   const uint64_t widest = std::min({left, limits.max_group_sizes[0], tiles ? 32 : left});
@@ -81,7 +110,7 @@ std::array<uint64_t, 3> choose_group_size(const Range& range, const compiler::Ke
   return local;
 }
 
-bool is_whole(const Range& range, const gallium::Caps& caps) {
+bool is_whole(const Range& range, const device::Caps& caps) {
   const std::array<uint64_t, 3> most = most_groups(range, caps);
   for (size_t axis = 0; axis < 3; ++axis) {
     if (range.offset[axis] != 0 || most[axis] * range.local[axis] != range.global[axis]) {
@@ -91,9 +120,13 @@ bool is_whole(const Range& range, const gallium::Caps& caps) {
   return true;
 }
 
-void for_each_piece(const Range& range, const gallium::Caps& caps,
+void for_each_piece(const Range& range, const device::Caps& caps, bool in_order,
                     const std::function<void(const Piece&)>& visit) {
-  const std::array<uint64_t, 3> most = most_groups(range, caps);
+  std::array<uint64_t, 3> most = most_groups(range, caps);
+  for (size_t axis = 0; in_order && axis < 2; ++axis) {
+    // Once an axis is cut, a piece must not go on into the next row or plane.
+    if (most[axis] * range.local[axis] != range.global[axis]) most[axis + 1] = most[2] = 1;
+  }
   Piece piece;
   const auto along = [&](size_t axis, const auto& inner) {
     const uint64_t local = range.local[axis];

@@ -9,6 +9,7 @@
 namespace trefoil {
 
 class Device;
+class KernelCode;
 
 namespace compiler {
 struct KernelInfo;
@@ -31,7 +32,7 @@ struct Range {
 bool allows_partial_groups(const compiler::KernelInfo& kernel, const Device& device);
 
 // The group size for a range that the application gave none for.
-std::array<uint64_t, 3> choose_group_size(const Range& range, const compiler::KernelInfo& kernel,
+std::array<uint64_t, 3> choose_group_size(const Range& range, KernelCode& code,
                                           const Device& device);
 
 // Groups of one size that a device takes in one launch.
@@ -42,8 +43,9 @@ struct Piece {
 };
 
 // Whether the range is one piece with no offset.
-bool is_whole(const Range& range, const gallium::Caps& caps);
-void for_each_piece(const Range& range, const gallium::Caps& caps,
+bool is_whole(const Range& range, const device::Caps& caps);
+// With `in_order`, no piece has a group that comes before one of an earlier piece.
+void for_each_piece(const Range& range, const device::Caps& caps, bool in_order,
                     const std::function<void(const Piece&)>& visit);
 
 }  // namespace trefoil

@@ -16,7 +16,7 @@ Window Buffer::window(size_t offset, size_t size) {
   return Window::packed(Ref<Memory>(this), storage_offset() + offset, {size, 1, 1});
 }
 
-gallium::Address Buffer::acquire(gallium::Context& pipe, Access access) const {
+device::Address Buffer::acquire(device::Stream& pipe, Access access) const {
   return storage().acquire_bytes(pipe.screen(), {storage_offset(), storage_offset() + size()},
                                  access);
 }

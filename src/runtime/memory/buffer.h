@@ -5,8 +5,8 @@
 
 namespace trefoil {
 
-namespace gallium {
-class Context;
+namespace device {
+class Stream;
 }
 
 class Buffer final : public Memory {
@@ -18,7 +18,7 @@ class Buffer final : public Memory {
 
   Window window(size_t offset, size_t size);
   // For a kernel that is about to be launched on `pipe`.
-  gallium::Address acquire(gallium::Context& pipe, Access access) const;
+  device::Address acquire(device::Stream& pipe, Access access) const;
 };
 
 }  // namespace trefoil

@@ -49,7 +49,7 @@ void Image::require_usable_on(const Device& device) const {
           device.name(), " lacks the image's format");
 }
 
-Window Image::window(const gallium::Extent& origin, const gallium::Extent& region) {
+Window Image::window(const device::Extent& origin, const device::Extent& region) {
   return {Ref<Memory>(this),
           storage_offset() + origin[0] * layout_.pixel_bytes + origin[1] * layout_.row_pitch +
               origin[2] * layout_.slice_pitch,
@@ -59,11 +59,12 @@ Window Image::window(const gallium::Extent& origin, const gallium::Extent& regio
           origin};
 }
 
-gallium::ImageView Image::acquire(gallium::Context& pipe, Access access) const {
-  const gallium::Screen& screen = pipe.screen();
-  gallium::ImageView view{.format = gallium_format_,
-                          .read = access != Access::write,
-                          .written = access != Access::read};
+device::ImageView Image::acquire(device::Stream& pipe, Access access) const {
+  const device::Screen& screen = pipe.screen();
+  device::ImageView view{.format = gallium_format_,
+                         .read = access != Access::write,
+                         .written = access != Access::read,
+                         .size = size()};
   if (storage().is_texture()) {
     view.resource = &storage().acquire_texture(screen, access);
     return view;
@@ -74,7 +75,7 @@ gallium::ImageView Image::acquire(gallium::Context& pipe, Access access) const {
     view.height = layout_.extent[1];
     view.row_pitch = layout_.row_pitch / layout_.pixel_bytes;
   }
-  const gallium::Address address =
+  const device::Address address =
       storage().acquire_bytes(screen, {storage_offset(), storage_offset() + size()}, access);
   if (address.resource) {
     view.resource = address.resource;
@@ -83,7 +84,7 @@ gallium::ImageView Image::acquire(gallium::Context& pipe, Access access) const {
   }
   const std::lock_guard lock(wrappers_mutex_);
   if (!wrappers_.contains(&screen)) {
-    wrappers_.emplace(&screen, gallium::Resource::wrap_buffer(screen, address.host(), size()));
+    wrappers_.emplace(&screen, device::Resource::wrap_buffer(screen, address.host(), size()));
   }
   view.resource = &wrappers_.at(&screen);
   return view;

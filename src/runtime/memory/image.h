@@ -9,14 +9,14 @@
 
 namespace trefoil {
 
-namespace gallium {
-class Context;
+namespace device {
+class Stream;
 }
 
 struct ImageLayout {
   cl_mem_object_type type;
   cl_image_format format;
-  gallium::Extent extent;  // In pixels, none zero. The layers of an array are the third.
+  device::Extent extent;  // In pixels, none zero. The layers of an array are the third.
   size_t pixel_bytes;
   size_t row_pitch;
   size_t slice_pitch;
@@ -45,9 +45,9 @@ class Image final : public Memory {
   // Throws unless the device can hold an image of this size and format.
   void require_usable_on(const Device& device) const;
 
-  Window window(const gallium::Extent& origin, const gallium::Extent& region);
+  Window window(const device::Extent& origin, const device::Extent& region);
   // For a kernel that is about to be launched on `pipe`.
-  gallium::ImageView acquire(gallium::Context& pipe, Access access) const;
+  device::ImageView acquire(device::Stream& pipe, Access access) const;
 
  private:
   const ImageLayout layout_;
@@ -55,7 +55,7 @@ class Image final : public Memory {
 
   // A CPU device's buffers have no resource, but an image over one needs it.
   mutable ObjectMutex wrappers_mutex_;
-  mutable std::map<const gallium::Screen*, gallium::Resource> wrappers_;
+  mutable std::map<const device::Screen*, device::Resource> wrappers_;
 };
 
 }  // namespace trefoil

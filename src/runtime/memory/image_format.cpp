@@ -11,7 +11,7 @@
 namespace trefoil {
 namespace {
 
-struct Entry {
+struct FormatEntry {
   cl_channel_order order;
   cl_channel_type type;
   pipe_format format;
@@ -33,7 +33,7 @@ struct Entry {
   REAL(order, name8, name16, name32), \
   INTEGER(order, name8, 8), INTEGER(order, name16, 16), INTEGER(order, name32, 32)
 
-constexpr Entry entries[] = {
+constexpr FormatEntry entries[] = {
     EVERY_TYPE(CL_R, R8, R16, R32),
     EVERY_TYPE(CL_RG, R8G8, R16G16, R32G32),
     EVERY_TYPE(CL_RGBA, R8G8B8A8, R16G16B16A16, R32G32B32A32),
@@ -101,7 +101,7 @@ size_t pixel_bytes(const cl_image_format& format) {
 }
 
 pipe_format gallium_format(const cl_image_format& format) {
-  const auto* found = std::ranges::find_if(entries, [&](const Entry& entry) {
+  const auto* found = std::ranges::find_if(entries, [&](const FormatEntry& entry) {
     return entry.order == format.image_channel_order &&
            entry.type == format.image_channel_data_type;
   });
@@ -110,18 +110,18 @@ pipe_format gallium_format(const cl_image_format& format) {
 
 std::vector<cl_image_format> known_formats() {
   std::vector<cl_image_format> formats;
-  for (const Entry& entry : entries) formats.push_back({entry.order, entry.type});
+  for (const FormatEntry& entry : entries) formats.push_back({entry.order, entry.type});
   return formats;
 }
 
-gallium::Shape image_shape(cl_mem_object_type type) {
+device::TextureShape image_shape(cl_mem_object_type type) {
   switch (type) {
-    case CL_MEM_OBJECT_IMAGE1D_BUFFER: return gallium::Shape::buffer;
-    case CL_MEM_OBJECT_IMAGE1D: return gallium::Shape::line;
-    case CL_MEM_OBJECT_IMAGE1D_ARRAY: return gallium::Shape::line_array;
-    case CL_MEM_OBJECT_IMAGE2D: return gallium::Shape::plane;
-    case CL_MEM_OBJECT_IMAGE2D_ARRAY: return gallium::Shape::plane_array;
-    default: return gallium::Shape::volume;
+    case CL_MEM_OBJECT_IMAGE1D_BUFFER: return device::TextureShape::buffer;
+    case CL_MEM_OBJECT_IMAGE1D: return device::TextureShape::line;
+    case CL_MEM_OBJECT_IMAGE1D_ARRAY: return device::TextureShape::line_array;
+    case CL_MEM_OBJECT_IMAGE2D: return device::TextureShape::plane;
+    case CL_MEM_OBJECT_IMAGE2D_ARRAY: return device::TextureShape::plane_array;
+    default: return device::TextureShape::volume;
   }
 }
 
@@ -129,13 +129,14 @@ bool supports_format(const Device& device, const cl_image_format& format, cl_mem
                      cl_mem_flags flags) {
   const Features& features = device.features();
   const pipe_format driver_format = gallium_format(format);
-  const gallium::Shape shape = image_shape(type);
+  const device::TextureShape shape = image_shape(type);
   if (!features.images || driver_format == PIPE_FORMAT_NONE) return false;
-  const bool flat = shape == gallium::Shape::plane || shape == gallium::Shape::plane_array;
+  const bool flat =
+      shape == device::TextureShape::plane || shape == device::TextureShape::plane_array;
   if (format.image_channel_order == CL_DEPTH && !(features.depth_images && flat)) return false;
   if ((flags & CL_MEM_KERNEL_READ_AND_WRITE) && !features.read_write_images) return false;
 
-  const gallium::Screen& screen = device.screen();
+  const device::Screen& screen = device.screen();
   const bool readable = screen.can_sample(driver_format, shape);
   const bool writable =
       screen.can_store(driver_format, shape) && !util_format_is_srgb(driver_format);

@@ -19,7 +19,7 @@ pipe_format gallium_format(const cl_image_format& format);
 std::vector<cl_image_format> known_formats();
 
 // `type` is an image type.
-gallium::Shape image_shape(cl_mem_object_type type);
+device::TextureShape image_shape(cl_mem_object_type type);
 // For the kernel access that `flags` ask for.
 bool supports_format(const Device& device, const cl_image_format& format, cl_mem_object_type type,
                      cl_mem_flags flags);

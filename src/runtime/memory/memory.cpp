@@ -37,21 +37,21 @@ void* Memory::host_pointer() const {
   return flags_ & CL_MEM_USE_HOST_PTR ? storage_->host() + storage_offset_ : nullptr;
 }
 
-void Memory::migrate(const gallium::Screen* screen, bool keep_contents) const {
+void Memory::migrate(const device::Screen* screen, bool keep_contents) const {
   storage_->acquire(screen, {storage_offset_, storage_offset_ + size_},
                     keep_contents ? Access::read : Access::overwrite);
 }
 
 void Memory::initialize(const Window& whole, const Window& contents) const {
-  if (gallium::Screen* home = storage_->first_home()) {
-    gallium::Context pipe(*home);
+  if (device::Screen* home = storage_->first_home()) {
+    device::Stream pipe(*home);
     copy(pipe, whole, contents);
     // The contents may be mapped memory, which a GPU reads only later.
     if (pipe.reaches(contents.host())) pipe.finish();
     return;
   }
   migrate(nullptr, false);
-  gallium::copy_host(gallium::Rows(whole.host_place(), contents.host_place(), whole.size));
+  device::copy_host(device::Rows(whole.host_place(), contents.host_place(), whole.size));
 }
 
 void Memory::add_mapping(const Window& window, bool written) {
@@ -61,16 +61,15 @@ void Memory::add_mapping(const Window& window, bool written) {
   mappings_.push_back(std::move(mapping));
 }
 
-std::optional<Window> Memory::remove_mapping(const void* pointer) {
+std::pair<Window, bool> Memory::remove_mapping(const void* pointer) {
   const std::lock_guard lock(mutex_);
   const auto found = std::ranges::find(mappings_, pointer, &Mapping::pointer);
   require(found != mappings_.end(), CL_INVALID_VALUE,
           "the pointer is not one that mapping this object gave");
   Mapping mapping = std::move(*found);
   mappings_.erase(found);
-  if (!mapping.written) return std::nullopt;
   mapping.window.memory = *this;
-  return mapping.window;
+  return {std::move(mapping.window), mapping.written};
 }
 
 cl_uint Memory::map_count() const {

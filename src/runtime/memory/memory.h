@@ -1,18 +1,18 @@
 #pragma once
 
 #include <memory>
-#include <optional>
 #include <span>
+#include <utility>
 #include <vector>
 
 #include "runtime/memory/access.h"
 #include "runtime/objects/context.h"
-#include "runtime/objects/destructor_callbacks.h"
+#include "runtime/schedule/callbacks.h"
 #include "util/object_mutex.h"
 
 namespace trefoil {
 
-namespace gallium {
+namespace device {
 class Screen;
 }
 class Storage;
@@ -43,15 +43,15 @@ class Memory : public ContextObject<cl_mem, CL_INVALID_MEM_OBJECT> {
   Storage& storage() const { return *storage_; }
   size_t storage_offset() const { return storage_offset_; }
   // Brings the object to a screen, or to the host if that is null.
-  void migrate(const gallium::Screen* screen, bool keep_contents) const;
+  void migrate(const device::Screen* screen, bool keep_contents) const;
 
   // For CL_MEM_COPY_HOST_PTR, once the object is made.
   void initialize(const Window& whole, const Window& contents) const;
 
   // What the application has mapped, as of the calls that it has made.
   void add_mapping(const Window& window, bool written);
-  // Throws if nothing is mapped at `pointer`. Gives the window if it was mapped for writing.
-  std::optional<Window> remove_mapping(const void* pointer);
+  // Throws if nothing is mapped at `pointer`. Gives what add_mapping() was given.
+  std::pair<Window, bool> remove_mapping(const void* pointer);
   cl_uint map_count() const;
 
  protected:

@@ -17,7 +17,7 @@ Storage::Storage(const Context& context, uint64_t size, cl_mem_flags flags, void
     residency_.set_only_holder({0, size}, host_bit);
   }
   for (const auto& device : context.devices()) {
-    gallium::Screen& screen = device->screen();
+    device::Screen& screen = device->screen();
     if (std::ranges::count(copies_, &screen, &Copy::screen) == 0) {
       copies_.push_back({&screen, shares_host(screen), std::nullopt});
     }
@@ -32,19 +32,19 @@ Storage::Storage(const Context& context, uint64_t size, cl_mem_flags flags, void
   }
 }
 
-bool Storage::shares_host(const gallium::Screen& screen) const {
+bool Storage::shares_host(const device::Screen& screen) const {
   if (!pixels_) return screen.caps().cpu;
   const Pixels& pixels = *pixels_;
   return screen.caps().host_textures && pixels.row_pitch == pixels.size[0] * pixels.pixel_bytes &&
          pixels.slice_pitch == pixels.size[1] * pixels.row_pitch;
 }
 
-gallium::Screen* Storage::first_home() const {
+device::Screen* Storage::first_home() const {
   const bool wants_host = flags_ & (CL_MEM_USE_HOST_PTR | CL_MEM_ALLOC_HOST_PTR);
   return copies_.size() == 1 && !only_host_ && !wants_host ? copies_[0].screen : nullptr;
 }
 
-Storage::Copy& Storage::copy_of(const gallium::Screen& screen) {
+Storage::Copy& Storage::copy_of(const device::Screen& screen) {
   return *std::ranges::find(copies_, &screen, &Copy::screen);
 }
 
@@ -52,7 +52,7 @@ Residency::Copies Storage::bit_of(const Copy& copy) const {
   return copy.shares_host ? host_bit : host_bit << 1 << (&copy - copies_.data());
 }
 
-gallium::TextureLayout Storage::texture_layout(const gallium::Screen& screen) const {
+device::TextureLayout Storage::texture_layout(const device::Screen& screen) const {
   const Pixels& pixels = *pixels_;
   return {pixels.shape, pixels.format, pixels.size, screen.can_sample(pixels.format, pixels.shape),
           !(flags_ & CL_MEM_READ_ONLY) && screen.can_store(pixels.format, pixels.shape)};
@@ -70,29 +70,29 @@ void Storage::allocate_host() {
 
 void Storage::allocate(Copy& copy) {
   if (copy.resource) return;
-  const gallium::Screen& screen = *copy.screen;
+  const device::Screen& screen = *copy.screen;
   if (pixels_) {
-    copy.resource = gallium::Resource::texture(screen, texture_layout(screen));
+    copy.resource = device::Resource::texture(screen, texture_layout(screen));
   } else if (mapped_memory_ && screen.caps().unified_memory) {
     // The two copies are the same memory, and a transfer between them does nothing.
     copy.resource = *mapped_memory_->address().resource;
   } else {
-    copy.resource = gallium::Resource::buffer(screen, size_);
+    copy.resource = device::Resource::buffer(screen, size_);
   }
 }
 
 void Storage::transfer(const Copy& copy, ByteRange range, bool to_host) {
   allocate_host();
-  gallium::Place host{gallium::Address::of(host_ + range.begin)};
-  const gallium::Place device{{&*copy.resource, range.begin}};
-  gallium::Extent size{range.end - range.begin, 1, 1};
+  device::Place host{device::Address::of(host_ + range.begin)};
+  const device::Place device{{&*copy.resource, range.begin}};
+  device::Extent size{range.end - range.begin, 1, 1};
   if (pixels_) {
     host.row_pitch = pixels_->row_pitch;
     host.slice_pitch = pixels_->slice_pitch;
     size = pixels_->size;
     size[0] *= pixels_->pixel_bytes;
   }
-  gallium::Context pipe(*copy.screen);
+  device::Stream pipe(*copy.screen);
   if (to_host) {
     pipe.copy(host, device, size);
   } else {
@@ -113,14 +113,14 @@ bool Storage::host_has(ByteRange range) {
   return host_ && residency_.has(widen(range), host_bit);
 }
 
-bool Storage::has_own_copy(const gallium::Screen& screen) {
+bool Storage::has_own_copy(const device::Screen& screen) {
   const std::lock_guard lock(mutex_);
   const Copy& copy = copy_of(screen);
   return !copy.shares_host && copy.resource;
 }
 
-const gallium::Resource* Storage::acquire(const gallium::Screen* screen, ByteRange range,
-                                          Access access) {
+const device::Resource* Storage::acquire(const device::Screen* screen, ByteRange range,
+                                         Access access) {
   if (only_host_) return nullptr;
   const std::lock_guard lock(mutex_);
   Copy* own = screen && !copy_of(*screen).shares_host ? &copy_of(*screen) : nullptr;
@@ -144,17 +144,17 @@ const gallium::Resource* Storage::acquire(const gallium::Screen* screen, ByteRan
   return own ? &*own->resource : nullptr;
 }
 
-gallium::Address Storage::acquire_bytes(const gallium::Screen& screen, ByteRange range,
-                                        Access access) {
-  const gallium::Resource* own = acquire(&screen, range, access);
-  return (own ? gallium::Address{own, 0} : gallium::Address::of(host_)) + range.begin;
+device::Address Storage::acquire_bytes(const device::Screen& screen, ByteRange range,
+                                       Access access) {
+  const device::Resource* own = acquire(&screen, range, access);
+  return (own ? device::Address{own, 0} : device::Address::of(host_)) + range.begin;
 }
 
-const gallium::Resource& Storage::acquire_texture(const gallium::Screen& screen, Access access) {
+const device::Resource& Storage::acquire_texture(const device::Screen& screen, Access access) {
   if (const auto* own = acquire(&screen, {0, size_}, access)) return *own;
   const std::lock_guard lock(mutex_);
   auto& resource = copy_of(screen).resource;
-  if (!resource) resource = gallium::Resource::wrap_texture(screen, host_, texture_layout(screen));
+  if (!resource) resource = device::Resource::wrap_texture(screen, host_, texture_layout(screen));
   return *resource;
 }
 

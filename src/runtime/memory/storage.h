@@ -24,9 +24,9 @@ class Storage {
  public:
   // How an image's pixels lie in the host's copy.
   struct Pixels {
-    gallium::Shape shape;
+    device::TextureShape shape;
     pipe_format format;
-    gallium::Extent size;
+    device::Extent size;
     uint64_t pixel_bytes;
     uint64_t row_pitch;
     uint64_t slice_pitch;
@@ -39,34 +39,34 @@ class Storage {
   bool is_texture() const { return pixels_.has_value(); }
   bool serves_several_screens() const { return copies_.size() > 1; }
   // Where to put the first contents: the context's only device, or null for the host.
-  gallium::Screen* first_home() const;
+  device::Screen* first_home() const;
 
   // The host's copy, current or not.
   std::byte* host();
   bool host_has(ByteRange range);
-  bool has_own_copy(const gallium::Screen& screen);
+  bool has_own_copy(const device::Screen& screen);
 
   // Brings `range` up to date for a screen, or for the host if that is null. Gives the screen's
   // own copy, or null if it uses the host's.
-  const gallium::Resource* acquire(const gallium::Screen* screen, ByteRange range, Access access);
+  const device::Resource* acquire(const device::Screen* screen, ByteRange range, Access access);
   // As a kernel needs them. The texture may lie over the host's copy.
-  gallium::Address acquire_bytes(const gallium::Screen& screen, ByteRange range, Access access);
-  const gallium::Resource& acquire_texture(const gallium::Screen& screen, Access access);
+  device::Address acquire_bytes(const device::Screen& screen, ByteRange range, Access access);
+  const device::Resource& acquire_texture(const device::Screen& screen, Access access);
 
  private:
   struct Copy {
-    gallium::Screen* screen;
+    device::Screen* screen;
     bool shares_host;
-    std::optional<gallium::Resource> resource;
+    std::optional<device::Resource> resource;
   };
 
   static constexpr Residency::Copies host_bit = 1;
 
-  bool shares_host(const gallium::Screen& screen) const;
-  Copy& copy_of(const gallium::Screen& screen);
+  bool shares_host(const device::Screen& screen) const;
+  Copy& copy_of(const device::Screen& screen);
   Residency::Copies bit_of(const Copy& copy) const;
   ByteRange widen(ByteRange range) const { return pixels_ ? ByteRange{0, size_} : range; }
-  gallium::TextureLayout texture_layout(const gallium::Screen& screen) const;
+  device::TextureLayout texture_layout(const device::Screen& screen) const;
   void allocate_host();
   void allocate(Copy& copy);
   void transfer(const Copy& copy, ByteRange range, bool to_host);
@@ -77,8 +77,8 @@ class Storage {
   bool only_host_ = false;  // Then nothing is tracked, and nothing is locked on the launch path.
 
   ObjectMutex mutex_;
-  std::optional<gallium::HostMemory> plain_memory_;
-  std::optional<gallium::MappedBuffer> mapped_memory_;
+  std::optional<device::HostMemory> plain_memory_;
+  std::optional<device::MappedBuffer> mapped_memory_;
   std::byte* host_ = nullptr;
   std::vector<Copy> copies_;  // One for each screen of the context.
   Residency residency_;

@@ -10,14 +10,14 @@
 namespace trefoil::svm {
 namespace {
 
-struct Allocation {
-  gallium::HostMemory memory;
+struct SharedAllocation {
+  device::HostMemory memory;
   size_t size;
 };
 
 struct Record {
   ObjectMutex mutex;
-  std::map<const void*, Allocation> allocations;
+  std::map<const void*, SharedAllocation> allocations;
 };
 
 Record& record() {
@@ -27,7 +27,7 @@ Record& record() {
 }  // namespace
 
 void* allocate(size_t size, size_t alignment) {
-  Allocation allocation{gallium::HostMemory(size, alignment), size};
+  SharedAllocation allocation{device::HostMemory(size, alignment), size};
   void* pointer = allocation.memory.data();
   const std::lock_guard lock(record().mutex);
   record().allocations.emplace(pointer, std::move(allocation));
@@ -43,7 +43,7 @@ std::optional<size_t> bytes_left(const void* pointer) {
   const std::lock_guard lock(record().mutex);
   const auto after = record().allocations.upper_bound(pointer);
   if (after == record().allocations.begin()) return std::nullopt;
-  const Allocation& allocation = std::prev(after)->second;
+  const SharedAllocation& allocation = std::prev(after)->second;
   const size_t offset = static_cast<const std::byte*>(pointer) - allocation.memory.data();
   if (offset >= allocation.size) return std::nullopt;
   return allocation.size - offset;

@@ -6,12 +6,12 @@
 namespace trefoil {
 namespace {
 
-gallium::Place linear_place(const Window& window, gallium::Address address) {
+device::Place linear_place(const Window& window, device::Address address) {
   return {address, window.row_pitch, window.slice_pitch, window.origin};
 }
 
 // The window where the pipe's device works on it.
-gallium::Place device_place(gallium::Context& pipe, const Window& window, Access access) {
+device::Place device_place(device::Stream& pipe, const Window& window, Access access) {
   if (!window.memory) return window.host_place();
   if (access == Access::overwrite && !window.contiguous()) access = Access::write;
   const auto* own = window.memory->storage().acquire(&pipe.screen(), window.range(), access);
@@ -37,12 +37,12 @@ bool is_byte_range(const Window& window) {
 
 }  // namespace
 
-Window Window::packed(Ref<Memory> memory, uint64_t offset, const gallium::Extent& size) {
+Window Window::packed(Ref<Memory> memory, uint64_t offset, const device::Extent& size) {
   return {std::move(memory), offset, size, size[0], size[0] * size[1]};
 }
 
 Window Window::of_host(const void* pointer, uint64_t size) {
-  return packed({}, gallium::Address::of(pointer).offset, {size, 1, 1});
+  return packed({}, device::Address::of(pointer).offset, {size, 1, 1});
 }
 
 ByteRange Window::range() const {
@@ -55,8 +55,8 @@ bool Window::overlaps(const Window& other) const {
   if (memory && &memory->storage() != &other.memory->storage()) return false;
   if (range().end <= other.offset || other.range().end <= offset) return false;
   // The rows of each rise in address, so walk both together.
-  const gallium::Rows rows(linear_place(*this, {nullptr, offset}),
-                           linear_place(other, {nullptr, other.offset}), size);
+  const device::Rows rows(linear_place(*this, {nullptr, offset}),
+                          linear_place(other, {nullptr, other.offset}), size);
   for (uint64_t mine = 0, theirs = 0; mine < rows.count() && theirs < rows.count();) {
     if (rows.to(mine).offset + rows.length() <= rows.from(theirs).offset) {
       ++mine;
@@ -70,31 +70,31 @@ bool Window::overlaps(const Window& other) const {
 }
 
 std::byte* Window::host() const {
-  return memory ? memory->storage().host() + offset : gallium::Address{nullptr, offset}.host();
+  return memory ? memory->storage().host() + offset : device::Address{nullptr, offset}.host();
 }
 
-gallium::Place Window::host_place() const {
-  return linear_place(*this, gallium::Address::of(host()));
+device::Place Window::host_place() const {
+  return linear_place(*this, device::Address::of(host()));
 }
 
-void copy(gallium::Context& pipe, const Window& to, const Window& from) {
+void copy(device::Stream& pipe, const Window& to, const Window& from) {
   // Bytes that the host has need not go to the device, only to come back.
   const bool on_host = !to.memory && from.memory && host_has(from);
   const auto source = on_host ? from.host_place() : device_place(pipe, from, Access::read);
   pipe.copy(device_place(pipe, to, Access::overwrite), source, to.size);
 }
 
-void copy_row_by_row(gallium::Context& pipe, const Window& to, const Window& from) {
+void copy_row_by_row(device::Stream& pipe, const Window& to, const Window& from) {
   for (uint64_t row = 0; row < to.size[1] * to.size[2]; ++row) {
     copy(pipe, one_row(to, row), one_row(from, row));
   }
 }
 
-void fill(gallium::Context& pipe, const Window& to, std::span<const std::byte> pattern) {
+void fill(device::Stream& pipe, const Window& to, std::span<const std::byte> pattern) {
   pipe.fill(device_place(pipe, to, Access::overwrite), to.size, pattern);
 }
 
-void map(gallium::Context& pipe, const Window& window, Access access) {
+void map(device::Stream& pipe, const Window& window, Access access) {
   Storage& storage = window.memory->storage();
   if (is_byte_range(window)) {
     if (access == Access::overwrite) return;
@@ -104,19 +104,19 @@ void map(gallium::Context& pipe, const Window& window, Access access) {
     // what the application has written. So the host has it all until every window is back.
     storage.acquire(nullptr, window.range(), Access::read);
   } else if (!host_has(window)) {
-    const gallium::Place source = device_place(pipe, window, Access::read);
+    const device::Place source = device_place(pipe, window, Access::read);
     if (source.address.resource) pipe.copy(window.host_place(), source, window.size);
   }
 }
 
-void write_back(gallium::Context& pipe, const Window& window) {
+void write_back(device::Stream& pipe, const Window& window) {
   Storage& storage = window.memory->storage();
   const bool in_use_there = storage.has_own_copy(pipe.screen());
   if (is_byte_range(window)) {
     storage.acquire(nullptr, window.range(), Access::overwrite);
     if (in_use_there) storage.acquire(&pipe.screen(), window.range(), Access::read);
   } else if ((in_use_there && !storage.serves_several_screens()) || !host_has(window)) {
-    const gallium::Place target = device_place(pipe, window, Access::overwrite);
+    const device::Place target = device_place(pipe, window, Access::overwrite);
     if (target.address.resource) pipe.copy(target, window.host_place(), window.size);
   } else {
     storage.acquire(nullptr, window.range(), Access::write);

@@ -14,14 +14,14 @@ namespace trefoil {
 // One side of a transfer: a box of bytes in a memory object, or in the application's memory.
 struct Window {
   Ref<Memory> memory;
-  uint64_t offset = 0;     // From the start of the object's storage; with no object, an address.
-  gallium::Extent size{};  // The first is in bytes.
+  uint64_t offset = 0;    // From the start of the object's storage; with no object, an address.
+  device::Extent size{};  // The first is in bytes.
   uint64_t row_pitch = 0;
   uint64_t slice_pitch = 0;
-  gallium::Extent origin{};  // In an image, the same corner in pixels.
+  device::Extent origin{};  // In an image, the same corner in pixels.
 
   // Rows and slices follow each other with no gap.
-  static Window packed(Ref<Memory> memory, uint64_t offset, const gallium::Extent& size);
+  static Window packed(Ref<Memory> memory, uint64_t offset, const device::Extent& size);
   static Window of_host(const void* pointer, uint64_t size);
 
   // From the first byte to the last.
@@ -30,17 +30,17 @@ struct Window {
   bool overlaps(const Window& other) const;
   // The first byte, in the host's copy.
   std::byte* host() const;
-  gallium::Place host_place() const;
+  device::Place host_place() const;
 };
 
 // The work of commands. Windows that are copied have the same size.
-void copy(gallium::Context& pipe, const Window& to, const Window& from);
+void copy(device::Stream& pipe, const Window& to, const Window& from);
 // For windows with as many rows, but with one's in slices.
-void copy_row_by_row(gallium::Context& pipe, const Window& to, const Window& from);
-void fill(gallium::Context& pipe, const Window& to, std::span<const std::byte> pattern);
+void copy_row_by_row(device::Stream& pipe, const Window& to, const Window& from);
+void fill(device::Stream& pipe, const Window& to, std::span<const std::byte> pattern);
 // Makes the host's copy of the window current, unless it is to be overwritten.
-void map(gallium::Context& pipe, const Window& window, Access access);
+void map(device::Stream& pipe, const Window& window, Access access);
 // Takes over what the application has written to the host's copy.
-void write_back(gallium::Context& pipe, const Window& window);
+void write_back(device::Stream& pipe, const Window& window);
 
 }  // namespace trefoil

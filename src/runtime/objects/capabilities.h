@@ -10,12 +10,12 @@
 
 namespace trefoil {
 
-Features features_of(const gallium::Caps& caps);
-Limits limits_of(const gallium::Caps& caps);
+Features features_of(const device::Caps& caps);
+Limits limits_of(const device::Caps& caps);
 
-std::vector<cl_name_version> extensions_of(const Features& features, const gallium::Caps& caps);
+std::vector<cl_name_version> extensions_of(const Features& features, const device::Caps& caps);
 std::vector<cl_name_version> language_features_of(const Features& features);
-compiler::FeatureSet compiler_features_of(const gallium::Caps& caps);
+compiler::FeatureSet compiler_features_of(const device::Caps& caps);
 
 // Those that every device has. They are all that the platform itself reports.
 std::vector<cl_name_version> platform_extensions();

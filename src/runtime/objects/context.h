@@ -5,8 +5,8 @@
 #include <span>
 #include <vector>
 
-#include "runtime/objects/destructor_callbacks.h"
 #include "runtime/objects/device.h"
+#include "runtime/schedule/callbacks.h"
 
 namespace trefoil {
 

@@ -7,17 +7,17 @@
 namespace trefoil {
 
 struct Device::Hardware {
-  explicit Hardware(std::unique_ptr<gallium::Screen> found)
+  explicit Hardware(std::unique_ptr<device::Screen> found)
       : screen(std::move(found)),
         compiler_features(compiler_features_of(screen->caps())),
         engine(screen->caps().cpu ? make_cpu_engine() : make_gpu_engine(*screen)) {}
 
-  std::unique_ptr<gallium::Screen> screen;
+  std::unique_ptr<device::Screen> screen;
   compiler::FeatureSet compiler_features;
   std::unique_ptr<Engine> engine;
 };
 
-Device::Device(std::unique_ptr<gallium::Screen> screen)
+Device::Device(std::unique_ptr<device::Screen> screen)
     : hardware_(std::make_shared<Hardware>(std::move(screen))),
       features_(features_of(hardware_->screen->caps())),
       limits_(limits_of(hardware_->screen->caps())) {}
@@ -35,14 +35,12 @@ Device::Device(Device& parent, cl_uint compute_units,
 
 Device::~Device() = default;
 
-gallium::Screen& Device::screen() const { return *hardware_->screen; }
+device::Screen& Device::screen() const { return *hardware_->screen; }
 
 bool Device::is_cpu() const { return screen().caps().cpu; }
 
-// Mesa's drivers would wait for threads that the child does not have.
 bool Device::available() const {
-  return !is_forked_child() ||
-         (screen().caps().driver == gallium::Driver::lanepipe && !was_forked_at_work());
+  return !is_forked_child() || (screen().caps().survives_fork && !was_forked_at_work());
 }
 
 const std::string& Device::name() const { return screen().caps().name; }

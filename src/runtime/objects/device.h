@@ -13,20 +13,20 @@ namespace trefoil {
 namespace compiler {
 struct FeatureSet;
 }
-namespace gallium {
+namespace device {
 class Screen;
 }
 class Engine;
 
 class Device final : public ObjectWithHandle<cl_device_id, CL_INVALID_DEVICE> {
  public:
-  explicit Device(std::unique_ptr<gallium::Screen> screen);
+  explicit Device(std::unique_ptr<device::Screen> screen);
   // A sub-device. `partition` is the property list that asked for it.
   Device(Device& parent, cl_uint compute_units,
          std::vector<cl_device_partition_property> partition);
   ~Device() override;
 
-  gallium::Screen& screen() const;
+  device::Screen& screen() const;
   // A CPU device shares the host's address space.
   bool is_cpu() const;
   cl_device_type type() const { return is_cpu() ? CL_DEVICE_TYPE_CPU : CL_DEVICE_TYPE_GPU; }

@@ -34,7 +34,7 @@ cl_int report_exception(std::string_view where, const Context* context) noexcept
     return report(where, context, error.code(), error.what());
   } catch (const std::bad_alloc&) {
     return report(where, context, CL_OUT_OF_HOST_MEMORY, "an allocation failed");
-  } catch (const gallium::AllocationFailure& error) {
+  } catch (const device::AllocationFailure& error) {
     return report(where, context, CL_MEM_OBJECT_ALLOCATION_FAILURE, error.what());
   } catch (const std::exception& error) {
     return report(where, context, CL_OUT_OF_RESOURCES, error.what());

@@ -8,16 +8,15 @@
 
 namespace trefoil {
 
-Features features_of(const gallium::Caps& caps) {
-  const bool lanepipe = caps.driver == gallium::Driver::lanepipe;
+Features features_of(const device::Caps& caps) {
   const bool sub_groups = caps.subgroup_sizes != 0 && caps.max_subgroups != 0;
   return {
       .compiler = compiler::is_available(),
       .fp16 = caps.fp16,
       .fp64 = caps.fp64,
       .fp32_denormals = caps.fp32_denormals,
-      .fused_multiply_add = lanepipe,
-      .exact_divide_and_sqrt = lanepipe,
+      .fused_multiply_add = caps.fused_multiply_add,
+      .exact_divide_and_sqrt = caps.exact_divide_and_sqrt,
       .int64_atomics = caps.int64_atomics || caps.cpu,
       .c11_atomics = true,
       .generic_addresses = true,
@@ -35,11 +34,11 @@ Features features_of(const gallium::Caps& caps) {
       .images_from_buffers = caps.images && caps.image_pitch_alignment != 0,
       .svm = caps.cpu,
       .native_kernels = caps.cpu,
-      .sub_devices = lanepipe && caps.compute_units > 1,
+      .sub_devices = caps.limits_threads && caps.compute_units > 1,
   };
 }
 
-Limits limits_of(const gallium::Caps& caps) {
+Limits limits_of(const device::Caps& caps) {
   // Room in the argument block for offsets, sizes and addresses that the driver adds.
   constexpr uint64_t hidden_argument_bytes = 512;
   constexpr uint64_t largest_argument_bytes = 4096;
@@ -171,7 +170,7 @@ std::vector<cl_name_version> platform_extensions() {
   return list;
 }
 
-std::vector<cl_name_version> extensions_of(const Features& features, const gallium::Caps& caps) {
+std::vector<cl_name_version> extensions_of(const Features& features, const device::Caps& caps) {
   std::vector<cl_name_version> list = platform_extensions();
   add(list, device_extensions, features);
   if (caps.pci) add(list, {"cl_khr_pci_bus_info"});
@@ -185,7 +184,7 @@ std::vector<cl_name_version> language_features_of(const Features& features) {
   return list;
 }
 
-compiler::FeatureSet compiler_features_of(const gallium::Caps& caps) {
+compiler::FeatureSet compiler_features_of(const device::Caps& caps) {
   Features features = features_of(caps);
   compiler::FeatureSet set{
       .correctly_rounded_divide_sqrt = features.exact_divide_and_sqrt,

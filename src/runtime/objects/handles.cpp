@@ -13,6 +13,7 @@ struct Slot {
   const void* dispatch_table = nullptr;
   std::atomic<Object*> object = nullptr;
   Slot* next_free = nullptr;
+  uint64_t generation = 0;
 };
 
 namespace {
@@ -70,7 +71,17 @@ void invalidate(Slot* slot) noexcept { slot->object.store(nullptr, std::memory_o
 void free(Slot* slot) noexcept {
   invalidate(slot);
   const std::lock_guard lock(mutex);
+  ++slot->generation;
   append_free(slot);
+}
+
+uint64_t generation(const Slot* slot) noexcept { return slot->generation; }
+
+Object* hold_if_living(const Slot* slot, uint64_t generation,
+                       bool (*hold)(const Object&)) noexcept {
+  const std::lock_guard lock(mutex);
+  Object* object = slot->generation == generation ? slot->object.load() : nullptr;
+  return object && hold(*object) ? object : nullptr;
 }
 
 Object* find(const void* handle) noexcept {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <cstdint>
+
 // A handle is the address of a slot in a table that never shrinks. The ICD loader can so read the
 // dispatch pointer of a released handle, and any pointer can be checked without following it.
 
@@ -21,6 +23,12 @@ void free(Slot* slot) noexcept;
 
 // Null for anything but the handle of a living object.
 Object* find(const void* handle) noexcept;
+
+// How many objects have had the slot before.
+uint64_t generation(const Slot* slot) noexcept;
+// Calls `hold` with the slot's object of that generation, if it has not been freed, and keeps it
+// from being freed meanwhile. Gives the object if `hold` gave true.
+Object* hold_if_living(const Slot* slot, uint64_t generation, bool (*hold)(const Object&)) noexcept;
 
 }  // namespace handles
 }  // namespace trefoil

@@ -11,6 +11,13 @@ bool Object::usable() const {
                              [](const auto& device) { return device->available(); });
 }
 
+bool Object::try_hold(const Object& object) {
+  unsigned count = object.references_;
+  while (count != 0 && !object.references_.compare_exchange_weak(count, count + 1)) {
+  }
+  return count != 0;
+}
+
 void Object::destroy() const {
   // Destructor callbacks are given the handle, and must not reach what is left of the object.
   handles::invalidate(slot_);

@@ -42,8 +42,12 @@ class Object {
  private:
   template <typename T>
   friend class Ref;
+  template <typename T>
+  friend class WeakRef;
 
   void hold() const { references_.fetch_add(1, std::memory_order_relaxed); }
+  // False if the last reference has gone.
+  static bool try_hold(const Object& object);
   void drop() const {
     if (references_.fetch_sub(1, std::memory_order_acq_rel) == 1) destroy();
   }
@@ -64,6 +68,9 @@ class ObjectWithHandle : public Object {
 
   Handle handle() const { return reinterpret_cast<Handle>(slot()); }
 };
+
+template <typename T>
+class WeakRef;
 
 // The driver's own reference to an object.
 template <typename T>
@@ -95,7 +102,31 @@ class Ref {
   bool operator==(const Ref&) const = default;
 
  private:
+  friend class WeakRef<T>;
+
   T* object_ = nullptr;
+};
+
+// A reference that does not keep its object alive, and never takes another for it.
+template <typename T>
+class WeakRef {
+ public:
+  WeakRef() = default;
+  explicit WeakRef(const T& object)
+      : slot_(static_cast<const Object&>(object).slot()), generation_(handles::generation(slot_)) {}
+
+  // Whether it was given an object.
+  explicit operator bool() const { return slot_ != nullptr; }
+  // Empty if the object has ended.
+  Ref<T> lock() const {
+    Ref<T> held;
+    held.object_ = static_cast<T*>(handles::hold_if_living(slot_, generation_, Object::try_hold));
+    return held;
+  }
+
+ private:
+  const handles::Slot* slot_ = nullptr;
+  uint64_t generation_ = 0;
 };
 
 template <typename T, typename... Arguments>

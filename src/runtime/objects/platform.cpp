@@ -17,7 +17,7 @@ std::span<const Ref<Device>> Platform::devices() const {
     // Vulkan drivers start threads of their own.
     const SignalsBlocked blocked;
     std::vector<Ref<Device>> found;
-    for (auto& screen : gallium::find_screens()) {
+    for (auto& screen : device::find_screens()) {
       found.push_back(make_ref<Device>(std::move(screen)));
     }
     return found;

@@ -10,15 +10,15 @@ namespace trefoil {
 
 class Sampler final : public ContextObject<cl_sampler, CL_INVALID_SAMPLER> {
  public:
-  Sampler(Context& context, gallium::SamplerState state,
+  Sampler(Context& context, device::SamplerState state,
           std::vector<cl_sampler_properties> properties)
       : ContextObject(context), state_(state), properties_(std::move(properties)) {}
 
-  const gallium::SamplerState& state() const { return state_; }
+  const device::SamplerState& state() const { return state_; }
   std::span<const cl_sampler_properties> properties() const { return properties_; }
 
  private:
-  gallium::SamplerState state_;
+  device::SamplerState state_;
   std::vector<cl_sampler_properties> properties_;
 };
 

@@ -2,12 +2,14 @@
 
 #include <algorithm>
 
+#include "device/failure.h"
 #include "device/screen.h"
 #include "device/stream.h"
+#include "program/log.h"
 #include "runtime/objects/device.h"
 #include "runtime/objects/error.h"
-#include "runtime/schedule/threads.h"
-#include "util/library_use.h"
+#include "util/stage.h"
+#include "util/working.h"
 
 namespace trefoil {
 namespace {
@@ -15,60 +17,91 @@ namespace {
 // A kernel that is launched with more group sizes than this gets code that serves any.
 constexpr size_t most_variants = 8;
 
+compiler::Position position_of(const compiler::Module& executable, std::string_view kernel) {
+  for (const compiler::Unit& unit : compiler::decode_units(executable.symbol_table)) {
+    for (const compiler::Symbol& symbol : unit.symbols) {
+      if (symbol.kind == compiler::SymbolKind::kernel && symbol.name == kernel) {
+        return symbol.position;
+      }
+    }
+  }
+  return {"<binary>"};
+}
+
 }  // namespace
+
+void KernelCode::report(const CodeFailure& failure) const {
+  compiler::Log log;
+  log.error(position_of(*program_.executable_, info_.name),
+            concat("kernel '", info_.name, "' cannot run on ", program_.screen_.caps().name, ": ",
+                   failure.what()));
+  const std::string& line = log.text();
+  const std::lock_guard lock(program_.log_mutex_);
+  if (program_.log_.find(line) == std::string::npos) program_.log_ += line;
+  fail(CL_OUT_OF_RESOURCES, line.substr(0, line.size() - 1));
+}
 
 const lower::LoweredKernel& KernelCode::lowered() {
   const std::lock_guard lock(mutex_);
   if (lowered_) return *lowered_;
+  if (lowering_failure_) report(*lowering_failure_);
 
   const Working working;
   lower::LoweredKernel kernel;
   try {
     kernel = program_.program_.lower(info_, program_.target_);
-  } catch (const lower::Failure& failure) {
-    fail(CL_OUT_OF_RESOURCES, "kernel '", info_.name, "' cannot run here: ", failure.what());
+  } catch (const CodeFailure& failure) {
+    report(lowering_failure_.emplace(failure));
   }
   if (const auto& data = kernel.constant_data; !data.empty()) {
     constants_.emplace(program_.screen_, data.size());
-    gallium::Context(program_.screen_)
-        .copy(constants_->address(), gallium::Address::of(data.data()), data.size());
+    device::Stream(program_.screen_)
+        .copy(constants_->address(), device::Address::of(data.data()), data.size());
   }
   return lowered_.emplace(std::move(kernel));
 }
 
-const gallium::ComputeState* KernelCode::find(const lower::Variant& variant) const {
+const device::ComputeState* KernelCode::find(const lower::LaunchPromise& variant) const {
   const auto found = std::ranges::find(compiled_, variant, &Compiled::variant);
   return found == compiled_.end() ? nullptr : &found->state;
 }
 
-const gallium::ComputeState& KernelCode::compile(const lower::Variant& variant) {
-  if (const gallium::ComputeState* state = find(variant)) return *state;
-  const Working working;
-  static LibraryUse::Kind compiling;
-  const LibraryUse use(compiling);
-  lower::Shader shader = lower::specialise(*lowered_, variant, program_.target_);
-  program_.screen_.finalize(shader.get());
-  return compiled_.emplace_back(variant, program_.screen_, std::move(shader)).state;
+const device::ComputeState& KernelCode::compile(const lower::LaunchPromise& variant) {
+  if (const device::ComputeState* state = find(variant)) return *state;
+  static LibraryUse compiling;
+  const Working working(compiling);
+  try {
+    const Stage stage(info_.name, "preparing for the driver");
+    lower::Shader shader = lower::specialize(*lowered_, variant, program_.target_);
+    program_.screen_.finalize(shader.get());
+    return compiled_.emplace_back(variant, program_.screen_, std::move(shader)).state;
+  } catch (const CodeFailure& failure) {
+    report(failure);
+  }
 }
 
-const gallium::ComputeState& KernelCode::state(bool whole_range,
-                                               const std::array<uint32_t, 3>& group_size) {
+const device::ComputeState& KernelCode::state(bool whole_range,
+                                              const std::array<uint32_t, 3>& group_size) {
   lowered();
   const std::lock_guard lock(mutex_);
-  const lower::Variant sized{whole_range, group_size};
-  if (const gallium::ComputeState* state = find(sized)) return *state;
-  // lanepipe specialises on the size by itself, and llvmpipe would gain little.
+  const lower::LaunchPromise sized{whole_range, group_size};
+  if (const device::ComputeState* state = find(sized)) return *state;
+  // lanepipe specializes on the size by itself, and llvmpipe would gain little.
   const bool worth_it = info_.required_group_size[0] != 0 || !program_.screen_.caps().cpu;
   return compile(worth_it && compiled_.size() < most_variants ? sized
-                                                              : lower::Variant{whole_range});
+                                                              : lower::LaunchPromise{whole_range});
 }
 
-const gallium::ComputeState& KernelCode::general_state() {
+const device::ComputeState& KernelCode::general_state() {
   lowered();
-  lower::Variant variant{.whole_range = true};
+  lower::LaunchPromise variant{.whole_range = true};
   std::ranges::copy(info_.required_group_size, variant.group_size.begin());
   const std::lock_guard lock(mutex_);
   return compile(variant);
+}
+
+uint64_t KernelCode::largest_group() {
+  return program_.screen_.largest_group(lowered().private_memory_size);
 }
 
 DeviceCode::DeviceCode(const Device& device, compiler::ModulePointer executable)
@@ -85,18 +118,37 @@ KernelCode* DeviceCode::kernel(std::string_view name) {
   return found == kernels_.end() ? nullptr : &*found;
 }
 
-const gallium::Allocation& DeviceCode::storage() {
+bool DeviceCode::has_use() {
+  for (KernelCode& kernel : kernels_) {
+    try {
+      kernel.lowered();
+      return true;
+    } catch (const Error&) {
+      // It is in the log.
+    } catch (const device::Failure&) {
+      return true;  // The device may have room later.
+    }
+  }
+  return kernels_.empty();
+}
+
+std::string DeviceCode::log() const {
+  const std::lock_guard lock(log_mutex_);
+  return log_;
+}
+
+const device::Allocation& DeviceCode::storage() {
   const std::lock_guard lock(storage_mutex_);
   if (storage_) return *storage_;
 
   const lower::ProgramStorage& layout = program_.storage();
-  auto made = std::make_unique<gallium::Allocation>(screen_, layout.size);
-  const gallium::Address address = made->address();
-  gallium::Context pipe(screen_);
+  auto made = std::make_unique<device::Allocation>(screen_, layout.size);
+  const device::Address address = made->address();
+  device::Stream pipe(screen_);
   constexpr std::byte zero{};
   pipe.fill({address}, {layout.size, 1, 1}, {&zero, 1});
   const std::vector<std::byte> contents = layout.contents_at(pipe.device_address(address));
-  if (!contents.empty()) pipe.copy(address, gallium::Address::of(contents.data()), contents.size());
+  if (!contents.empty()) pipe.copy(address, device::Address::of(contents.data()), contents.size());
   storage_ = std::move(made);
   return *storage_;
 }

@@ -3,6 +3,7 @@
 #include <list>
 #include <memory>
 #include <optional>
+#include <string>
 #include <string_view>
 
 #include "device/allocation.h"
@@ -27,29 +28,36 @@ class KernelCode {
 
   const lower::LoweredKernel& lowered();
   // Null if the kernel has no constant data. Call lowered() first.
-  const gallium::Allocation* constants() const { return constants_ ? &*constants_ : nullptr; }
+  const device::Allocation* constants() const { return constants_ ? &*constants_ : nullptr; }
 
-  const gallium::ComputeState& state(bool whole_range, const std::array<uint32_t, 3>& group_size);
+  const device::ComputeState& state(bool whole_range, const std::array<uint32_t, 3>& group_size);
   // The state whose limits hold for any launch.
-  const gallium::ComputeState& general_state();
+  const device::ComputeState& general_state();
+  // A bound on its group size that does not need a GPU's driver to compile it.
+  uint64_t largest_group();
+
+  // Adds the failure to the program's log, and throws it as CL_OUT_OF_RESOURCES. The calls above do
+  // so with their own.
+  [[noreturn]] void report(const CodeFailure& failure) const;
 
  private:
   struct Compiled {
-    Compiled(const lower::Variant& variant, gallium::Screen& screen, lower::Shader shader)
+    Compiled(const lower::LaunchPromise& variant, device::Screen& screen, lower::Shader shader)
         : variant(variant), state(screen, shader.release()) {}
 
-    lower::Variant variant;
-    gallium::ComputeState state;
+    lower::LaunchPromise variant;
+    device::ComputeState state;
   };
 
-  const gallium::ComputeState* find(const lower::Variant& variant) const;
-  const gallium::ComputeState& compile(const lower::Variant& variant);
+  const device::ComputeState* find(const lower::LaunchPromise& variant) const;
+  const device::ComputeState& compile(const lower::LaunchPromise& variant);
 
   DeviceCode& program_;
   const compiler::KernelInfo& info_;
   ObjectMutex mutex_;
   std::optional<lower::LoweredKernel> lowered_;
-  std::optional<gallium::Allocation> constants_;
+  std::optional<CodeFailure> lowering_failure_;
+  std::optional<device::Allocation> constants_;
   std::list<Compiled> compiled_;
 };
 
@@ -61,20 +69,28 @@ class DeviceCode {
   // Null if there is none of that name.
   KernelCode* kernel(std::string_view name);
 
+  // For the build. A program is of use as long as one of its kernels can run, so this tries them
+  // until one can. If none can, the log says why.
+  bool has_use();
+  // The errors that have been found since the compiler ended, each once.
+  std::string log() const;
+
   const lower::ProgramStorage& storage_contents() const { return program_.storage(); }
   // Made and initialised on first use.
-  const gallium::Allocation& storage();
+  const device::Allocation& storage();
 
  private:
   friend class KernelCode;
 
-  gallium::Screen& screen_;
+  device::Screen& screen_;
   const lower::Target target_;
   const compiler::ModulePointer executable_;
-  const lower::Program program_;
+  const lower::ParsedExecutable program_;
   std::list<KernelCode> kernels_;
+  mutable ObjectMutex log_mutex_;
+  std::string log_;
   ObjectMutex storage_mutex_;
-  std::unique_ptr<gallium::Allocation> storage_;
+  std::unique_ptr<device::Allocation> storage_;
 };
 
 }  // namespace trefoil

@@ -55,7 +55,8 @@ Kernel::Kernel(const Kernel& original)
       layout_(original.layout_),
       block_(original.block_),
       values_(original.values_),
-      has_indirect_access_(original.has_indirect_access_) {}
+      indirect_(original.indirect_),
+      reaches_all_memory_(original.reaches_all_memory_) {}
 
 const compiler::KernelInfo& Kernel::info() const { return executables_.front().code->info(); }
 
@@ -86,7 +87,8 @@ void Kernel::set_memory(size_t index, const Memory* memory) {
   if (const auto* image = dynamic_cast<const Image*>(memory)) {
     contents = {image->format().image_channel_order, image->format().image_channel_data_type};
   }
-  store(index, &contents, {.is_set = true, .memory = memory ? memory->handle() : nullptr});
+  store(index, &contents,
+        {.is_set = true, .memory = memory ? WeakRef(*memory) : WeakRef<Memory>()});
 }
 
 void Kernel::set_shared_virtual(size_t index, const void* pointer) {
@@ -97,7 +99,7 @@ void Kernel::set_local_size(size_t index, size_t size) {
   values_[index] = {.is_set = true, .local_size = size};
 }
 
-void Kernel::set_sampler(size_t index, const gallium::SamplerState& state) {
+void Kernel::set_sampler(size_t index, const device::SamplerState& state) {
   values_[index] = {.is_set = true, .sampler = state};
 }
 

@@ -21,10 +21,10 @@ class Memory;
 struct ArgumentValue {
   bool is_set = false;
   bool is_shared_virtual = false;
-  // Only the handle: as the specification says, a kernel does not keep its arguments alive.
-  cl_mem memory = nullptr;
+  // As the specification says, a kernel does not keep its arguments alive.
+  WeakRef<Memory> memory;
   size_t local_size = 0;
-  gallium::SamplerState sampler;
+  device::SamplerState sampler;
 };
 
 class Kernel final : public ContextObject<cl_kernel, CL_INVALID_KERNEL> {
@@ -44,14 +44,17 @@ class Kernel final : public ContextObject<cl_kernel, CL_INVALID_KERNEL> {
   void set_memory(size_t index, const Memory* memory);
   void set_shared_virtual(size_t index, const void* pointer);
   void set_local_size(size_t index, size_t size);
-  void set_sampler(size_t index, const gallium::SamplerState& state);
-  // The kernel follows pointers to memory that is none of its arguments.
-  void allow_indirect_access() { has_indirect_access_ = true; }
+  void set_sampler(size_t index, const device::SamplerState& state);
+  // The kernel follows pointers to memory that is none of its arguments: into these allocations, or
+  // anywhere.
+  void set_indirect_pointers(std::vector<const void*> list) { indirect_ = std::move(list); }
+  void set_reaches_all_memory(bool reaches) { reaches_all_memory_ = reaches; }
 
   const lower::ArgumentLayout& layout() const { return layout_; }
   std::span<const std::byte> block() const { return block_; }
   std::span<const ArgumentValue> values() const { return values_; }
-  bool has_indirect_access() const { return has_indirect_access_; }
+  std::span<const void* const> indirect_pointers() const { return indirect_; }
+  bool reaches_all_memory() const { return reaches_all_memory_; }
 
   // Gives the local memory that a group needs in all, and calls `place` with the index and the
   // offset of each local argument. It saturates, since the sizes are the application's.
@@ -74,7 +77,8 @@ class Kernel final : public ContextObject<cl_kernel, CL_INVALID_KERNEL> {
   const lower::ArgumentLayout layout_;
   std::vector<std::byte> block_;
   std::vector<ArgumentValue> values_;
-  bool has_indirect_access_ = false;
+  std::vector<const void*> indirect_;
+  bool reaches_all_memory_ = false;
 };
 
 template <typename Place>

@@ -31,7 +31,7 @@ std::string_view first_error(std::string_view log) {
 
 void run_in_background(std::function<void()> task) {
   TaskPool& pool =
-      made_once([] { return TaskPool("trefoil-build", std::max(2U, usable_processors())); });
+      made_once([] { return TaskPool("trefoil-build", std::max(2U, usable_processors()), true); });
   TaskPool::Tasks tasks{std::move(task)};
   const Lock lock = lock_scheduler();
   pool.prepare();
@@ -99,7 +99,8 @@ Build Program::last_build(const Device& device) const {
   // A sub-device that has had no build of its own has its parent's.
   for (const Device* owner = &device; owner; owner = owner->parent()) {
     if (!has(*owner)) continue;
-    const Build& build = builds_[index_of(*owner)];
+    Build build = builds_[index_of(*owner)];
+    if (build.code) build.log += build.code->log();
     if (build.status != CL_BUILD_NONE || build.module) return build;
   }
   return {};
@@ -266,12 +267,15 @@ void Program::perform(const Job& job) {
       result = job.result_for(target, device.compiler_features());
       if (result.module && result.module->kind == ModuleKind::executable) {
         code = std::make_shared<DeviceCode>(device, result.module);
+        if (!code->has_use()) result = {nullptr, result.log + std::exchange(code, {})->log()};
       }
     } catch (const std::bad_alloc&) {
       // Short enough to need no allocation.
       result = {nullptr, "out of memory\n"};
+      code.reset();
     } catch (const std::exception& error) {
       result = {nullptr, concat(result.log, "error: ", error.what(), '\n')};
+      code.reset();
     }
 
     const std::lock_guard lock(mutex_);

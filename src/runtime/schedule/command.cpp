@@ -1,12 +1,13 @@
 #include "runtime/schedule/command.h"
 
+#include <algorithm>
 #include <chrono>
 #include <optional>
 
 #include "device/screen.h"
 #include "runtime/objects/error.h"
 #include "runtime/schedule/engine.h"
-#include "util/library_use.h"
+#include "util/working.h"
 
 namespace trefoil {
 namespace {
@@ -36,7 +37,7 @@ Queue::Queue(Context& context, Device& device, cl_command_queue_properties prope
 
 Queue::~Queue() = default;
 
-Command::Command(Queue& queue, cl_command_type type, std::unique_ptr<Action> action)
+Command::Command(Queue& queue, cl_command_type type, ActionPointer action)
     : Event(queue.context(), CL_QUEUED),
       queue_(queue),
       engine_(queue.device().engine()),
@@ -46,7 +47,7 @@ Command::Command(Queue& queue, cl_command_type type, std::unique_ptr<Action> act
 }
 
 Ref<Command> Command::enqueue(Queue& queue, cl_command_type type, std::span<Event* const> wait_list,
-                              std::unique_ptr<Action> action, bool blocking) {
+                              ActionPointer action, bool blocking) {
   Ref<Command> command(new Command(queue, type, std::move(action)));
   Lock lock = lock_scheduler();
   command->engine().prepare();
@@ -65,21 +66,23 @@ Ref<Command> Command::enqueue(Queue& queue, cl_command_type type, std::span<Even
 
 template <typename Visit>
 void Command::for_each_dependency(std::span<Event* const> wait_list, Visit&& visit) const {
-  const auto visit_unless_passed = [&](Event& event, bool shares_failure) {
+  const auto visit_unless_passed = [&](Event& event, Tie tie) {
     if (event.finished()) return;
-    const auto* command = event.type() == CL_COMMAND_USER ? nullptr : static_cast<Command*>(&event);
-    if (command && command->in_stream_ && &command->engine() == &engine()) return;
-    visit(event, shares_failure);
+    if (!event.is_ahead_on(engine())) {
+      visit(event, tie);
+    } else if (tie == Tie::wait_list) {
+      visit(event, Tie::stream);
+    }
   };
-  for (Event* event : wait_list) visit_unless_passed(*event, true);
+  for (Event* event : wait_list) visit_unless_passed(*event, Tie::wait_list);
   const Queue::Backlog& backlog = queue_->backlog();
   if (follows_all_) {
     for (Command* earlier = backlog.newest; earlier; earlier = earlier->earlier_) {
-      visit_unless_passed(*earlier, false);
+      visit_unless_passed(*earlier, Tie::order);
       if (earlier->follows_all_) break;
     }
   } else if (backlog.barrier) {
-    visit_unless_passed(*backlog.barrier, false);
+    visit_unless_passed(*backlog.barrier, Tie::order);
   }
 }
 
@@ -87,13 +90,13 @@ void Command::join(std::span<Event* const> wait_list) {
   const bool orders = type_ == CL_COMMAND_MARKER || type_ == CL_COMMAND_BARRIER;
   follows_all_ = queue_->in_order() || (orders && wait_list.empty());
   try {
-    for_each_dependency(wait_list, [this](Event& event, bool shares_failure) {
-      event.dependents_.push_back({this, shares_failure});
+    for_each_dependency(wait_list, [this](Event& event, Tie tie) {
+      event.dependents_.push_back({this, tie});
       if (!event.self_) event.self_ = event;
-      ++blockers_;
+      if (tie != Tie::stream) ++blockers_;
     });
   } catch (const std::bad_alloc&) {
-    for_each_dependency(wait_list, [this](Event& event, bool) {
+    for_each_dependency(wait_list, [this](Event& event, Tie) {
       std::erase_if(event.dependents_, [this](auto& entry) { return entry.command == this; });
     });
     throw;
@@ -111,8 +114,29 @@ void Command::join(std::span<Event* const> wait_list) {
   if (blockers_ == 0) make_ready();
 }
 
-void Command::unblock(bool dependency_failed) noexcept {
-  if (dependency_failed) outcome_ = dependency_failure;
+void Command::adopt(Event& child) {
+  const Lock lock = lock_scheduler();
+  if (!child.finished()) {
+    child.dependents_.push_back({this, Tie::parent});
+    if (!child.self_) child.self_ = child;
+  }
+  ++children_;
+  if (child.finished()) hear_of_end(Tie::parent, child.status());
+}
+
+void Command::hear_of_end(Tie tie, cl_int status) noexcept {
+  if (status != CL_COMPLETE && tie != Tie::order) {
+    cl_int sound = CL_COMPLETE;
+    outcome_.compare_exchange_strong(sound, tie == Tie::parent ? status : dependency_failure);
+  }
+  if (tie == Tie::order || tie == Tie::wait_list) unblock();
+  if (tie == Tie::parent && --children_ == 0 && has_ended_) {
+    engine().add(*this);
+    engine().wake_unless_served();
+  }
+}
+
+void Command::unblock() noexcept {
   if (--blockers_ > 0) return;
   make_ready();
   engine().wake_unless_served();
@@ -128,13 +152,13 @@ void Command::run(Execution& execution) noexcept {
   if (!action_) return;
   attempt([&] {
     // Mesa's drivers may compile at any launch, and those of GPUs submit through threads.
-    static LibraryUse::Kind launching;
-    static LibraryUse::Kind submitting;
-    const gallium::Caps& caps = queue_->device().screen().caps();
+    static LibraryUse launching;
+    static LibraryUse submitting;
+    const device::Caps& caps = queue_->device().screen().caps();
     const bool launches = type_ == CL_COMMAND_NDRANGE_KERNEL || type_ == CL_COMMAND_TASK;
-    std::optional<LibraryUse> use;
-    if (caps.driver != gallium::Driver::lanepipe && (launches || !caps.cpu)) {
-      use.emplace(launches ? launching : submitting);
+    std::optional<Working> working;
+    if (!caps.survives_exit && (launches || !caps.cpu)) {
+      working.emplace(launches ? launching : submitting);
     }
     action_->run(execution);
   });
@@ -146,15 +170,21 @@ cl_int Command::report_failure() const noexcept {
 }
 
 void Command::let_device_proceed() noexcept {
+  if (children_ != 0 || has_ended_) return;
   in_stream_ = true;
-  std::erase_if(dependents_, [this](const Dependent& dependent) {
-    if (&dependent.command->engine() != &engine()) return false;
-    dependent.command->unblock(false);
-    return true;
-  });
+  for (Dependent& dependent : dependents_) {
+    if (dependent.tie == Tie::parent || &dependent.command->engine() != &engine()) continue;
+    dependent.command->unblock();
+    if (dependent.tie == Tie::order) dependent.command = nullptr;
+    dependent.tie = Tie::stream;
+  }
+  std::erase_if(dependents_, [](const Dependent& dependent) { return !dependent.command; });
 }
 
 Ref<Event> Command::complete() noexcept {
+  if (profiled()) profile_.completed = std::max(profile_.ended, has_ended_ ? host_time() : 0);
+  has_ended_ = true;
+  if (children_ != 0) return {};
   Queue::Backlog& backlog = queue_->backlog();
   (earlier_ ? earlier_->later_ : backlog.oldest) = later_;
   (later_ ? later_->earlier_ : backlog.newest) = earlier_;
@@ -166,7 +196,7 @@ Ref<Event> Command::complete() noexcept {
 void Command::hurry() const {
   if (finished()) return;
   const Lock lock = lock_scheduler();
-  Crew::resume_all();
+  WorkerGroup::resume_all();
   engine().wake_now();
 }
 

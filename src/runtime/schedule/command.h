@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <cstdint>
 #include <memory>
 #include <span>
@@ -19,6 +20,7 @@ struct Profile {
   cl_ulong submitted = 0;
   cl_ulong started = 0;
   cl_ulong ended = 0;
+  cl_ulong completed = 0;  // Later than `ended` if the command had to wait for children.
 };
 
 // An event that stands for work on a queue. It is CL_QUEUED while it waits for other events, and
@@ -28,14 +30,14 @@ class Command final : public Event {
   // A marker or barrier with no wait list waits for all that came before it. With `blocking`, this
   // waits, and throws if the command or an earlier one of the queue has failed.
   static Ref<Command> enqueue(Queue& queue, cl_command_type type, std::span<Event* const> wait_list,
-                              std::unique_ptr<Action> action, bool blocking);
+                              ActionPointer action, bool blocking);
   // Waits for all that is in the queue now, and throws if the device failed to do some of it.
   static void finish_all(Queue& queue);
 
   cl_command_type type() const override { return type_; }
   Queue& queue() const { return *queue_; }
   bool profiled() const { return queue_->properties() & CL_QUEUE_PROFILING_ENABLE; }
-  // The engine fills the last two.
+  // The engine fills `started` and `ended`.
   Profile& profile() { return profile_; }
   // For an application that shows interest without waiting.
   void hurry() const;
@@ -50,37 +52,45 @@ class Command final : public Event {
     }
   }
   void run(Execution& execution) noexcept;
+  void adopt(Event& child);
   void drop_action() noexcept { action_.reset(); }
+  // A command comes to its engine a second time, only to complete, if its children outlasted it.
+  bool has_ended() const { return has_ended_; }
   bool failed() const { return outcome_ != CL_COMPLETE; }
 
   // For the engine, with the lock held.
   void start() noexcept { advance(CL_RUNNING); }
   // The work is in the device's stream, so what follows on that device need not wait for its end.
   void let_device_proceed() noexcept;
+  // The device has done its work. The result may be the last reference: drop it after the lock.
   [[nodiscard]] Ref<Event> complete() noexcept;
 
  private:
   friend class Event;
   friend class CommandList;
 
-  Command(Queue& queue, cl_command_type type, std::unique_ptr<Action> action);
+  Command(Queue& queue, cl_command_type type, ActionPointer action);
 
   void wait(Lock& lock) override;
+  bool is_ahead_on(const Engine& other) const override { return in_stream_ && &engine_ == &other; }
   Engine& engine() const { return engine_; }
   cl_int report_failure() const noexcept;
   template <typename Visit>
   void for_each_dependency(std::span<Event* const> wait_list, Visit&& visit) const;
   void join(std::span<Event* const> wait_list);
-  void unblock(bool dependency_failed) noexcept;
+  void hear_of_end(Tie tie, cl_int status) noexcept;
+  void unblock() noexcept;
   void make_ready() noexcept;
 
   Ref<Queue> queue_;
   Engine& engine_;
   cl_command_type type_;
-  std::unique_ptr<Action> action_;
+  ActionPointer action_;
   Profile profile_;
-  cl_int outcome_ = CL_COMPLETE;
+  std::atomic<cl_int> outcome_ = CL_COMPLETE;
   unsigned blockers_ = 0;
+  unsigned children_ = 0;  // Unfinished.
+  bool has_ended_ = false;
   bool follows_all_ = false;  // It waits for every earlier command of its queue.
   bool in_stream_ = false;
   uint64_t sequence_ = 0;

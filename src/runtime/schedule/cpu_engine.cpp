@@ -2,7 +2,7 @@
 #include <list>
 
 #include "device/stream.h"
-#include "drivers/lanepipe/lanepipe.h"
+#include "runtime/schedule/callbacks.h"
 #include "runtime/schedule/engine.h"
 
 namespace trefoil {
@@ -12,28 +12,30 @@ namespace {
 constexpr unsigned max_threads = 4;
 
 // Nodes move between the engine's list and a running command's, which allocates nothing.
-using Pipes = std::list<gallium::Context>;
+using Pipes = std::list<device::Stream>;
 
 class CpuExecution final : public Execution {
  public:
   CpuExecution(Command& command, Pipes& pipe) : command_(command), pipe_(pipe) {}
 
   const Device& device() const override { return command_.queue().device(); }
-  gallium::Context& pipe() override {
-    return pipe_.empty() ? pipe_.emplace_back(device().screen()) : pipe_.front();
+  device::Stream& pipe() override {
+    device::Stream& stream = pipe_.empty() ? pipe_.emplace_back(device().screen()) : pipe_.front();
+    stream.limit_threads(device().parent() ? device().limits().compute_units : 0);
+    return stream;
   }
+  void adopt(Event& child) override { command_.adopt(child); }
 
   void perform() noexcept {
-    lanepipe::limit_threads(device().parent() ? device().limits().compute_units : 0);
     if (command_.profiled()) command_.profile().started = host_time();
     command_.run(*this);
-    const uint64_t compiling = lanepipe::take_compile_time().count();
+    const uint64_t compiling = pipe_.empty() ? 0 : pipe_.front().take_compile_time().count();
     if (command_.profiled()) {
       auto& profile = command_.profile();
       profile.ended = host_time();
       profile.started = std::min<uint64_t>(profile.started + compiling, profile.ended);
     }
-    lanepipe::limit_threads(0);
+    const DestructorCallbacks::Deferred deferred;
     command_.drop_action();
   }
 
@@ -55,13 +57,14 @@ class CpuEngine final : public Engine {
     });
     if (!command) return false;
     wake_soon();
-    run(lock, *command);
+    if (!command->has_ended()) run(lock, *command);
 
     Ref<Event> last_reference = [&] {
       const Serving serving(*this);
       return command->complete();
     }();
     const Unlocked unlocked(lock);
+    const DestructorCallbacks::Deferred deferred;
     last_reference = {};
     return true;
   }

@@ -3,16 +3,17 @@
 namespace trefoil {
 
 Engine::Engine(unsigned max_threads)
-    : crew_(
-          "trefoil-queue", max_threads, [this](Lock& lock) { return work(lock, nullptr, nullptr); },
-          [this] { return device_is_busy(); }) {}
+    : workers_("trefoil-queue", max_threads,
+               {.work = [this](Lock& lock) { return work(lock, nullptr, nullptr); },
+                .abandon = [this] { return !std::exchange(ready_, {}).empty(); },
+                .device_is_busy = [this] { return device_is_busy(); }}) {}
 
 void Engine::wake_now() noexcept {
-  if (has_work()) crew_.wake_now();
+  if (has_work()) workers_.wake_now();
 }
 
 void Engine::wake_soon() noexcept {
-  if (has_work()) crew_.wake_soon();
+  if (has_work()) workers_.wake_soon();
 }
 
 void Engine::wake_unless_served() noexcept {

@@ -14,10 +14,10 @@ class Engine {
   virtual ~Engine() = default;
 
   // Before a command is enqueued. Throws if there can be no thread to run it.
-  void prepare() { crew_.prepare(); }
+  void prepare() { workers_.prepare(); }
   void add(Command& command) noexcept { ready_.push(command); }
 
-  // Each does nothing unless there is work. See Crew.
+  // Each does nothing unless there is work. See WorkerGroup.
   void wake_now() noexcept;
   void wake_soon() noexcept;
   // Like wake_now(), unless this thread is working for this engine and will look again.
@@ -31,7 +31,6 @@ class Engine {
   explicit Engine(unsigned max_threads);
 
   virtual bool has_work() const = 0;
-  // Asked only while no thread is Working.
   virtual bool device_is_busy() const { return false; }
   // Does one job, if it can. `queue` is null on the engine's own threads.
   virtual bool work(Lock& lock, const Queue* queue, const Command* only) noexcept = 0;
@@ -49,13 +48,13 @@ class Engine {
   CommandList ready_;
 
  private:
-  Crew crew_;
+  WorkerGroup workers_;
   bool served_ = false;
 };
 
 // Commands are done when their action returns, and independent ones overlap.
 std::unique_ptr<Engine> make_cpu_engine();
 // Commands are recorded in batches on one pipe, and are done when the batch's fence is reached.
-std::unique_ptr<Engine> make_gpu_engine(gallium::Screen& screen);
+std::unique_ptr<Engine> make_gpu_engine(device::Screen& screen);
 
 }  // namespace trefoil

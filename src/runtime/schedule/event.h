@@ -11,6 +11,7 @@
 namespace trefoil {
 
 class Command;
+class Engine;
 
 // A node of the graph of work. An event knows the commands that wait for it, and a command only
 // how many events it still waits for, so no chain is ever walked or freed by recursion.
@@ -24,8 +25,7 @@ class Event : public ContextObject<cl_event, CL_INVALID_EVENT> {
   void wait();
 
   // Calls `callback` with the status once it is `trigger` or beyond: at once if it already is, and
-  // otherwise on the driver's callback thread. A thread that waits never runs callbacks, so it may
-  // hold locks that they take.
+  // otherwise on the driver's callback thread.
   void add_callback(cl_int trigger, std::function<void(cl_int)> callback);
 
  protected:
@@ -42,10 +42,20 @@ class Event : public ContextObject<cl_event, CL_INVALID_EVENT> {
  private:
   friend class Command;
 
+  // What the end of an event means to a command.
+  enum class Tie : uint8_t {
+    order,      // It is later in a queue, and waits.
+    wait_list,  // It waits, and shares a failure.
+    stream,     // It has followed the event into a device's stream, and still shares a failure.
+    parent,     // It does not complete before the event, and shares a failure.
+  };
   struct Dependent {
     Command* command;
-    bool shares_failure;  // Named in a wait list, and not only later in a queue.
+    Tie tie;
   };
+
+  // Whether work that `engine` starts from now on is sure to come after this event's.
+  virtual bool is_ahead_on(const Engine& /*engine*/) const { return false; }
 
   std::atomic<cl_int> status_;
   bool awaited_ = false;

@@ -1,11 +1,15 @@
 #pragma once
 
+#include <memory>
+#include <utility>
+
 namespace trefoil {
 
-namespace gallium {
-class Context;
+namespace device {
+class Stream;
 }
 class Device;
+class Event;
 
 // What a command's action is given when the command's turn comes.
 //
@@ -20,18 +24,39 @@ class Execution {
 
   // This thread's alone during the action. The scheduler flushes it, and
   // completes the command once the device has done what was recorded.
-  virtual gallium::Context& pipe() = 0;
+  virtual device::Stream& pipe() = 0;
+
+  // The command will end when its action has, but not complete before `child`, and fails if that
+  // does.
+  virtual void adopt(Event& child) = 0;
 
  protected:
   ~Execution() = default;
 };
 
-// The work of one command. It holds all that the work needs, and is destroyed once the device has
-// done with it. An exception from run() fails the command.
+// Work that has been checked and recorded. It holds all that the work needs and never changes, so
+// any number of commands may run it, even at once. Each lets go of it when the device has done. An
+// exception from run() fails the command.
 class Action {
  public:
   virtual ~Action() = default;
-  virtual void run(Execution& execution) = 0;
+  virtual void run(Execution& execution) const = 0;
 };
+
+using ActionPointer = std::shared_ptr<const Action>;
+
+// `function` takes an Execution&.
+template <typename Function>
+ActionPointer action_of(Function function) {
+  class Call final : public Action {
+   public:
+    explicit Call(Function&& called) : function_(std::move(called)) {}
+    void run(Execution& execution) const override { function_(execution); }
+
+   private:
+    Function function_;
+  };
+  return std::make_shared<const Call>(std::move(function));
+}
 
 }  // namespace trefoil

@@ -6,6 +6,7 @@
 #include "device/screen.h"
 #include "device/stream.h"
 #include "runtime/objects/error.h"
+#include "runtime/schedule/callbacks.h"
 #include "runtime/schedule/engine.h"
 
 namespace trefoil {
@@ -21,7 +22,7 @@ constexpr cl_ulong clock_offset_lifetime = 1'000'000'000;
 // Turns the GPU's timestamps into profiles on the host's clock, in the order of the stream.
 class Timeline {
  public:
-  explicit Timeline(const gallium::Screen& screen) : screen_(screen) {}
+  explicit Timeline(const device::Screen& screen) : screen_(screen) {}
 
   // An error in the offset moves a command, but changes neither its length nor its place in line.
   void fill(Profile& profile, cl_ulong start, cl_ulong end) {
@@ -35,7 +36,7 @@ class Timeline {
   }
 
  private:
-  const gallium::Screen& screen_;
+  const device::Screen& screen_;
   cl_ulong offset_ = 0;
   cl_ulong offset_time_ = 0;
   cl_ulong last_end_ = 0;
@@ -44,25 +45,28 @@ class Timeline {
 // One command between its recording and its fence.
 class Recording final : public Execution {
  public:
-  Recording(Command& command, std::optional<gallium::Context>& pipe)
+  Recording(Command& command, std::optional<device::Stream>& pipe)
       : command_(command), pipe_(pipe) {}
 
   const Device& device() const override { return command_.queue().device(); }
-  gallium::Context& pipe() override {
+  device::Stream& pipe() override {
     used_device_ = true;
     return pipe_ ? *pipe_ : pipe_.emplace(device().screen());
   }
+  void adopt(Event& child) override { command_.adopt(child); }
 
   Command& command() const { return command_; }
   bool used_device() const { return used_device_; }
 
   void record() noexcept {
+    if (command_.has_ended()) return;
     if (command_.profiled()) command_.attempt([&] { start_ = pipe().timestamp(); });
     command_.run(*this);
     if (command_.profiled()) command_.attempt([&] { end_ = pipe().timestamp(); });
   }
 
   void retire(bool done, Timeline& timeline) noexcept {
+    if (command_.has_ended()) return;
     command_.attempt([&] {
       require(done, CL_OUT_OF_RESOURCES, "the device was lost, or refused the work");
       if (!command_.profiled()) return;
@@ -75,22 +79,22 @@ class Recording final : public Execution {
 
  private:
   Command& command_;
-  std::optional<gallium::Context>& pipe_;
+  std::optional<device::Stream>& pipe_;
   bool used_device_ = false;
-  gallium::Timestamp start_;
-  gallium::Timestamp end_;
+  device::Timestamp start_;
+  device::Timestamp end_;
   Ref<Event> last_reference_;
 };
 
 struct Batch {
   std::vector<Recording> recordings;
-  std::optional<gallium::Fence> fence;  // Absent if the submission failed.
-  bool device_is_open = false;          // Until then it cannot be lost, and asking would open it.
+  std::optional<device::Fence> fence;  // Absent if the submission failed.
+  bool device_is_open = false;         // Until then it cannot be lost, and asking would open it.
 };
 
 class GpuEngine final : public Engine {
  public:
-  explicit GpuEngine(gallium::Screen& screen) : Engine(max_threads), timeline_(screen) {
+  explicit GpuEngine(device::Screen& screen) : Engine(max_threads), timeline_(screen) {
     add_spare_batch();
   }
 
@@ -99,8 +103,10 @@ class GpuEngine final : public Engine {
   bool can_retire() const { return !retiring_ && !submitted_.empty(); }
   bool has_work() const override { return can_record() || can_retire(); }
   bool device_is_busy() const override {
-    return std::ranges::any_of(
-        submitted_, [](const Batch& batch) { return batch.fence && !batch.fence->reached(); });
+    // A thread that retires a batch owns its fence.
+    return retiring_ || std::ranges::any_of(submitted_, [](const Batch& batch) {
+             return batch.fence && !batch.fence->reached();
+           });
   }
 
   // All queues share one stream, so a waiting thread has to see to the others' work too.
@@ -151,7 +157,7 @@ class GpuEngine final : public Engine {
     try {
       batch.device_is_open = pipe_.has_value();
       const bool used = std::ranges::any_of(batch.recordings, &Recording::used_device);
-      batch.fence = used ? pipe_->flush() : gallium::Fence();
+      batch.fence = used ? pipe_->flush() : device::Fence();
     } catch (...) {
       report_exception("a submission", &batch.recordings.front().command().context());
     }
@@ -159,7 +165,7 @@ class GpuEngine final : public Engine {
 
   static bool is_sound(const Device& device) noexcept {
     try {
-      gallium::Context(device.screen()).check();
+      device::Stream(device.screen()).check();
       return true;
     } catch (...) {
       return false;
@@ -167,6 +173,7 @@ class GpuEngine final : public Engine {
   }
 
   void retire(Lock& lock, bool eagerly) noexcept {
+    const DestructorCallbacks::Deferred deferred;
     retiring_ = true;
     Batch& batch = submitted_.front();
     // Of the commands in the stream, only the oldest is known to wait for no other.
@@ -197,14 +204,14 @@ class GpuEngine final : public Engine {
 
   // Each flag gives one thread the members below it.
   bool recording_ = false;
-  std::optional<gallium::Context> pipe_;
+  std::optional<device::Stream> pipe_;
   bool retiring_ = false;
   Timeline timeline_;
 };
 
 }  // namespace
 
-std::unique_ptr<Engine> make_gpu_engine(gallium::Screen& screen) {
+std::unique_ptr<Engine> make_gpu_engine(device::Screen& screen) {
   return std::make_unique<GpuEngine>(screen);
 }
 

@@ -1,11 +1,8 @@
 #include "runtime/schedule/threads.h"
 
 #include <pthread.h>
-#include <unistd.h>
 
-#include <atomic>
 #include <chrono>
-#include <cstdlib>
 #include <memory>
 #include <thread>
 #include <utility>
@@ -20,14 +17,11 @@ using namespace std::chrono_literals;
 
 constexpr auto poll_interval = 100us;
 constexpr unsigned polls_after_work = 30;
-// A kernel may never end, and the process must.
-constexpr auto longest_wait_at_exit = 3s;
 
 // Trivially destructible, since the driver is used while the process exits.
 std::mutex scheduler_mutex;
-Crew* first_crew = nullptr;
+WorkerGroup* first_group = nullptr;
 bool paused = false;
-std::atomic<unsigned> working = 0;
 bool forked = false;
 bool forked_while_working = false;
 
@@ -47,10 +41,6 @@ SignalsBlocked::~SignalsBlocked() { pthread_sigmask(SIG_SETMASK, &saved_, nullpt
 
 Lock lock_scheduler() { return Lock(scheduler_mutex); }
 
-Working::Working() noexcept { ++working; }
-
-Working::~Working() { --working; }
-
 bool is_forked_child() { return forked; }
 
 bool was_forked_at_work() { return forked_while_working; }
@@ -59,80 +49,68 @@ std::condition_variable& event_finished() {
   return made_once([] { return std::condition_variable(); });
 }
 
-Crew::Crew(const char* name, unsigned max_threads, std::function<bool(Lock&)> work,
-           std::function<bool()> device_is_busy)
-    : name_(name),
-      max_threads_(max_threads),
-      work_(std::move(work)),
-      device_is_busy_(std::move(device_is_busy)) {
+WorkerGroup::WorkerGroup(const char* name, unsigned max_threads, Source source)
+    : name_(name), max_threads_(max_threads), source_(std::move(source)) {
   made_once([] {
     return pthread_atfork([] { scheduler_mutex.lock(); }, [] { scheduler_mutex.unlock(); },
                           forget_threads);
   });
   const Lock lock = lock_scheduler();
-  next_ = std::exchange(first_crew, this);
+  next_ = std::exchange(first_group, this);
 }
 
-void Crew::forget_threads() {
+void WorkerGroup::forget_threads() {
   forked = true;
-  forked_while_working |= working.exchange(0) != 0 || ObjectMutex::any_is_in_use();
+  forked_while_working |= forget_parents_work() || ObjectMutex::any_is_in_use();
   // A condition variable that still counts the parent's waiters would block a notification.
   std::construct_at(&event_finished());
-  for (Crew* crew = first_crew; crew; crew = crew->next_) {
-    std::construct_at(&crew->wake_);
-    crew->threads_ = crew->idle_ = 0;
-    crew->polling_ = false;
+  for (WorkerGroup* group = first_group; group; group = group->next_) {
+    std::construct_at(&group->wake_);
+    group->threads_ = group->idle_ = 0;
+    group->polling_ = false;
+    forked_while_working |= group->source_.abandon();
   }
   scheduler_mutex.unlock();
 }
 
-bool Crew::all_are_still() {
-  if (working != 0) return false;
+bool WorkerGroup::pause_all() {
+  const Lock lock = lock_scheduler();
+  paused = true;
   // A forked child has no part in its parent's GPU work.
-  for (const Crew* crew = first_crew; crew && !forked; crew = crew->next_) {
-    if (crew->device_is_busy_ && crew->device_is_busy_()) return false;
+  for (const WorkerGroup* group = first_group; group && !forked; group = group->next_) {
+    if (group->source_.device_is_busy && group->source_.device_is_busy()) return true;
   }
-  return true;
+  return false;
 }
 
-void Crew::pause_all() {
-  const auto deadline = std::chrono::steady_clock::now() + longest_wait_at_exit;
-  for (;; std::this_thread::sleep_for(1ms)) {
-    const Lock lock = lock_scheduler();
-    paused = true;
-    if (all_are_still() || std::chrono::steady_clock::now() > deadline) break;
-  }
-  // An exit handler may join a thread that waits for a command. That thread now asks again.
-  event_finished().notify_all();
-}
-
-void Crew::resume_all() {
+void WorkerGroup::resume_all() {
   if (!std::exchange(paused, false)) return;
-  for (Crew* crew = first_crew; crew; crew = crew->next_) crew->wake_.notify_all();
+  for (WorkerGroup* group = first_group; group; group = group->next_) group->wake_.notify_all();
 }
 
-void Crew::prepare() {
+void WorkerGroup::prepare() {
   resume_all();
-  // The main thread's objects are destroyed before any exit handler runs, even before those that a
-  // library registers in the middle of the work.
-  thread_local const struct Leaving {
-    ~Leaving() {
-      if (gettid() == getpid()) pause_all();
-    }
-  } leaving;
-  if (threads_ > 0) return;
-  // For exit() on another thread. Registered this late to run before most of Mesa's and LLVM's.
-  std::atexit(pause_all);
-  start_thread();
+  static constexpr Background background{
+      .pause = pause_all,
+      // An exit handler may join a thread that waits for a command. That thread now asks again.
+      .paused = [] { event_finished().notify_all(); },
+      .resume =
+          [] {
+            const Lock lock = lock_scheduler();
+            resume_all();
+          },
+  };
+  pause_at_exit(background, threads_ == 0);
+  if (threads_ == 0) start_thread();
 }
 
-void Crew::start_thread() {
+void WorkerGroup::start_thread() {
   const SignalsBlocked blocked;
   std::thread([this] { serve(); }).detach();
   ++threads_;
 }
 
-void Crew::wake_now() noexcept {
+void WorkerGroup::wake_now() noexcept {
   if (idle_ > 0) {
     wake_.notify_one();
   } else if (threads_ < max_threads_) {
@@ -144,16 +122,16 @@ void Crew::wake_now() noexcept {
   }
 }
 
-void Crew::wake_soon() noexcept {
+void WorkerGroup::wake_soon() noexcept {
   polls_left_ = polls_after_work;
   if (!polling_) wake_now();
 }
 
-void Crew::serve() {
+void WorkerGroup::serve() {
   pthread_setname_np(pthread_self(), name_);
   Lock lock = lock_scheduler();
   for (;;) {
-    if (!paused && work_(lock)) continue;
+    if (!paused && source_.work(lock)) continue;
     ++idle_;
     if (polls_left_ > 0 && !polling_) {
       --polls_left_;
@@ -167,20 +145,27 @@ void Crew::serve() {
   }
 }
 
-TaskPool::TaskPool(const char* name, unsigned max_threads)
-    : crew_(name, max_threads, [this](Lock& lock) { return run_one(lock); }) {}
+TaskPool::TaskPool(const char* name, unsigned max_threads, bool essential)
+    : workers_(name, max_threads,
+               {.work = [this](Lock& lock) { return run_one(lock); },
+                .abandon =
+                    [this, essential] {
+                      const bool missed = essential && !tasks_.empty();
+                      abandoned_.splice(abandoned_.end(), tasks_);
+                      return missed;
+                    }}) {}
 
 void TaskPool::add(Tasks& tasks) noexcept {
   if (tasks.empty()) return;
   tasks_.splice(tasks_.end(), tasks);
-  crew_.wake_now();
+  workers_.wake_now();
 }
 
 bool TaskPool::run_one(Lock& lock) {
   if (tasks_.empty()) return false;
   auto task = std::move(tasks_.front());
   tasks_.pop_front();
-  if (!tasks_.empty()) crew_.wake_now();
+  if (!tasks_.empty()) workers_.wake_now();
   const Unlocked unlocked(lock);
   // What the task holds is also released with no lock held.
   std::exchange(task, nullptr)();

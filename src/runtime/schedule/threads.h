@@ -8,9 +8,11 @@
 #include <list>
 #include <mutex>
 
+#include "util/working.h"
+
 namespace trefoil {
 
-// One lock guards all scheduling: events, queues, engines and crews. It is held only for
+// One lock guards all scheduling: events, queues, engines and their threads. It is held only for
 // bookkeeping, never while a command, a build or any of the application's code runs.
 using Lock = std::unique_lock<std::mutex>;
 Lock lock_scheduler();
@@ -26,19 +28,10 @@ class Unlocked {
   Lock& lock_;
 };
 
-// Marks work that is inside a driver or the compiler. exit() waits a while for it, since it uses
-// libraries whose destructors are about to run.
-class Working {
- public:
-  Working() noexcept;
-  Working(const Working&) = delete;
-  Working& operator=(const Working&) = delete;
-  ~Working();
-};
-
 // Whether this process was forked after the devices were found.
 bool is_forked_child();
-// Whether that was during Working or under an ObjectMutex. Such locks are never released.
+// Whether that was with a command or a build due or running, or under an ObjectMutex. That work is
+// the parent's, and such locks are never released.
 bool was_forked_at_work();
 
 // A new thread inherits the signal mask of the one that starts it, and must not take the
@@ -57,14 +50,20 @@ class SignalsBlocked {
 // Where application threads wait for events.
 std::condition_variable& event_finished();
 
-// Threads that are started on demand, block all signals, and never end. Nor does a Crew. Every
-// member but the constructor needs the lock.
-class Crew {
+// Threads that are started on demand, block all signals, and never end. Nor does a WorkerGroup.
+// Every member but the constructor needs the lock.
+class WorkerGroup {
  public:
-  // `work` does one job if there is any, and tells whether it did.
-  // `device_is_busy` tells whether a job goes on with no thread, so that exit() must wait for it.
-  Crew(const char* name, unsigned max_threads, std::function<bool(Lock&)> work,
-       std::function<bool()> device_is_busy = {});
+  struct Source {
+    // Does one job if there is any, and tells whether it did.
+    std::function<bool(Lock&)> work;
+    // In a forked child: drops the parent's jobs, and tells whether the child will miss any.
+    std::function<bool()> abandon;
+    // Whether a job goes on with no thread, so that exit() must wait for it. It may be absent.
+    std::function<bool()> device_is_busy;
+  };
+
+  WorkerGroup(const char* name, unsigned max_threads, Source source);
 
   // Called before work is added on the application's behalf. Throws if there can be no thread.
   void prepare();
@@ -78,32 +77,31 @@ class Crew {
   static void resume_all();
 
  private:
-  static void pause_all();
-  static bool all_are_still();
+  static bool pause_all();
   static void forget_threads();
   void start_thread();
   void serve();
 
   const char* name_;
   unsigned max_threads_;
-  std::function<bool(Lock&)> work_;
-  std::function<bool()> device_is_busy_;
+  Source source_;
   std::condition_variable wake_;
   unsigned threads_ = 0;
   unsigned idle_ = 0;
   unsigned polls_left_ = 0;
   bool polling_ = false;
-  Crew* next_ = nullptr;
+  WorkerGroup* next_ = nullptr;
 };
 
-// Runs tasks in the order of their arrival. The lock is needed as for a Crew.
+// Runs tasks in the order of their arrival. The lock is needed as for a WorkerGroup.
 class TaskPool {
  public:
   using Tasks = std::list<std::function<void()>>;
 
-  TaskPool(const char* name, unsigned max_threads);
+  // With `essential`, objects are of no use until their tasks have run.
+  TaskPool(const char* name, unsigned max_threads, bool essential);
 
-  void prepare() { crew_.prepare(); }
+  void prepare() { workers_.prepare(); }
   // Takes all of `tasks`, which must not throw.
   void add(Tasks& tasks) noexcept;
 
@@ -111,7 +109,8 @@ class TaskPool {
   bool run_one(Lock& lock);
 
   Tasks tasks_;
-  Crew crew_;
+  Tasks abandoned_;  // To destroy them could call the application.
+  WorkerGroup workers_;
 };
 
 }  // namespace trefoil

@@ -7,7 +7,7 @@
 #include "device/screen.h"
 #include "device/stream.h"
 
-namespace trefoil::gallium {
+namespace trefoil::device {
 namespace {
 
 // Every Vulkan device takes groups of this size.
@@ -46,7 +46,7 @@ nir_shader* build_kernel(const Screen& screen) {
 
 CopyKernel::CopyKernel(Screen& screen) : state_(screen, build_kernel(screen)) {}
 
-void CopyKernel::run(Context& context, Address to, Address from, uint64_t size) const {
+void CopyKernel::run(Stream& context, Address to, Address from, uint64_t size) const {
   constexpr uint64_t group_bytes = group_size * unit;
   const uint64_t most = context.screen().caps().max_grid[0] * group_bytes;
   for (uint64_t done = 0; done < size; done += most) {
@@ -61,4 +61,4 @@ void CopyKernel::run(Context& context, Address to, Address from, uint64_t size) 
   }
 }
 
-}  // namespace trefoil::gallium
+}  // namespace trefoil::device

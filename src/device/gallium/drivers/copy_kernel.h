@@ -5,9 +5,9 @@
 #include "device/compute_state.h"
 #include "device/resource.h"
 
-namespace trefoil::gallium {
+namespace trefoil::device {
 
-class Context;
+class Stream;
 
 // Copies within device memory. Vulkan's own command may go to an engine that is built for the bus,
 // and has a fraction of the memory's bandwidth.
@@ -18,10 +18,10 @@ class CopyKernel {
 
   explicit CopyKernel(Screen& screen);
 
-  void run(Context& context, Address to, Address from, uint64_t size) const;
+  void run(Stream& context, Address to, Address from, uint64_t size) const;
 
  private:
   ComputeState state_;
 };
 
-}  // namespace trefoil::gallium
+}  // namespace trefoil::device

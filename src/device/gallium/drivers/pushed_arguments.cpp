@@ -7,7 +7,7 @@
 #include "compiler/nir/nir_builder.h"
 #include "device/gallium/drivers/mesa_drivers.h"
 
-namespace trefoil::gallium {
+namespace trefoil::device {
 namespace {
 
 constexpr uint32_t word = sizeof(uint32_t);
@@ -72,4 +72,4 @@ void PushedArguments::push(pipe_context* context, std::span<const std::byte> blo
   trefoil_zink_push(context, words.data(), offsets_.size());
 }
 
-}  // namespace trefoil::gallium
+}  // namespace trefoil::device

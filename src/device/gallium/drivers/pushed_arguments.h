@@ -8,7 +8,7 @@
 struct nir_shader;
 struct pipe_context;
 
-namespace trefoil::gallium {
+namespace trefoil::device {
 
 // The words of the argument block that a kernel on zink gets as push constants. zink keeps constant
 // buffers in host memory, so every launch would start by reading across the bus.
@@ -27,4 +27,4 @@ class PushedArguments {
   bool needs_block_ = true;
 };
 
-}  // namespace trefoil::gallium
+}  // namespace trefoil::device

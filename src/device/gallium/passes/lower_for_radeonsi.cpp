@@ -1,7 +1,7 @@
 #include "device/gallium/passes/passes.h"
 #include "nir/run_pass.h"
 
-namespace trefoil::gallium {
+namespace trefoil::device {
 namespace {
 
 // It packs pairs of 16-bit operations, and its LLVM back end has no such high product.
@@ -42,4 +42,4 @@ void lower_for_radeonsi(nir_shader* shader) {
   RUN_PASS(use_slots_of_samplers, shader);
 }
 
-}  // namespace trefoil::gallium
+}  // namespace trefoil::device

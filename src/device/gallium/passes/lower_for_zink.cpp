@@ -5,7 +5,7 @@
 #include "device/gallium/passes/passes.h"
 #include "nir/run_pass.h"
 
-namespace trefoil::gallium {
+namespace trefoil::device {
 namespace {
 
 nir_mem_access_size_align whole_words(nir_intrinsic_op, uint8_t bytes, uint8_t bit_size,
@@ -138,4 +138,4 @@ void lower_for_zink(nir_shader* shader, const Caps& caps) {
   nir_metadata_preserve(nir_shader_get_entrypoint(shader), nir_metadata_none);
 }
 
-}  // namespace trefoil::gallium
+}  // namespace trefoil::device

@@ -3,7 +3,7 @@
 
 #include "device/gallium/passes/passes.h"
 
-namespace trefoil::gallium {
+namespace trefoil::device {
 namespace {
 
 // GPUs compare 32 bits, and would extend each narrow minimum or maximum again for the next.
@@ -73,4 +73,4 @@ void lower_narrow_integers(nir_shader* shader) {
   mask_instead_of_cutting(shader);
 }
 
-}  // namespace trefoil::gallium
+}  // namespace trefoil::device

@@ -4,7 +4,7 @@
 
 #include "compiler/nir/nir_builder.h"
 
-namespace trefoil::gallium {
+namespace trefoil::device {
 
 struct Caps;
 
@@ -16,6 +16,10 @@ void for_each_instruction(nir_shader* shader, nir_instr_type type, const Visit& 
     }
   }
 }
+
+// A generic pointer of unknown origin has a branch for private memory even in a kernel that has
+// none. This gives such a kernel some, so that a driver can compile the branch.
+bool provide_private_memory(nir_shader* shader);
 
 void lower_for_radeonsi(nir_shader* shader);
 
@@ -34,4 +38,4 @@ void lower_narrow_integers(nir_shader* shader);
 // plus that constant. It relies on every buffer being smaller than 2 GiB.
 bool share_addresses(nir_shader* shader);
 
-}  // namespace trefoil::gallium
+}  // namespace trefoil::device

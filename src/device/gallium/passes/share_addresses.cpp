@@ -5,7 +5,7 @@
 
 #include "device/gallium/passes/passes.h"
 
-namespace trefoil::gallium {
+namespace trefoil::device {
 namespace {
 
 constexpr unsigned deepest_sum = 10;
@@ -16,7 +16,7 @@ constexpr int64_t largest_constant = 1 << 23;
 using Terms = std::map<std::pair<unsigned, unsigned>, uint32_t>;
 
 // An address modulo 2^32.
-struct Sum {
+struct AddressSum {
   Terms terms;
   uint32_t constant = 0;
 
@@ -30,7 +30,7 @@ bool is_small_constant(nir_scalar value) {
 }
 
 // NOLINTNEXTLINE(misc-no-recursion): to a fixed depth.
-void Sum::add(nir_scalar value, uint32_t factor, unsigned depth) {
+void AddressSum::add(nir_scalar value, uint32_t factor, unsigned depth) {
   value = nir_scalar_chase_movs(value);
   if (is_small_constant(value)) {
     constant += factor * nir_scalar_as_int(value);
@@ -41,7 +41,7 @@ void Sum::add(nir_scalar value, uint32_t factor, unsigned depth) {
 }
 
 // NOLINTNEXTLINE(misc-no-recursion)
-bool Sum::add_operation(nir_scalar value, uint32_t factor, unsigned depth) {
+bool AddressSum::add_operation(nir_scalar value, uint32_t factor, unsigned depth) {
   const nir_op operation = nir_scalar_alu_op(value);
   const auto operand = [&](unsigned index) { return nir_scalar_chase_alu_src(value, index); };
   switch (operation) {
@@ -96,7 +96,7 @@ bool share_addresses(nir_shader* shader) {
     nir_foreach_instr(instruction, block) {
       nir_src* address = global_address(instruction);
       if (!address) continue;
-      Sum sum;
+      AddressSum sum;
       sum.add(nir_get_scalar(address->ssa, 0), 1);
       const Anchor& anchor =
           anchors.try_emplace(sum.terms, Anchor{address->ssa, sum.constant}).first->second;
@@ -111,4 +111,4 @@ bool share_addresses(nir_shader* shader) {
   return progress;
 }
 
-}  // namespace trefoil::gallium
+}  // namespace trefoil::device

@@ -6,7 +6,7 @@
 #include "device/gallium/passes/passes.h"
 #include "util/hash_table.h"
 
-namespace trefoil::gallium {
+namespace trefoil::device {
 namespace {
 
 constexpr unsigned turns = 4;
@@ -14,7 +14,7 @@ constexpr unsigned most_instructions = 64;
 constexpr int64_t largest_step = 1 << 16;
 
 // loop { head; if (exit) break; body }
-struct Shape {
+struct LoopShape {
   nir_block* before;
   nir_block* head;
   nir_block* body;
@@ -30,7 +30,7 @@ struct Count {
   bool inclusive;
 };
 
-std::optional<Shape> shape_of(nir_loop* loop) {
+std::optional<LoopShape> shape_of(nir_loop* loop) {
   if (exec_list_length(&loop->body) != 3) return std::nullopt;
   nir_block* head = nir_loop_first_block(loop);
   nir_block* body = nir_loop_last_block(loop);
@@ -43,11 +43,11 @@ std::optional<Shape> shape_of(nir_loop* loop) {
   if (!nir_block_ends_in_break(leave) || !exec_list_is_singular(&leave->instr_list)) {
     return std::nullopt;
   }
-  return Shape{nir_cf_node_as_block(nir_cf_node_prev(&loop->cf_node)), head, body,
-               test->condition.ssa};
+  return LoopShape{nir_cf_node_as_block(nir_cf_node_prev(&loop->cf_node)), head, body,
+                   test->condition.ssa};
 }
 
-bool is_inside(const nir_def* value, const Shape& loop) {
+bool is_inside(const nir_def* value, const LoopShape& loop) {
   return value->parent_instr->block == loop.head || value->parent_instr->block == loop.body;
 }
 
@@ -67,7 +67,7 @@ bool is_pure(const nir_instr* instruction) {
 }
 
 // All of a turn but the counter's and the other phis at its start.
-std::vector<nir_instr*> work_of(const Shape& loop) {
+std::vector<nir_instr*> work_of(const LoopShape& loop) {
   std::vector<nir_instr*> work;
   for (nir_block* block : {loop.head, loop.body}) {
     nir_foreach_instr(instruction, block) {
@@ -87,10 +87,10 @@ bool only_loads(const std::vector<nir_instr*>& work) {
 }
 
 // The head runs at least once and the loop stores nothing, so even a load may move.
-void hoist_from_head(Shape& loop) {
+void hoist_from_head(LoopShape& loop) {
   nir_foreach_instr_safe(instruction, loop.head) {
     const auto is_outside = [](nir_src* source, void* shape) {
-      return !is_inside(source->ssa, *static_cast<const Shape*>(shape));
+      return !is_inside(source->ssa, *static_cast<const LoopShape*>(shape));
     };
     if (instruction->type != nir_instr_type_phi &&
         nir_foreach_src(instruction, is_outside, &loop)) {
@@ -100,7 +100,7 @@ void hoist_from_head(Shape& loop) {
 }
 
 // Zero unless each turn adds a constant.
-int64_t step_of(nir_phi_instr* counter, const Shape& loop) {
+int64_t step_of(nir_phi_instr* counter, const LoopShape& loop) {
   const nir_scalar next =
       nir_get_scalar(nir_phi_get_src_from_block(counter, loop.body)->src.ssa, 0);
   if (!nir_scalar_is_alu(next) || nir_scalar_alu_op(next) != nir_op_iadd) return 0;
@@ -114,7 +114,7 @@ int64_t step_of(nir_phi_instr* counter, const Shape& loop) {
   return 0;
 }
 
-std::optional<Count> count_of(const Shape& loop) {
+std::optional<Count> count_of(const LoopShape& loop) {
   const nir_scalar exit = nir_get_scalar(loop.exit, 0);
   if (!nir_scalar_is_alu(exit)) return std::nullopt;
   const nir_op test = nir_scalar_alu_op(exit);
@@ -166,7 +166,7 @@ void copy_turn(nir_builder* b, const std::vector<nir_instr*>& work, std::vector<
   }
 }
 
-void prepend_unrolled(const Shape& loop, const Count& count) {
+void prepend_unrolled(const LoopShape& loop, const Count& count) {
   nir_builder b = nir_builder_at(nir_after_block(loop.before));
   std::vector<Carried> values;
   nir_foreach_phi(phi, loop.head) {
@@ -200,7 +200,7 @@ bool unroll_counted_loops(nir_shader* shader) {
   }
   bool progress = false;
   for (nir_loop* loop : loops) {
-    std::optional<Shape> shape = shape_of(loop);
+    std::optional<LoopShape> shape = shape_of(loop);
     if (!shape) continue;
     const std::vector<nir_instr*> work = work_of(*shape);
     if (work.size() > most_instructions || !only_loads(work)) continue;
@@ -216,4 +216,4 @@ bool unroll_counted_loops(nir_shader* shader) {
   return progress;
 }
 
-}  // namespace trefoil::gallium
+}  // namespace trefoil::device

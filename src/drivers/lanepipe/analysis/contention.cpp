@@ -10,7 +10,7 @@ namespace trefoil::lanepipe {
 bool is_retried(const nir_instr* instruction, const Variant& variant) {
   const auto access = access_of(instruction);
   nir_loop* loop = loop_of(&instruction->block->cf_node);
-  if (!loop || !access || access->kind != Access::Kind::atomic) return false;
+  if (!loop || !access || access->kind != AccessInfo::Kind::atomic) return false;
   const nir_atomic_op operation = nir_intrinsic_atomic_op(nir_instr_as_intrinsic(instruction));
   return (operation == nir_atomic_op_cmpxchg || operation == nir_atomic_op_xchg) &&
          step_of(*access, loop, variant) == 0U;
@@ -24,7 +24,7 @@ bool lanes_queue_up(nir_function_impl* function, const Shapes& shapes, const Var
            any_instruction(&loop->cf_node, [&](nir_instr* instruction) {
              if (only_locks) return is_retried(instruction, variant);
              const auto access = access_of(instruction);
-             return access && (access->kind == Access::Kind::atomic || access->coherent) &&
+             return access && (access->kind == AccessInfo::Kind::atomic || access->coherent) &&
                     step_of(*access, loop, variant) == 0U;
            });
   });

@@ -21,18 +21,18 @@ class Counter {
     for_each_instruction(&function->cf_node, [this](nir_instr* each) { count(each); });
   }
 
-  Census result() {
+  Cost result() {
     const double narrow = work_[8] + work_[16];
     if (work_[64] > 2 * (work_[32] + narrow)) {
-      census_.element_bits = 64;
+      cost_.element_bits = 64;
     } else if (narrow > 2 * (work_[32] + work_[64])) {
-      census_.element_bits = work_[8] > work_[16] ? 8 : 16;
+      cost_.element_bits = work_[8] > work_[16] ? 8 : 16;
     }
-    census_.live_bits /= std::max(total_weight_, 1.0);
+    cost_.live_bits /= std::max(total_weight_, 1.0);
     double path = 0;
     for (const auto& [block, depth] : deepest_) path += weight(block) * depth;
-    census_.parallelism = total_weight_ / std::max(path, 1.0);
-    return census_;
+    cost_.parallelism = total_weight_ / std::max(path, 1.0);
+    return cost_;
   }
 
  private:
@@ -99,14 +99,14 @@ class Counter {
     const nir_cf_node* outer = instruction->block->cf_node.parent;
     if (!defined && access_of(instruction) && outer->type == nir_cf_node_if &&
         outer->parent->type == nir_cf_node_if) {
-      census_.instructions += 16;
+      cost_.instructions += 16;
     }
     if (!defined || shapes_[{defined, 0}].regular || folded_[shapes_.index()({defined, 0})]) return;
     const double turns = weight(instruction->block);
     unsigned bits = defined->bit_size == 1 ? 32 : defined->bit_size;
     if (const auto access = access_of(instruction)) {
       if (access->space == Space::scratch || access->bytes() >= 4) bits = std::max(bits, 32U);
-      census_.own_streams |= turns > 1 && access->space == Space::global && access->components > 4;
+      cost_.own_streams |= turns > 1 && access->space == Space::global && access->components > 4;
     } else if (instruction->type == nir_instr_type_alu) {
       const unsigned input = operand(nir_instr_as_alu(instruction), 0).def->bit_size;
       bits = defined->bit_size == 1 ? input : std::max(input, bits);
@@ -120,13 +120,13 @@ class Counter {
     if (instruction->type == nir_instr_type_phi) return;
     // A gather takes a few instructions for each lane.
     const auto access = access_of(instruction);
-    census_.instructions += access && !shapes_[access->address].regular ? 16 : 1;
+    cost_.instructions += access && !shapes_[access->address].regular ? 16 : 1;
     note_depth(defined);
-    census_.loops |= turns > 1;
+    cost_.loops |= turns > 1;
     work_[bits] += turns;
     total_weight_ += turns;
-    census_.live_bits += turns * divergence_bits(loop_of(&instruction->block->cf_node));
-    for (const auto& value : alive_) census_.live_bits += turns * value.second;
+    cost_.live_bits += turns * divergence_bits(loop_of(&instruction->block->cf_node));
+    for (const auto& value : alive_) cost_.live_bits += turns * value.second;
   }
 
   const Shapes& shapes_;
@@ -137,7 +137,7 @@ class Counter {
   llvm::DenseMap<const nir_def*, unsigned> depths_;  // The longest chain to each, within its block.
   llvm::MapVector<const nir_block*, unsigned> deepest_;
   double total_weight_ = 0;
-  Census census_;
+  Cost cost_;
 };
 
 }  // namespace
@@ -150,7 +150,7 @@ double weight(const nir_block* block) {
   return turns;
 }
 
-Census take_census(nir_function_impl* function, const Shapes& shapes) {
+Cost estimate_cost(nir_function_impl* function, const Shapes& shapes) {
   return Counter(function, shapes).result();
 }
 

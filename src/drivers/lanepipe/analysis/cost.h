@@ -8,7 +8,7 @@ namespace trefoil::lanepipe {
 double weight(const nir_block* block);
 
 // What a kernel does with vectors where it is hot.
-struct Census {
+struct Cost {
   unsigned instructions = 0;
   uint32_t element_bits = 32;  // The width that most of the work has.
   double live_bits = 0;        // That each lane keeps in registers, on average.
@@ -18,6 +18,6 @@ struct Census {
 };
 
 // `shapes` are those of a single vector.
-Census take_census(nir_function_impl* function, const Shapes& shapes);
+Cost estimate_cost(nir_function_impl* function, const Shapes& shapes);
 
 }  // namespace trefoil::lanepipe

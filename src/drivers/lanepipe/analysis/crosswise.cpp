@@ -18,11 +18,11 @@ std::optional<uint32_t> row_step(nir_scalar value, const Shapes& shapes) {
 
 }  // namespace
 
-bool is_crosswise(const Access& access, const Shapes& shapes, const Variant& variant) {
+bool is_crosswise(const AccessInfo& access, const Shapes& shapes, const Variant& variant) {
   const Shape& address = shapes[access.address];
   const bool jumps = !address.regular || !access.is_dense(address.stride);
   return jumps && access.components == 1 && access.bit_size >= 32 && !access.coherent &&
-         access.kind != Access::Kind::atomic &&
+         access.kind != AccessInfo::Kind::atomic &&
          (access.space == Space::shared || access.space == Space::global) &&
          row_step(access.address, shapes) == access.bytes() && is_in_small_object(access, variant);
 }

@@ -36,7 +36,7 @@ class Matcher {
   static constexpr size_t most_instructions = 2000;
 
   bool is_contiguous(const nir_instr* instruction) const {
-    const Access access = *access_of(instruction);
+    const AccessInfo access = *access_of(instruction);
     const Shape& address = shapes_[access.address];
     return access.space == Space::global && access.components == components_ && address.regular &&
            !address.guarded && address.stride == access.bytes() &&
@@ -56,7 +56,7 @@ class Matcher {
     }
     inside_.insert({model, twin});
     if (const auto access = access_of(model)) {
-      return model == twin && access->kind == Access::Kind::load && first.comp == 0 &&
+      return model == twin && access->kind == AccessInfo::Kind::load && first.comp == 0 &&
              own.comp == component_ && is_contiguous(model);
     }
     if (!nir_scalar_is_alu(first) || operation_of(first) != operation_of(own) ||
@@ -99,7 +99,7 @@ std::set<const nir_instr*> find_elementwise(nir_block* block, const Shapes& shap
   std::set<const nir_instr*> found;
   nir_foreach_instr(instruction, block) {
     const auto access = access_of(instruction);
-    if (!access || access->kind != Access::Kind::store || access->components == 1) continue;
+    if (!access || access->kind != AccessInfo::Kind::store || access->components == 1) continue;
     found.merge(Matcher(instruction, shapes, variant).match(nir_instr_as_intrinsic(instruction)));
   }
   return found;

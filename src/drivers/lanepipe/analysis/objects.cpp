@@ -41,7 +41,7 @@ class Origins {
 
   static uint64_t either(uint64_t one, uint64_t other) { return one == other ? one : unknown; }
 
-  uint64_t of_load(const Access& load, unsigned component) const {
+  uint64_t of_load(const AccessInfo& load, unsigned component) const {
     if (load.space == Space::images && alike_ && nir_scalar_is_const(load.address)) {
       const uint64_t offset = nir_scalar_as_uint(load.address) + uint64_t{8} * component;
       return offset % sizeof(ImageDescriptor) == offsetof(ImageDescriptor, address);
@@ -81,7 +81,7 @@ class Origins {
   std::vector<std::pair<nir_phi_instr*, uint64_t>> open_;
 };
 
-bool is_tally(const nir_intrinsic_instr* atomic) {
+bool is_unseen_sum(const nir_intrinsic_instr* atomic) {
   return nir_intrinsic_atomic_op(atomic) == nir_atomic_op_iadd && atomic->def.bit_size == 32 &&
          list_is_empty(&atomic->def.uses);
 }
@@ -95,26 +95,26 @@ bool orders_groups(const nir_instr* instruction) {
 
 }  // namespace
 
-std::optional<unsigned> object_of(const Access& access, const Variant& variant) {
+std::optional<unsigned> object_of(const AccessInfo& access, const Variant& variant) {
   if (access.space != Space::global || variant.separate_arguments == 0) return std::nullopt;
   const uint64_t origin = Origins(variant.separate_arguments, false).of(access.address);
   return std::has_single_bit(origin) ? std::optional<unsigned>(std::countr_zero(origin))
                                      : std::nullopt;
 }
 
-bool is_in_small_object(const Access& access, const Variant& variant) {
+bool is_in_small_object(const AccessInfo& access, const Variant& variant) {
   if (access.space != Space::global) return true;
   return variant.small_objects && Origins(variant.bound_arguments, true).of(access.address) == 1;
 }
 
-bool may_overlap(const Access& one, const Access& other, const Variant& variant) {
+bool may_overlap(const AccessInfo& one, const AccessInfo& other, const Variant& variant) {
   if (one.space != other.space || one.constant || other.constant) return false;
   const auto first = object_of(one, variant);
   const auto second = object_of(other, variant);
   return !first || !second || first == second;
 }
 
-bool only_tallies(nir_shader* shader, const Variant& variant) {
+bool only_partial_sums(nir_shader* shader, const Variant& variant) {
   uint64_t summed = 0;
   uint64_t used = 0;
   nir_foreach_function_impl(function, shader) {
@@ -123,8 +123,9 @@ bool only_tallies(nir_shader* shader, const Variant& variant) {
       if (!access) return orders_groups(instruction);
       if (access->space != Space::global || access->constant) return false;
       const auto object = object_of(*access, variant);
-      const bool atomic = access->kind == Access::Kind::atomic;
-      if (!object || (atomic ? !is_tally(nir_instr_as_intrinsic(instruction)) : access->coherent)) {
+      const bool atomic = access->kind == AccessInfo::Kind::atomic;
+      if (!object ||
+          (atomic ? !is_unseen_sum(nir_instr_as_intrinsic(instruction)) : access->coherent)) {
         return true;
       }
       (atomic ? summed : used) |= uint64_t{1} << *object;
@@ -136,7 +137,7 @@ bool only_tallies(nir_shader* shader, const Variant& variant) {
 }
 
 bool is_only_use(nir_function_impl* function, const nir_instr* store, const Variant& variant) {
-  const Access own = *access_of(store);
+  const AccessInfo own = *access_of(store);
   return !any_instruction(&function->cf_node, [&](nir_instr* instruction) {
     const auto other = access_of(instruction);
     return other && instruction != store && may_overlap(own, *other, variant);

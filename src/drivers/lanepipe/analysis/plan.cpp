@@ -24,9 +24,9 @@ constexpr unsigned overlapped_instructions = 40;
 constexpr unsigned most_items = 64;
 
 // Enough lanes to fill a register with the usual element, but no more than a group's row has.
-Gang single_vector(const Census& census, const Variant& variant) {
-  Gang gang{.lanes = std::min(host_target().vector_bits / census.element_bits, most_lanes),
-            .element_bits = census.element_bits};
+Gang single_vector(const Cost& cost, const Variant& variant) {
+  Gang gang{.lanes = std::min(host_target().vector_bits / cost.element_bits, most_lanes),
+            .element_bits = cost.element_bits};
   while (variant.walk != Walk::flat && gang.lanes > 4 &&
          (gang.lanes >= 2 * variant.extent()[0] ||
           (gang.lanes > host_target().lanes() && variant.extent()[0] % gang.lanes != 0))) {
@@ -36,19 +36,19 @@ Gang single_vector(const Census& census, const Variant& variant) {
 }
 
 // As many parts as the registers hold. They hide latency, and they share the scalar work.
-unsigned count_parts(const Census& census, const Variant& variant, uint32_t lanes,
+unsigned count_parts(const Cost& cost, const Variant& variant, uint32_t lanes,
                      uint64_t scratch_bytes, bool crosswise) {
-  const double live = std::max(census.live_bits * lanes / host_target().vector_bits, 1.0);
+  const double live = std::max(cost.live_bits * lanes / host_target().vector_bits, 1.0);
   // With more lanes than usual, a word takes several registers.
-  const unsigned instructions = census.instructions * std::max(lanes / host_target().lanes(), 1U);
-  const bool repeats = census.loops || variant.walk != Walk::flat || crosswise;
-  const bool brief = census.instructions < overlapped_instructions;
+  const unsigned instructions = cost.instructions * std::max(lanes / host_target().lanes(), 1U);
+  const bool repeats = cost.loops || variant.walk != Walk::flat || crosswise;
+  const bool brief = cost.instructions < overlapped_instructions;
   // More parts share more scalar work, but each row of a gang has its own to begin with.
-  unsigned parts = repeats ? 8 : census.instructions < 8 || (brief && variant.short_rows) ? 2 : 4;
+  unsigned parts = repeats ? 8 : cost.instructions < 8 || (brief && variant.short_rows) ? 2 : 4;
   // Some spilling is worth it where too little else would hide the latency.
-  const unsigned spilling_parts = census.parallelism >= ample_parallelism ? 1
-                                  : census.loops || brief                 ? 2
-                                                                          : 4;
+  const unsigned spilling_parts = cost.parallelism >= ample_parallelism ? 1
+                                  : cost.loops || brief                 ? 2
+                                                                        : 4;
   while (parts > 1 &&
          (parts * live > (parts > spilling_parts ? 1.0 : 2.0) * host_target().vector_registers ||
           parts * lanes > most_items ||
@@ -66,8 +66,8 @@ double copies(nir_scalar value, const Shape& shape, const Gang& gang) {
   return (shape.has(by_row) ? gang.rows : 1) * (shape.regular ? scalar : gang.columns);
 }
 
-double access_cost(const Access& access, const Shape& address, const Gang& gang) {
-  const double rows = address.has(by_row) || access.kind != Access::Kind::load ? gang.rows : 1;
+double access_cost(const AccessInfo& access, const Shape& address, const Gang& gang) {
+  const double rows = address.has(by_row) || access.kind != AccessInfo::Kind::load ? gang.rows : 1;
   if (address.regular && address.stride == 0) return rows * access.components;
   const bool dense = address.regular && access.is_dense(address.stride);
   // Global memory is seldom in the nearest cache.
@@ -79,7 +79,7 @@ double access_cost(const Access& access, const Shape& address, const Gang& gang)
 }
 
 // A rough count of instructions for each work-item.
-double cost(nir_function_impl* function, const Variant& variant, const Gang& gang) {
+double estimated_time(nir_function_impl* function, const Variant& variant, const Gang& gang) {
   const Shapes shapes(function, variant, gang);
   double total = 0;
   nir_foreach_block(block, function) {
@@ -142,21 +142,21 @@ Plan plan_for(nir_shader* shader, const Variant& variant) {
   // A sub-group is one vector, and its operations see nothing of other parts. Where work-items
   // wait for each other, each further part would only wait longer.
   if (variant.subgroups || variant.waits) return plan;
-  const Census census = take_census(function, Shapes(function, variant, plan.gang));
-  plan.gang = single_vector(census, variant);
+  const Cost cost = estimate_cost(function, Shapes(function, variant, plan.gang));
+  plan.gang = single_vector(cost, variant);
 
   const uint32_t lanes = plan.gang.lanes;
   const bool crosswise = has_crosswise_access(function, variant);
-  const unsigned parts = count_parts(census, variant, lanes, shader->scratch_size, crosswise);
+  const unsigned parts = count_parts(cost, variant, lanes, shader->scratch_size, crosswise);
   double least = INFINITY;
   for (uint32_t rows = 1; rows <= parts; rows *= 2) {
     for (uint32_t columns = parts / rows; columns >= 1; columns /= 2) {
       const Gang gang{lanes, columns, rows, plan.gang.element_bits};
       if (!fits(gang, variant) ||
-          (variant.walk == Walk::flat && !census.own_streams && gang.parts() * 2 < parts))
+          (variant.walk == Walk::flat && !cost.own_streams && gang.parts() * 2 < parts))
         continue;
       // Fewer parts, or more rows, have to be clearly better.
-      const double estimate = cost(function, variant, gang) *
+      const double estimate = estimated_time(function, variant, gang) *
                               std::pow(1.0 * parts / gang.parts(), 0.25) * (rows > 1 ? 1.1 : 1);
       if (estimate < least) {
         least = estimate;

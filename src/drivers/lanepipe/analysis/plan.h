@@ -12,7 +12,7 @@ struct Plan {
   uint32_t tile_height = 1;
 };
 
-// `shader` is specialised for the variant.
+// `shader` is specialized for the variant.
 Plan plan_for(nir_shader* shader, const Variant& variant);
 
 }  // namespace trefoil::lanepipe

@@ -75,7 +75,7 @@ void Regions::find_uses(nir_block* block) {
     nir_foreach_phi(phi, block->successors[0]) {
       const nir_scalar value = source(nir_phi_get_src_from_block(phi, block)->src);
       use(value, region);
-      if (shapes_[{&phi->def, 0}].varies != 0 && heir_of(value) != &phi->def) {
+      if (shapes_[{&phi->def, 0}].varies != 0 && coalesced_phi(value) != &phi->def) {
         busy_regions_.insert(region);
       }
     }
@@ -93,7 +93,7 @@ void Regions::use(nir_scalar value, unsigned region) {
   for_each_operand(value.def->parent_instr, [&](nir_scalar used) { use(used, region); });
 }
 
-nir_def* Regions::heir_of(nir_scalar value) const {
+nir_def* Regions::coalesced_phi(nir_scalar value) const {
   // The value must be made on every turn of a loop of the group, and be stored at all. A `continue`
   // that only some take would bring the phi another value while this one is still wanted.
   const nir_block* block = value.def->parent_instr->block;

@@ -21,7 +21,7 @@ class Regions : public Partition {
   // Has to be kept for a later region.
   bool carried(nir_scalar value) const { return carried_[shapes_.index()(value)]; }
   // The loop's phi whose storage this value can take over, which saves a copy for each turn.
-  nir_def* heir_of(nir_scalar value) const;
+  nir_def* coalesced_phi(nir_scalar value) const;
 
  private:
   static constexpr uint8_t cheap = 12;

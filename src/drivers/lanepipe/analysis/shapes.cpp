@@ -129,7 +129,7 @@ Shape Shapes::position(unsigned coordinate) const {
 Shape Shapes::shape_of(const nir_intrinsic_instr* intrinsic, unsigned component) const {
   const nir_instr* self = &intrinsic->instr;
   if (const auto access = access_of(intrinsic)) {
-    if (access->kind == Access::Kind::atomic || access->space == Space::scratch) {
+    if (access->kind == AccessInfo::Kind::atomic || access->space == Space::scratch) {
       return irregular(everything_, self);
     }
     const bool changes = access->coherent || unsettled_.contains(self);

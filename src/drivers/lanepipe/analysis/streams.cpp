@@ -27,7 +27,7 @@ Step own_step(nir_scalar value, nir_loop* loop) {
   return argument ? Step(0) : std::nullopt;
 }
 
-bool is_scattered(const Access& access, const Shapes& shapes) {
+bool is_scattered(const AccessInfo& access, const Shapes& shapes) {
   const Shape& address = shapes[access.address];
   return !address.regular || !access.is_dense(address.stride);
 }
@@ -67,7 +67,7 @@ class Contest {
   static constexpr double mispredicted_exit = 2;
   static constexpr double mispredicted_branch = 8;
 
-  double access_cost(const nir_instr* instruction, const Access& access, bool ragged) {
+  double access_cost(const nir_instr* instruction, const AccessInfo& access, bool ragged) {
     if (is_retried(instruction, variant_)) {
       may_win_ = true;
       return shapes_[access.address].has(by_lane) ? 20 : 50;
@@ -75,7 +75,7 @@ class Contest {
     if (!is_scattered(access, shapes_)) return 2.0 * access.components / host_target().lanes();
     const bool stream = is_stream(instruction, shapes_, variant_);
     may_win_ |= stream;
-    if (stream && access.kind == Access::Kind::store) return 8;
+    if (stream && access.kind == AccessInfo::Kind::store) return 8;
     // widen_streams() takes these.
     if (stream && !ragged) return 0.8 * access.components;
     return ragged ? 5 : 3;
@@ -122,7 +122,7 @@ Step step_of(nir_scalar value, nir_loop* loop) {
   return follow_step(value, false, [loop](nir_scalar term) { return own_step(term, loop); });
 }
 
-Step step_of(const Access& access, nir_loop* loop, const Variant& variant) {
+Step step_of(const AccessInfo& access, nir_loop* loop, const Variant& variant) {
   // For an address within a small object, the step modulo 2^32 is all of it.
   return follow_step(access.address, is_in_small_object(access, variant),
                      [loop](nir_scalar term) { return own_step(term, loop); });

@@ -16,7 +16,7 @@ std::optional<int64_t> lead_over(nir_scalar value, nir_scalar base);
 
 // What each turn of the loop adds to `value`, or to the access's address.
 Step step_of(nir_scalar value, nir_loop* loop);
-Step step_of(const Access& access, nir_loop* loop, const Variant& variant);
+Step step_of(const AccessInfo& access, nir_loop* loop, const Variant& variant);
 
 bool is_stream(const nir_instr* instruction, const Shapes& shapes, const Variant& variant);
 

@@ -18,15 +18,15 @@ struct Traffic {
 
   void add(nir_instr* instruction) {
     if (const auto access = access_of(instruction)) {
-      writes_shared |= access->space == Space::shared && access->kind != Access::Kind::load;
-      synchronises |= access->kind == Access::Kind::atomic
+      writes_shared |= access->space == Space::shared && access->kind != AccessInfo::Kind::load;
+      synchronises |= access->kind == AccessInfo::Kind::atomic
                           ? !list_is_empty(&nir_instr_def(instruction)->uses)
-                          : access->kind == Access::Kind::load && access->coherent;
+                          : access->kind == AccessInfo::Kind::load && access->coherent;
     }
     synchronises |= is_fence(instruction) || is_patience(instruction);
   }
 
-  bool unsettles(const Access& load) const {
+  bool unsettles(const AccessInfo& load) const {
     if (load.space == Space::shared) return writes_shared;
     return load.space == Space::global && !load.constant && synchronises;
   }
@@ -45,7 +45,7 @@ std::set<const nir_instr*> find_unsettled_loads(nir_function_impl* function) {
   std::set<const nir_instr*> loads;
   for_each_instruction(&function->cf_node, [&](nir_instr* instruction) {
     const auto access = access_of(instruction);
-    if (access && access->kind == Access::Kind::load &&
+    if (access && access->kind == AccessInfo::Kind::load &&
         traffic[regions.of(instruction->block)].unsettles(*access)) {
       loads.insert(instruction);
     }

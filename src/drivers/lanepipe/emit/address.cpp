@@ -21,7 +21,7 @@ std::optional<nir_scalar> leading_argument(nir_scalar sum, unsigned depth = 0) {
 
 }  // namespace
 
-Address::Address(Emitter& emitter, const Access& access)
+GangAddress::GangAddress(Emitter& emitter, const AccessInfo& access)
     : emitter_(emitter), b(emitter.b), space_(access.space), displacement_(access.base) {
   nir_scalar address = access.address;
   // Offsets into the small spaces are far from wrapping, so a constant can move to the instruction.
@@ -44,7 +44,7 @@ Address::Address(Emitter& emitter, const Access& access)
   }
 }
 
-std::optional<Address::Indexed> Address::split(nir_scalar address) const {
+std::optional<GangAddress::Indexed> GangAddress::split(nir_scalar address) const {
   const auto varies = [&](nir_scalar value) { return emitter_.shapes[value].has(by_lane); };
   const auto made_by = [&](nir_op operation) {
     return operation_of(address) == operation && emitter_.sees_operands(address);
@@ -71,7 +71,7 @@ std::optional<Address::Indexed> Address::split(nir_scalar address) const {
   return result;
 }
 
-Value* Address::guard() const {
+Value* GangAddress::guard() const {
   // Only an active lane has to be in bounds.
   const bool cannot_wrap = wrap_is_out_of_bounds_ && emitter_.mask.empty();
   Value* holds = b.getTrue();
@@ -81,7 +81,7 @@ Value* Address::guard() const {
   return holds;
 }
 
-Value* Address::pointer_from(Value* number) const {
+Value* GangAddress::pointer_from(Value* number) const {
   number = b.as_integer(number);
   if (space_ == Space::global)
     return b.offset(b.CreateIntToPtr(number, b.getPtrTy()), displacement_);
@@ -90,15 +90,15 @@ Value* Address::pointer_from(Value* number) const {
       displacement_);
 }
 
-ValueList Address::numbers() const { return lanes_.all_parts(b); }
+ValueList GangAddress::numbers() const { return lanes_.all_parts(b); }
 
-Value* Address::first(unsigned row) const {
+Value* GangAddress::first(unsigned row) const {
   if (!anchor_) return pointer_from(lanes_.first(row));
   Value* offset = b.CreateSub(b.as_integer(lanes_.first(row)), anchor_);
   return b.CreateGEP(b.getInt8Ty(), pointer_from(anchor_), offset);
 }
 
-Value* Address::safe_first(unsigned row) const {
+Value* GangAddress::safe_first(unsigned row) const {
   if (emitter_.mask.empty() || !shape().has(by_row)) return first(row);
   Value* active = b.any(
       llvm::ArrayRef<Value*>(emitter_.mask).slice(size_t{row} * b.gang.columns, b.gang.columns));
@@ -106,7 +106,7 @@ Value* Address::safe_first(unsigned row) const {
                         b.offset(emitter_.base_of(Space::shared), harmless_offset));
 }
 
-Value* Address::base(unsigned row) const {
+Value* GangAddress::base(unsigned row) const {
   if (space_ != Space::global) return b.offset(emitter_.base_of(space_), displacement_);
   Value* sum = nullptr;
   for (const Lanes& term : indexed_->bases) {
@@ -116,7 +116,7 @@ Value* Address::base(unsigned row) const {
   return pointer_from(sum);
 }
 
-Value* Address::pointers(unsigned part) const {
+Value* GangAddress::pointers(unsigned part) const {
   if (!indexed_) {
     Value* numbers =
         b.CreateAdd(b.as_integer(lanes_.part(b, part)), b.splat(b.getInt64(displacement_)));
@@ -135,7 +135,7 @@ Value* Address::pointers(unsigned part) const {
                      b.CreateIntCast(index, b.vector_type(b.getInt64Ty()), is_signed));
 }
 
-ValueList Address::lane_pointers(unsigned part) const {
+ValueList GangAddress::lane_pointers(unsigned part) const {
   const bool masked = !emitter_.mask.empty();
   ValueList result;
   if (!masked && shape().exact()) {

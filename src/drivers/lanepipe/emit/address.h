@@ -5,9 +5,9 @@
 namespace trefoil::lanepipe {
 
 // Where each lane of an access to global, shared or argument memory points.
-class Address {
+class GangAddress {
  public:
-  Address(Emitter& emitter, const Access& access);
+  GangAddress(Emitter& emitter, const AccessInfo& access);
 
   const Shape& shape() const { return lanes_.shape; }
   // The stride of a regular address may be relied on.

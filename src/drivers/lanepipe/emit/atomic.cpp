@@ -12,31 +12,32 @@ using llvm::AtomicRMWInst;
 
 constexpr auto order = llvm::AtomicOrdering::SequentiallyConsistent;
 
-struct Kind {
+struct AtomicKind {
   nir_op arithmetic;  // nir_op_mov for an exchange.
   AtomicRMWInst::BinOp instruction;
   bool settles = false;  // Most updates change nothing.
 };
 
-std::optional<Kind> kind_of(nir_atomic_op operation) {
+std::optional<AtomicKind> kind_of(nir_atomic_op operation) {
   switch (operation) {
-    case nir_atomic_op_iadd: return Kind{nir_op_iadd, AtomicRMWInst::Add};
-    case nir_atomic_op_imin: return Kind{nir_op_imin, AtomicRMWInst::Min, true};
-    case nir_atomic_op_umin: return Kind{nir_op_umin, AtomicRMWInst::UMin, true};
-    case nir_atomic_op_imax: return Kind{nir_op_imax, AtomicRMWInst::Max, true};
-    case nir_atomic_op_umax: return Kind{nir_op_umax, AtomicRMWInst::UMax, true};
-    case nir_atomic_op_iand: return Kind{nir_op_iand, AtomicRMWInst::And};
-    case nir_atomic_op_ior: return Kind{nir_op_ior, AtomicRMWInst::Or};
-    case nir_atomic_op_ixor: return Kind{nir_op_ixor, AtomicRMWInst::Xor};
+    case nir_atomic_op_iadd: return AtomicKind{nir_op_iadd, AtomicRMWInst::Add};
+    case nir_atomic_op_imin: return AtomicKind{nir_op_imin, AtomicRMWInst::Min, true};
+    case nir_atomic_op_umin: return AtomicKind{nir_op_umin, AtomicRMWInst::UMin, true};
+    case nir_atomic_op_imax: return AtomicKind{nir_op_imax, AtomicRMWInst::Max, true};
+    case nir_atomic_op_umax: return AtomicKind{nir_op_umax, AtomicRMWInst::UMax, true};
+    case nir_atomic_op_iand: return AtomicKind{nir_op_iand, AtomicRMWInst::And};
+    case nir_atomic_op_ior: return AtomicKind{nir_op_ior, AtomicRMWInst::Or};
+    case nir_atomic_op_ixor: return AtomicKind{nir_op_ixor, AtomicRMWInst::Xor};
     case nir_atomic_op_xchg:
-    case nir_atomic_op_cmpxchg: return Kind{nir_op_mov, AtomicRMWInst::Xchg};
+    case nir_atomic_op_cmpxchg: return AtomicKind{nir_op_mov, AtomicRMWInst::Xchg};
     default: return std::nullopt;
   }
 }
 
 class Atomic {
  public:
-  Atomic(Emitter& emitter, nir_intrinsic_instr* intrinsic, const Access& access, Kind kind)
+  Atomic(Emitter& emitter, nir_intrinsic_instr* intrinsic, const AccessInfo& access,
+         AtomicKind kind)
       : emitter_(emitter), b(emitter.b), access_(access), kind_(kind), address_(emitter, access) {
     for (unsigned index = 1; index < nir_intrinsic_infos[intrinsic->intrinsic].num_srcs; ++index) {
       for (Value* part : emitter.get(intrinsic->src[index]).all_parts(b))
@@ -72,12 +73,12 @@ class Atomic {
   }
 
   // Adds to the thread's own table, and so takes a lock only when another address wants the place.
-  Value* tally(Value* pointer, Value* amount) const {
+  Value* add_to_partial_sum(Value* pointer, Value* amount) const {
     Value* word = b.CreateLShr(b.CreatePtrToInt(pointer, b.getInt64Ty()), 2);
-    Value* owner = b.CreateGEP(llvm::ArrayType::get(b.getInt8Ty(), sizeof(Tally)),
-                               emitter_.frame_field(offsetof(Frame, tallies), b.getPtrTy()),
-                               b.CreateAnd(word, tally_count - 1));
-    Value* sum = b.offset(owner, offsetof(Tally, sum));
+    Value* owner = b.CreateGEP(llvm::ArrayType::get(b.getInt8Ty(), sizeof(PartialSum)),
+                               emitter_.frame_field(offsetof(Frame, partial_sums), b.getPtrTy()),
+                               b.CreateAnd(word, partial_sum_count - 1));
+    Value* sum = b.offset(owner, offsetof(PartialSum, sum));
     Value* old_owner = b.CreateLoad(b.getPtrTy(), owner);
     Value* old_sum = b.CreateLoad(b.getInt32Ty(), sum);
     const auto evict = [&]() -> ValueList {
@@ -99,7 +100,7 @@ class Atomic {
   // A comparing exchange has two operands: what is expected, and what replaces it.
   Value* apply(Value* pointer, llvm::ArrayRef<Value*> operands) const {
     if (access_.space == Space::global) {
-      if (emitter_.program.keeps_tallies) return tally(pointer, operands[0]);
+      if (emitter_.program.keeps_partial_sums) return add_to_partial_sum(pointer, operands[0]);
       if (operands.size() == 1) return update(pointer, operands[0]);
       return b.CreateExtractValue(
           b.CreateAtomicCmpXchg(pointer, operands[0], operands[1], {}, order, order), 0);
@@ -151,15 +152,15 @@ class Atomic {
 
   Emitter& emitter_;
   Builder& b;
-  const Access& access_;
-  Kind kind_;
-  Address address_;
+  const AccessInfo& access_;
+  AtomicKind kind_;
+  GangAddress address_;
   ValueList operands_;
 };
 
 }  // namespace
 
-void emit_atomic(Emitter& emitter, nir_intrinsic_instr* intrinsic, const Access& access) {
+void emit_atomic(Emitter& emitter, nir_intrinsic_instr* intrinsic, const AccessInfo& access) {
   const auto kind = kind_of(nir_intrinsic_atomic_op(intrinsic));
   if (!kind) refuse(&intrinsic->instr);
   const nir_scalar result{&intrinsic->def, 0};

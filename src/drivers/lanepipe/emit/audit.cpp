@@ -195,8 +195,8 @@ void Audit::check_alignment(nir_scalar value, const Lanes& claimed) {
 }
 
 // An access takes more for granted than its address's shape says.
-void Audit::check_address(nir_instr* instruction, const Access& access) {
-  const Address address(emitter_, access);
+void Audit::check_address(nir_instr* instruction, const AccessInfo& access) {
+  const GangAddress address(emitter_, access);
   const bool crosswise =
       emitter_.mask.empty() && is_crosswise(access, emitter_.shapes, emitter_.variant);
   if (!address.shape().regular && !crosswise) return;

@@ -31,7 +31,7 @@ class Audit {
 
   void check(nir_scalar value, const Lanes& claimed, const ValueList& truth, const char* when);
   void check_alignment(nir_scalar value, const Lanes& claimed);
-  void check_address(nir_instr* instruction, const Access& access);
+  void check_address(nir_instr* instruction, const AccessInfo& access);
   // `wrong` has a predicate for each part.
   void report(const ValueList& wrong, const nir_instr* instruction, const std::string& claim);
 

@@ -16,16 +16,17 @@ namespace trefoil::lanepipe {
 struct Footprint {
   uint64_t scratch_bytes = 0;
   uint64_t carried_bytes = 0;
-  bool tallies = false;
+  bool partial_sums = false;
 };
 
 struct Emitted {
   Footprint footprint;
+  bool gives_up = false;                   // The code is optimistic, and has a guess that can fail.
   std::vector<std::string> slow_accesses;  // Which go lane by lane, and why.
 };
 
-// Adds an Entry named `entry_name` to the module. `shader` is specialised for the variant. Throws
-// std::runtime_error on NIR that lanepipe has no code for.
+// Adds an Entry named `entry_name` to the module. `shader` is specialized for the variant. Throws
+// CodeFailure on NIR that lanepipe has no code for.
 Emitted emit_kernel(llvm::Module& module, nir_shader* shader, const Variant& variant,
                     const Gang& gang, Style style);
 

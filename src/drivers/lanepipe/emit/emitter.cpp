@@ -38,7 +38,7 @@ void emit_fence(Builder& b, const nir_intrinsic_instr* barrier, const Variant& v
 
 }  // namespace
 
-void label_access(llvm::Instruction* instruction, const Access& access) {
+void label_access(llvm::Instruction* instruction, const AccessInfo& access) {
   if (access.constant && llvm::isa<llvm::LoadInst>(instruction)) mark_invariant(instruction);
   llvm::MDBuilder metadata(instruction->getContext());
   auto* memory = metadata.createTBAAScalarTypeNode("space " + std::to_string(int(access.space)),
@@ -51,10 +51,10 @@ void label_access(llvm::Instruction* instruction, const Access& access) {
 }
 
 void refuse(const nir_instr* instruction) {
-  throw std::runtime_error("cannot compile " + text_of(instruction));
+  throw CodeFailure("cannot compile " + text_of(instruction));
 }
 
-Emitter::Emitter(Program& program, nir_function_impl* source, llvm::Function* function,
+Emitter::Emitter(ProgramEmitter& program, nir_function_impl* source, llvm::Function* function,
                  const Gang& gang, std::vector<Shape> parameter_shapes)
     : program(program),
       variant(program.variant),
@@ -162,7 +162,7 @@ Lanes Emitter::ambient(nir_scalar value) {
       return Lanes::from_firsts(b, shapes[value], firsts);
     }
     default: {
-      const Access access = *access_of(load);
+      const AccessInfo access = *access_of(load);
       const auto offset =
           int64_t(nir_scalar_as_uint(access.address) + value.comp * access.bit_size / 8);
       auto* argument = b.CreateAlignedLoad(type_of(value), b.offset(base_of(access.space), offset),
@@ -188,7 +188,7 @@ bool Emitter::is_group_phi(nir_scalar value) const {
 
 Variable Emitter::make_variable(const Shape& shape, Type* element, bool across_regions) {
   const bool for_each_gang = across_regions && shape.varies != 0 && gangs_in_group > 1;
-  return {b, shape, element, [&](Type* type) -> Variable::Address {
+  return {b, shape, element, [&](Type* type) -> Variable::Locator {
             if (!for_each_gang) return [place = b.variable(type)] { return place; };
             const uint64_t size =
                 b.GetInsertBlock()->getModule()->getDataLayout().getTypeAllocSize(type);
@@ -212,7 +212,7 @@ const Variable& Emitter::phi_variable(nir_def* phi) {
 const Variable& Emitter::carrier(nir_scalar value) {
   // A uniform phi needs a copy, as the first gang to end a turn would overwrite it for the others.
   if (is_group_phi(value) && shapes[value].varies != 0) return phi_variable(value.def);
-  if (nir_def* phi = regions.heir_of(value)) return phi_variable(phi);
+  if (nir_def* phi = regions.coalesced_phi(value)) return phi_variable(phi);
   const size_t index = shapes.index()(value);
   if (!carriers_.contains(index)) {
     carriers_.emplace(index, make_variable(shapes[value], type_of(value), true));
@@ -252,7 +252,8 @@ void Emitter::copy_to_phis(nir_block* block, bool uniform_only) {
     const nir_scalar own{&phi->def, 0};
     const nir_scalar value = lanepipe::source(nir_phi_get_src_from_block(phi, block)->src);
     if (audit) audit->copy_to_phi(&phi->def, value);
-    if ((uniform_only && shapes[own].varies != 0) || regions.heir_of(value) == &phi->def) continue;
+    if ((uniform_only && shapes[own].varies != 0) || regions.coalesced_phi(value) == &phi->def)
+      continue;
     phi_variable(&phi->def).store(b, nir_scalar_is_undef(value) ? undefined(own) : get(value),
                                   mask);
   }
@@ -279,7 +280,7 @@ void Emitter::emit(nir_instr* instruction) {
   auto* intrinsic = nir_instr_as_intrinsic(instruction);
   if (auto access = access_of(intrinsic)) {
     access->object = object_of(*access, variant);
-    if (access->kind == Access::Kind::atomic) return emit_atomic(*this, intrinsic, *access);
+    if (access->kind == AccessInfo::Kind::atomic) return emit_atomic(*this, intrinsic, *access);
     if (access->space == Space::scratch) return emit_scratch(*this, intrinsic, *access);
     if (elementwise_.contains(instruction)) return emit_elementwise(*this, intrinsic, *access);
     if (mask.empty() && is_crosswise(*access, shapes, variant)) {

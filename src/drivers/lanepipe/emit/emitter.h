@@ -13,18 +13,18 @@
 namespace trefoil::lanepipe {
 
 class Audit;
-class Program;
+class ProgramEmitter;
 
 // The state of one function while its code is made: where its values are, and which gang is meant.
 class Emitter {
  public:
-  Emitter(Program& program, nir_function_impl* source, llvm::Function* function, const Gang& gang,
-          std::vector<Shape> parameter_shapes = {});
+  Emitter(ProgramEmitter& program, nir_function_impl* source, llvm::Function* function,
+          const Gang& gang, std::vector<Shape> parameter_shapes = {});
   ~Emitter();
   Emitter(const Emitter&) = delete;
   Emitter& operator=(const Emitter&) = delete;
 
-  Program& program;
+  ProgramEmitter& program;
   const Variant& variant;
   nir_function_impl* const source;
   Builder b;
@@ -97,11 +97,11 @@ class Emitter {
 };
 
 Lanes emit_alu(Emitter& emitter, const nir_alu_instr* alu);
-void emit_memory(Emitter& emitter, nir_intrinsic_instr* intrinsic, const Access& access);
-void emit_elementwise(Emitter& emitter, nir_intrinsic_instr* intrinsic, const Access& access);
-void emit_crosswise(Emitter& emitter, nir_intrinsic_instr* intrinsic, const Access& access);
-void emit_scratch(Emitter& emitter, nir_intrinsic_instr* intrinsic, const Access& access);
-void emit_atomic(Emitter& emitter, nir_intrinsic_instr* intrinsic, const Access& access);
+void emit_memory(Emitter& emitter, nir_intrinsic_instr* intrinsic, const AccessInfo& access);
+void emit_elementwise(Emitter& emitter, nir_intrinsic_instr* intrinsic, const AccessInfo& access);
+void emit_crosswise(Emitter& emitter, nir_intrinsic_instr* intrinsic, const AccessInfo& access);
+void emit_scratch(Emitter& emitter, nir_intrinsic_instr* intrinsic, const AccessInfo& access);
+void emit_atomic(Emitter& emitter, nir_intrinsic_instr* intrinsic, const AccessInfo& access);
 void emit_subgroup(Emitter& emitter, nir_intrinsic_instr* intrinsic);
 // The nodes from `first` to `last` of one list, for the current gang and mask.
 void emit_gang_flow(Emitter& emitter, nir_cf_node* first, nir_cf_node* last);
@@ -109,7 +109,7 @@ void emit_gang_flow(Emitter& emitter, nir_cf_node* first, nir_cf_node* last);
 void emit_group_flow(Emitter& emitter);
 
 // Lets LLVM know which accesses cannot touch each other.
-void label_access(llvm::Instruction* instruction, const Access& access);
+void label_access(llvm::Instruction* instruction, const AccessInfo& access);
 
 // Throws, naming the instruction.
 [[noreturn]] void refuse(const nir_instr* instruction);

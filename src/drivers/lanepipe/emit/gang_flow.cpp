@@ -106,7 +106,7 @@ class GangFlow : public Flow {
       changed |= any_instruction(&block->cf_node, [](nir_instr* instruction) {
         const auto access = access_of(instruction);
         return instruction->type == nir_instr_type_call ||
-               (access && access->kind != Access::Kind::load);
+               (access && access->kind != AccessInfo::Kind::load);
       });
       nir_if* branch = nir_block_get_following_if(block);
       if (branch && loop_of(&block->cf_node) == loop && diverges(branch) &&

@@ -45,7 +45,7 @@ ValueList Lanes::all_parts(Builder& b) const {
 
 // The fields are the parts, unless the lines are exact, and then each row's line.
 Variable::Variable(Builder& b, const Shape& shape, Type* element,
-                   llvm::function_ref<Address(Type*)> allocate)
+                   llvm::function_ref<Locator(Type*)> allocate)
     : shape_(shape) {
   const auto add = [&](Type* type, unsigned count) {
     for (unsigned index = 0; index < count; ++index) fields_.push_back({type, allocate(type)});

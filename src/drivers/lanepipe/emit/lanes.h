@@ -55,9 +55,9 @@ inline unsigned rows_of(const Shape& shape, const Gang& gang) {
 class Variable {
  public:
   // `allocate` gets the type of each field, and gives a way to find its address.
-  using Address = std::function<Value*()>;
+  using Locator = std::function<Value*()>;
   Variable(Builder& b, const Shape& shape, Type* element,
-           llvm::function_ref<Address(Type*)> allocate);
+           llvm::function_ref<Locator(Type*)> allocate);
 
   Lanes load(Builder& b) const;
   // `value` may have any shape that fits this one. Only a blended shape heeds the mask.
@@ -68,7 +68,7 @@ class Variable {
  private:
   struct Field {
     Type* type;
-    Address address;
+    Locator address;
   };
 
   Shape shape_;

@@ -19,7 +19,8 @@ constexpr uint64_t cache_line = 64;
 class Transfer {
  public:
   // For the components from `first` on that `access` has.
-  Transfer(Emitter& emitter, nir_intrinsic_instr* intrinsic, const Access& access, unsigned first)
+  Transfer(Emitter& emitter, nir_intrinsic_instr* intrinsic, const AccessInfo& access,
+           unsigned first)
       : emitter_(emitter),
         b(emitter.b),
         intrinsic_(intrinsic),
@@ -60,7 +61,7 @@ class Transfer {
   }
 
   nir_scalar component(unsigned index) const {
-    if (access_.kind == Access::Kind::load) return {&intrinsic_->def, first_ + index};
+    if (access_.kind == AccessInfo::Kind::load) return {&intrinsic_->def, first_ + index};
     return source(intrinsic_->src[0], first_ + index);
   }
 
@@ -87,9 +88,9 @@ class Transfer {
   Emitter& emitter_;
   Builder& b;
   nir_intrinsic_instr* intrinsic_;
-  const Access& access_;
+  const AccessInfo& access_;
   unsigned first_;
-  Address address_;
+  GangAddress address_;
   int64_t stride_;
   Records records_;
   unsigned parts_;
@@ -203,7 +204,7 @@ ValueList Transfer::load_regular() {
 
 // What is `rare` is made small rather than quick.
 ValueList Transfer::gather(bool rare) {
-  const Target& target = host_target();
+  const HostProcessor& target = host_target();
   const bool instruction =
       target.masked_access && records_.word_bytes() >= 4 && records_.words() == 1 &&
       !access_.coherent &&
@@ -366,16 +367,16 @@ ValueList Transfer::scatter(const ValueList& words, bool rare) {
 
 }  // namespace
 
-void emit_memory(Emitter& emitter, nir_intrinsic_instr* intrinsic, const Access& access) {
+void emit_memory(Emitter& emitter, nir_intrinsic_instr* intrinsic, const AccessInfo& access) {
   if (access.bit_size < 8) refuse(&intrinsic->instr);
   // Records that overlap, as a stencil's do, are contiguous when taken a component at a time.
   const int64_t stride = emitter.shapes[access.address].stride;
-  Access piece = access;
+  AccessInfo piece = access;
   if (stride != 0 && std::abs(stride) < access.bytes()) piece.components = 1;
   for (unsigned first = 0; first < access.components; first += piece.components) {
     piece.base = access.base + int(first * access.bit_size / 8);
     Transfer transfer(emitter, intrinsic, piece, first);
-    if (access.kind == Access::Kind::load) {
+    if (access.kind == AccessInfo::Kind::load) {
       transfer.load();
     } else {
       transfer.store();

@@ -35,29 +35,29 @@ std::string reason(const Shape& address) {
 
 Emitted emit_kernel(llvm::Module& module, nir_shader* shader, const Variant& variant,
                     const Gang& gang, Style style) {
-  return Program(module, shader, variant).emit(gang, style);
+  return ProgramEmitter(module, shader, variant).emit(gang, style);
 }
 
-Program::Program(llvm::Module& module, nir_shader* shader, const Variant& variant)
+ProgramEmitter::ProgramEmitter(llvm::Module& module, nir_shader* shader, const Variant& variant)
     : variant(variant),
-      keeps_tallies(only_tallies(shader, variant)),
+      keeps_partial_sums(only_partial_sums(shader, variant)),
       module_(module),
       shader_(shader) {}
 
-uint64_t Program::scratch_bytes() const {
+uint64_t ProgramEmitter::scratch_bytes() const {
   return shader_->scratch_size == 0 ? 0 : llvm::alignTo(shader_->scratch_size, 4) + 4;
 }
 
-bool Program::afford_copy(unsigned instructions) {
+bool ProgramEmitter::afford_copy(unsigned instructions) {
   if (instructions > copy_budget_) return false;
   copy_budget_ -= instructions;
   return true;
 }
 
-bool Program::has_effect(nir_instr* instruction) {
+bool ProgramEmitter::has_effect(nir_instr* instruction) {
   if (instruction->type != nir_instr_type_call) {
     const auto access = access_of(instruction);
-    return access && access->kind != Access::Kind::load && access->space != Space::scratch;
+    return access && access->kind != AccessInfo::Kind::load && access->space != Space::scratch;
   }
   const nir_function* callee = nir_instr_as_call(instruction)->callee;
   if (!callee->impl) refuse(instruction);
@@ -69,13 +69,13 @@ bool Program::has_effect(nir_instr* instruction) {
   return effects_.at(callee);
 }
 
-void Program::note_slow_access(const nir_instr* access, const Shape& address) {
+void ProgramEmitter::note_slow_access(const nir_instr* access, const Shape& address) {
   if (!settings().debug.perf) return;
-  const char* kind = access_of(access)->kind == Access::Kind::load ? "gather: " : "scatter: ";
+  const char* kind = access_of(access)->kind == AccessInfo::Kind::load ? "gather: " : "scatter: ";
   slow_accesses_[access->index] = kind + text_of(access) + "\n  because " + reason(address);
 }
 
-llvm::Function* Program::declare(llvm::FunctionType* type, const char* name, bool exported) {
+llvm::Function* ProgramEmitter::declare(llvm::FunctionType* type, const char* name, bool exported) {
   auto* function = llvm::Function::Create(
       type, exported ? llvm::Function::ExternalLinkage : llvm::Function::InternalLinkage, name,
       module_);
@@ -91,7 +91,7 @@ llvm::Function* Program::declare(llvm::FunctionType* type, const char* name, boo
   return function;
 }
 
-Emitted Program::emit(const Gang& planned, Style style) {
+Emitted ProgramEmitter::emit(const Gang& planned, Style style) {
   const Gang single{.lanes = planned.lanes, .element_bits = planned.element_bits};
   const Gang gang = style == Style::narrow ? single : planned;
   unsigned size = 0;
@@ -113,12 +113,13 @@ Emitted Program::emit(const Gang& planned, Style style) {
     emit_callee(waiting_.front(), callees_.at(waiting_.front()), single);
   }
   Emitted result{{scratch_bytes() * gang.items() * emitter.gangs_in_group, emitter.carried_bytes,
-                  keeps_tallies}};
+                  keeps_partial_sums},
+                 gives_up_};
   for (auto& note : slow_accesses_) result.slow_accesses.push_back(std::move(note.second));
   return result;
 }
 
-void Program::emit_flat(Emitter& emitter, Style style) {
+void ProgramEmitter::emit_flat(Emitter& emitter, Style style) {
   Builder& b = emitter.b;
   llvm::Function* function = b.GetInsertBlock()->getParent();
   Value* end = function->getArg(2);
@@ -141,13 +142,14 @@ void Program::emit_flat(Emitter& emitter, Style style) {
   x->addIncoming(next, b.GetInsertBlock());
   b.CreateCondBr(b.CreateICmpULT(next, end), loop, done);
 
+  gives_up_ = stop->hasNPredecessorsOrMore(1);
   b.SetInsertPoint(stop);
   b.CreateRet(x);
   b.SetInsertPoint(done);
   b.CreateRet(end);
 }
 
-void Program::emit_call(Emitter& caller, const nir_call_instr* call) {
+void ProgramEmitter::emit_call(Emitter& caller, const nir_call_instr* call) {
   Builder& b = caller.b;
   Callee callee{call->callee};
   std::vector<Lanes> inputs;
@@ -190,7 +192,7 @@ void Program::emit_call(Emitter& caller, const nir_call_instr* call) {
   }
 }
 
-void Program::emit_callee(const Callee& callee, llvm::Function* function, Gang gang) {
+void ProgramEmitter::emit_callee(const Callee& callee, llvm::Function* function, Gang gang) {
   std::vector<Shape> shapes;
   for (const bool vector : callee.vectors) {
     shapes.push_back(irregular(vector ? by_lane | by_gang : by_gang, nullptr));

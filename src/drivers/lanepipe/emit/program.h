@@ -11,12 +11,12 @@ namespace trefoil::lanepipe {
 
 // A kernel and the functions that it calls, while their code is made. A called function works on
 // one masked vector, and has a copy for each set of parameters that it gets as scalars.
-class Program {
+class ProgramEmitter {
  public:
-  Program(llvm::Module& module, nir_shader* shader, const Variant& variant);
+  ProgramEmitter(llvm::Module& module, nir_shader* shader, const Variant& variant);
 
   const Variant& variant;
-  const bool keeps_tallies;
+  const bool keeps_partial_sums;
   bool expects_failures = false;
 
   Emitted emit(const Gang& gang, Style style);
@@ -49,6 +49,7 @@ class Program {
   std::deque<Callee> waiting_;
   std::map<const nir_function*, bool> effects_;
   unsigned copy_budget_ = 0;
+  bool gives_up_ = false;
   std::map<uint32_t, std::string> slow_accesses_;
 };
 

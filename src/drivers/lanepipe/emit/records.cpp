@@ -18,7 +18,7 @@ Value* joined(Builder& b, const ValueList& vectors) {
 
 }  // namespace
 
-Records::Records(Builder& builder, const Access& access, Type* word, unsigned words)
+Records::Records(Builder& builder, const AccessInfo& access, Type* word, unsigned words)
     : b(builder), access_(access), word_(word), words_(words) {}
 
 Value* Records::load(Type* type, Value* pointer) const {

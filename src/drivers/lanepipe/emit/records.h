@@ -7,7 +7,7 @@ namespace trefoil::lanepipe {
 // Moves one record of a few words for each lane between memory and a vector for each word.
 class Records {
  public:
-  Records(Builder& builder, const Access& access, Type* word, unsigned words);
+  Records(Builder& builder, const AccessInfo& access, Type* word, unsigned words);
 
   Type* word() const { return word_; }
   unsigned words() const { return words_; }
@@ -34,7 +34,7 @@ class Records {
   ValueList transpose(ValueList rows) const;
 
   Builder& b;
-  const Access& access_;
+  const AccessInfo& access_;
   Type* word_;
   unsigned words_;
 };

@@ -9,7 +9,7 @@ namespace {
 
 class Scratch {
  public:
-  Scratch(Emitter& emitter, const Access& access)
+  Scratch(Emitter& emitter, const AccessInfo& access)
       : emitter_(emitter), b(emitter.b), access_(access), offset_(emitter.get(access.address)) {}
 
   Value* load(unsigned part) {
@@ -80,13 +80,13 @@ class Scratch {
 
   Emitter& emitter_;
   Builder& b;
-  const Access& access_;
+  const AccessInfo& access_;
   Lanes offset_;
 };
 
 }  // namespace
 
-void emit_scratch(Emitter& emitter, nir_intrinsic_instr* intrinsic, const Access& access) {
+void emit_scratch(Emitter& emitter, nir_intrinsic_instr* intrinsic, const AccessInfo& access) {
   if (access.components != 1 || access.bit_size < 8 || access.bit_size > 32)
     refuse(&intrinsic->instr);
   Builder& b = emitter.b;
@@ -94,7 +94,7 @@ void emit_scratch(Emitter& emitter, nir_intrinsic_instr* intrinsic, const Access
     emitter.program.note_slow_access(&intrinsic->instr, offset);
   }
   Scratch scratch(emitter, access);
-  if (access.kind == Access::Kind::store) {
+  if (access.kind == AccessInfo::Kind::store) {
     const Lanes value = emitter.get(intrinsic->src[0]);
     for (unsigned part = 0; part < b.gang.parts(); ++part) scratch.store(part, value.part(b, part));
     return;

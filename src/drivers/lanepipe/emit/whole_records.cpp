@@ -6,16 +6,16 @@
 namespace trefoil::lanepipe {
 
 // Component n of a part is simply the nth vector of its records.
-void emit_elementwise(Emitter& emitter, nir_intrinsic_instr* intrinsic, const Access& access) {
+void emit_elementwise(Emitter& emitter, nir_intrinsic_instr* intrinsic, const AccessInfo& access) {
   Builder& b = emitter.b;
-  const Address address(emitter, access);
+  const GangAddress address(emitter, access);
   const Records records(b, access, b.getIntNTy(access.bit_size), 1);
   const auto place = [&](unsigned part, unsigned component) {
     const int64_t vector = part % b.gang.columns * access.components + component;
     return b.offset(address.first(part / b.gang.columns),
                     vector * b.gang.lanes * records.word_bytes());
   };
-  if (access.kind == Access::Kind::store) {
+  if (access.kind == AccessInfo::Kind::store) {
     for (unsigned part = 0; part < b.gang.parts(); ++part) {
       for (unsigned component = 0; component < access.components; ++component) {
         records.store(emitter.get(intrinsic->src[0], component).part(b, part),
@@ -34,11 +34,11 @@ void emit_elementwise(Emitter& emitter, nir_intrinsic_instr* intrinsic, const Ac
   }
 }
 
-void emit_crosswise(Emitter& emitter, nir_intrinsic_instr* intrinsic, const Access& access) {
+void emit_crosswise(Emitter& emitter, nir_intrinsic_instr* intrinsic, const AccessInfo& access) {
   Builder& b = emitter.b;
-  const bool loads = access.kind == Access::Kind::load;
+  const bool loads = access.kind == AccessInfo::Kind::load;
   const nir_scalar value = loads ? nir_scalar{&intrinsic->def, 0} : source(intrinsic->src[0]);
-  const Address address(emitter, access);
+  const GangAddress address(emitter, access);
   const Records records(b, access, emitter.type_of(value), b.gang.rows);
   ValueList parts = loads ? ValueList(b.gang.parts()) : emitter.get(value).all_parts(b);
   for (unsigned column = 0; column < b.gang.columns; ++column) {

@@ -34,8 +34,8 @@ nir_def* without_division(nir_builder* b, nir_def* colour) {
 
 }  // namespace
 
-Image::Image(nir_builder* builder, unsigned slot, pipe_format format, glsl_sampler_dim shape,
-             bool layered)
+ShaderImage::ShaderImage(nir_builder* builder, unsigned slot, pipe_format format,
+                         glsl_sampler_dim shape, bool layered)
     : b(builder),
       slot_(slot),
       format_(colour_format(format)),
@@ -43,29 +43,29 @@ Image::Image(nir_builder* builder, unsigned slot, pipe_format format, glsl_sampl
       axes_(glsl_get_sampler_dim_coordinate_components(shape)),
       layered_(layered) {}
 
-nir_def* Image::field(size_t offset, unsigned bit_size) const {
+nir_def* ShaderImage::field(size_t offset, unsigned bit_size) const {
   nir_def* value = nir_load_ubo(b, 1, bit_size, nir_imm_int(b, image_block),
                                 nir_imm_int(b, int(slot_ * sizeof(ImageDescriptor) + offset)));
   nir_intrinsic_set_range(nir_instr_as_intrinsic(value->parent_instr), UINT32_MAX);
   return value;
 }
 
-nir_def* Image::size(unsigned axis) const {
+nir_def* ShaderImage::size(unsigned axis) const {
   return field(offsetof(ImageDescriptor, size) + axis * sizeof(uint32_t), 32);
 }
 
-nir_def* Image::sizes() const {
+nir_def* ShaderImage::sizes() const {
   return nir_vec3(b, size(0), size(layered_ && axes_ == 1 ? 2 : 1), size(2));
 }
 
-Pixel Image::pixel(nir_def* coordinates) const {
+Pixel ShaderImage::pixel(nir_def* coordinates) const {
   Pixel result{};
   for (unsigned axis = 0; axis < axes_; ++axis) result.at(axis) = nir_channel(b, coordinates, axis);
   if (layered_) result[2] = nir_channel(b, coordinates, axes_);
   return result;
 }
 
-nir_def* Image::contains(const Pixel& pixel, unsigned axes) const {
+nir_def* ShaderImage::contains(const Pixel& pixel, unsigned axes) const {
   nir_def* inside = nir_imm_true(b);
   for (unsigned axis = 0; axis < axes; ++axis) {
     if (pixel.at(axis)) inside = nir_iand(b, inside, nir_ult(b, pixel.at(axis), size(axis)));
@@ -74,7 +74,7 @@ nir_def* Image::contains(const Pixel& pixel, unsigned axes) const {
 }
 
 // A slice has fewer than 2^31 pixels, so the index within it is a 32-bit one, as gathers like.
-nir_def* Image::address(const Pixel& pixel) const {
+nir_def* ShaderImage::address(const Pixel& pixel) const {
   nir_def* slice = field(offsetof(ImageDescriptor, address), 64);
   if (pixel[2]) {
     nir_def* pitch = field(offsetof(ImageDescriptor, slice_pitch), 64);
@@ -88,7 +88,7 @@ nir_def* Image::address(const Pixel& pixel) const {
   return nir_iadd(b, slice, nir_imul_imm(b, nir_i2i64(b, index), bytes_));
 }
 
-nir_def* Image::load(const Pixel& pixel, bool border) const {
+nir_def* ShaderImage::load(const Pixel& pixel, bool border) const {
   Pixel nearest = pixel;
   for (unsigned axis = 0; axis < nearest.size(); ++axis) {
     if (!pixel.at(axis)) continue;
@@ -103,7 +103,7 @@ nir_def* Image::load(const Pixel& pixel, bool border) const {
   return without_division(b, nir_format_unpack_rgba(b, packed, format_));
 }
 
-void Image::store(const Pixel& pixel, nir_def* colour) const {
+void ShaderImage::store(const Pixel& pixel, nir_def* colour) const {
   if (colour->bit_size == 16) colour = nir_f2f32(b, colour);
   // Mesa would take the last of the channels that share the one value.
   if (util_format_is_luminance(format_) || util_format_is_intensity(format_)) {

@@ -10,10 +10,10 @@ namespace trefoil::lanepipe {
 using Pixel = std::array<nir_def*, 3>;
 
 // Builds the NIR that reads and writes the pixels of one bound image.
-class Image {
+class ShaderImage {
  public:
-  Image(nir_builder* builder, unsigned slot, pipe_format format, glsl_sampler_dim shape,
-        bool layered);
+  ShaderImage(nir_builder* builder, unsigned slot, pipe_format format, glsl_sampler_dim shape,
+              bool layered);
 
   unsigned axes() const { return axes_; }
   bool layered() const { return layered_; }

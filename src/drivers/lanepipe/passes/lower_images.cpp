@@ -12,7 +12,7 @@ namespace trefoil::lanepipe {
 namespace {
 
 // Where a sample falls on one axis. A filter blends `low` and `high` by `weight`.
-struct Footprint {
+struct FilterFootprint {
   nir_def* low;
   nir_def* high = nullptr;
   nir_def* weight = nullptr;
@@ -37,7 +37,8 @@ nir_def* to_index(nir_builder* b, nir_def* whole) {
   return nir_f2i32(b, nir_fmin(b, whole, nir_imm_float(b, 1 << 30)));
 }
 
-Footprint locate(nir_builder* b, nir_scalar coordinate, nir_def* size, const Sampler& sampler) {
+FilterFootprint locate(nir_builder* b, nir_scalar coordinate, nir_def* size,
+                       const SamplerMode& sampler) {
   if (!sampler.normalized && !sampler.linear) {
     if (nir_def* whole = whole_coordinate(b, coordinate)) return {whole};
   }
@@ -63,10 +64,11 @@ Footprint locate(nir_builder* b, nir_scalar coordinate, nir_def* size, const Sam
 }
 
 // Blends along the first `axes` axes, with the coordinates of the others already in `pixel`.
-nir_def* filter(nir_builder* b, const Image& image, const std::vector<Footprint>& footprints,
-                bool border, Pixel pixel, unsigned axes) {
+nir_def* filter(nir_builder* b, const ShaderImage& image,
+                const std::vector<FilterFootprint>& footprints, bool border, Pixel pixel,
+                unsigned axes) {
   if (axes == 0) return image.load(pixel, border);
-  const Footprint& footprint = footprints[axes - 1];
+  const FilterFootprint& footprint = footprints[axes - 1];
   pixel.at(axes - 1) = footprint.low;
   nir_def* low = filter(b, image, footprints, border, pixel, axes - 1);
   if (!footprint.high) return low;
@@ -76,8 +78,9 @@ nir_def* filter(nir_builder* b, const Image& image, const std::vector<Footprint>
   return nir_ffma(b, high, footprint.weight, nir_fmul(b, low, rest));
 }
 
-nir_def* sample(nir_builder* b, const Image& image, nir_def* coordinates, const Sampler& sampler) {
-  std::vector<Footprint> footprints;
+nir_def* sample(nir_builder* b, const ShaderImage& image, nir_def* coordinates,
+                const SamplerMode& sampler) {
+  std::vector<FilterFootprint> footprints;
   for (unsigned axis = 0; axis < image.axes(); ++axis) {
     footprints.push_back(
         locate(b, nir_scalar_resolved(coordinates, axis), image.size(axis), sampler));
@@ -108,7 +111,8 @@ nir_def* lower_texture(nir_builder* b, const nir_tex_instr* texture, const Varia
   const auto index = slot(texture->texture_index, input(texture, nir_tex_src_texture_offset),
                           variant.formats.size());
   if (!index) return nullptr;
-  const Image image(b, *index, variant.formats[*index], texture->sampler_dim, texture->is_array);
+  const ShaderImage image(b, *index, variant.formats[*index], texture->sampler_dim,
+                          texture->is_array);
   nir_def* coordinates = input(texture, nir_tex_src_coord);
   if (texture->op == nir_texop_txs) return image.sizes();
   if (texture->op == nir_texop_txf) return image.load(image.pixel(coordinates), true);
@@ -122,8 +126,8 @@ nir_def* lower_image(nir_builder* b, const nir_intrinsic_instr* use, const Varia
   const auto index =
       slot(BITSET_LAST_BIT(b->shader->info.textures_used), use->src[0].ssa, variant.formats.size());
   if (!index) return nullptr;
-  const Image image(b, *index, variant.formats[*index], nir_intrinsic_image_dim(use),
-                    nir_intrinsic_image_array(use));
+  const ShaderImage image(b, *index, variant.formats[*index], nir_intrinsic_image_dim(use),
+                          nir_intrinsic_image_array(use));
   if (use->intrinsic == nir_intrinsic_image_size) return image.sizes();
   const Pixel pixel = image.pixel(use->src[1].ssa);
   if (use->intrinsic == nir_intrinsic_image_load) return image.load(pixel, true);

@@ -7,7 +7,7 @@ namespace {
 
 constexpr unsigned deepest = 8;
 
-struct Sum {
+struct OffsetSum {
   nir_def* variable;
   uint64_t constant = 0;
 };
@@ -20,7 +20,7 @@ std::optional<unsigned> constant_side(nir_scalar value) {
 }
 
 // A sum may be widened term by term only if it cannot have wrapped.
-std::optional<Sum> split_widened(nir_builder* b, nir_scalar widened) {
+std::optional<OffsetSum> split_widened(nir_builder* b, nir_scalar widened) {
   const nir_scalar sum = operand(widened, 0);
   if (operation_of(sum) != nir_op_iadd) return std::nullopt;
   const auto side = constant_side(sum);
@@ -33,11 +33,11 @@ std::optional<Sum> split_widened(nir_builder* b, nir_scalar widened) {
   const bool promised = operation_of(widened) == nir_op_i2i64 &&
                         nir_instr_as_alu(sum.def->parent_instr)->no_signed_wrap;
   if (!into_zero_bits && !promised) return std::nullopt;
-  return Sum{nir_build_alu1(b, operation_of(widened), value_of(b, rest)), uint64_t(constant)};
+  return OffsetSum{nir_build_alu1(b, operation_of(widened), value_of(b, rest)), uint64_t(constant)};
 }
 
-Sum split(nir_builder* b, nir_scalar value, unsigned depth) {
-  const Sum whole{value_of(b, value)};
+OffsetSum split(nir_builder* b, nir_scalar value, unsigned depth) {
+  const OffsetSum whole{value_of(b, value)};
   const nir_op operation = depth < deepest ? operation_of(value) : nir_op_mov;
   if (operation == nir_op_i2i64 || operation == nir_op_u2u64) {
     return split_widened(b, value).value_or(whole);
@@ -47,9 +47,9 @@ Sum split(nir_builder* b, nir_scalar value, unsigned depth) {
 
   const auto side = constant_side(value);
   if (!side && operation != nir_op_iadd) return whole;
-  const Sum rest = split(b, operand(value, 1 - side.value_or(1)), depth + 1);
+  const OffsetSum rest = split(b, operand(value, 1 - side.value_or(1)), depth + 1);
   if (!side) {
-    const Sum other = split(b, operand(value, 1), depth + 1);
+    const OffsetSum other = split(b, operand(value, 1), depth + 1);
     if (rest.constant == 0 && other.constant == 0) return whole;
     return {nir_iadd(b, rest.variable, other.variable), rest.constant + other.constant};
   }
@@ -68,7 +68,7 @@ bool split_offsets(nir_shader* shader) {
     const auto access = access_of(intrinsic);
     if (!access || operation_of(access->address) == nir_op_mov) return false;
     b->cursor = nir_before_instr(&intrinsic->instr);
-    const Sum sum = split(b, access->address, 0);
+    const OffsetSum sum = split(b, access->address, 0);
     nir_src_rewrite(nir_get_io_offset_src(intrinsic), nir_iadd_imm(b, sum.variable, sum.constant));
     return true;
   };

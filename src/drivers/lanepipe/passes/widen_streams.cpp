@@ -29,15 +29,15 @@ class CountedLoop {
   bool find_streams(const Shapes& shapes) {
     if (!find_counter()) return false;
     unsigned size = 0;
-    std::vector<Access> stores;
+    std::vector<AccessInfo> stores;
     const bool unfit = any_instruction(&loop_->cf_node, [&](nir_instr* instruction) {
       if (instruction->type == nir_instr_type_alu) return ++size > most_instructions;
       if (instruction->type != nir_instr_type_intrinsic) {
         return instruction->type == nir_instr_type_call;
       }
       const auto access = access_of(instruction);
-      if (!access || access->kind == Access::Kind::atomic || access->coherent) return true;
-      if (access->kind == Access::Kind::store) {
+      if (!access || access->kind == AccessInfo::Kind::atomic || access->coherent) return true;
+      if (access->kind == AccessInfo::Kind::store) {
         stores.push_back(*access);
       } else if (access->components <= 2 && is_stream(instruction, shapes, variant_)) {
         streams_.emplace(instruction, nullptr);
@@ -46,7 +46,7 @@ class CountedLoop {
     });
     // A wide load runs ahead of the stores of the turns that it serves.
     std::erase_if(streams_, [&](const auto& stream) {
-      return std::ranges::any_of(stores, [&](const Access& store) {
+      return std::ranges::any_of(stores, [&](const AccessInfo& store) {
         return may_overlap(store, *access_of(stream.first), variant_);
       });
     });

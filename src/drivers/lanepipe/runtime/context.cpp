@@ -1,9 +1,7 @@
 #include "drivers/lanepipe/runtime/context.h"
 
 #include <algorithm>
-#include <cstdio>
-#include <exception>
-#include <utility>
+#include <new>
 
 #include "drivers/lanepipe/lanepipe.h"
 #include "drivers/lanepipe/launch.h"
@@ -12,27 +10,25 @@
 #include "drivers/lanepipe/target.h"
 #include "pipe/p_context.h"
 #include "util/format/u_format.h"
-#include "util/settings.h"
 #include "util/u_inlines.h"
 
 namespace trefoil::lanepipe {
 namespace {
 
-// Launches end before launch_grid() returns, so bindings hold addresses and no references.
-struct Context : pipe_context {
-  Kernel* kernel = nullptr;
-  Launch launch;
-  bool failed = false;
+// Launches end before launch() returns, so bindings hold addresses and no references.
+struct PipeContext : pipe_context {
+  ComputeKernel* kernel = nullptr;
+  BoundLaunch launch;
 };
 
-Context& own(pipe_context* context) { return *static_cast<Context*>(context); }
+PipeContext& own(pipe_context* context) { return *static_cast<PipeContext*>(context); }
 
 // pipe_sampler_view and pipe_image_view have unions of the same shape.
 template <typename Extent>
 BoundImage describe(const pipe_resource* viewed, pipe_format format, const Extent& extent,
                     bool rows_in_buffer) {
   if (!viewed) return {};
-  const auto& resource = *static_cast<const Resource*>(viewed);
+  const auto& resource = *static_cast<const HostResource*>(viewed);
   const unsigned pixel = util_format_get_blocksize(format);
   if (rows_in_buffer) {
     const auto& rows = extent.tex2d_from_buf;
@@ -55,17 +51,17 @@ BoundImage describe(const pipe_resource* viewed, pipe_format format, const Exten
 void install_image_hooks(pipe_context& hooks) {
   hooks.create_sampler_state = [](pipe_context*, const pipe_sampler_state* state) -> void* {
     return new (std::nothrow)
-        Sampler{uint8_t(state->wrap_s), state->mag_img_filter == PIPE_TEX_FILTER_LINEAR,
-                !state->unnormalized_coords};
+        SamplerMode{uint8_t(state->wrap_s), state->mag_img_filter == PIPE_TEX_FILTER_LINEAR,
+                    !state->unnormalized_coords};
   };
   hooks.delete_sampler_state = [](pipe_context*, void* state) {
-    delete static_cast<Sampler*>(state);
+    delete static_cast<SamplerMode*>(state);
   };
   hooks.bind_sampler_states = [](pipe_context* context, pipe_shader_type, unsigned first,
                                  unsigned count, void** states) {
     for (unsigned index = 0; states && index < count; ++index) {
-      const auto* sampler = static_cast<Sampler*>(states[index]);
-      own(context).launch.samplers.at(first + index) = sampler ? *sampler : Sampler{};
+      const auto* sampler = static_cast<SamplerMode*>(states[index]);
+      own(context).launch.samplers.at(first + index) = sampler ? *sampler : SamplerMode{};
     }
   };
   hooks.create_sampler_view = [](pipe_context* context, pipe_resource* resource,
@@ -103,60 +99,38 @@ void install_image_hooks(pipe_context& hooks) {
   };
 }
 
-// Exceptions must not cross Gallium's C interface.
-template <typename Work>
-bool attempt(Work work) noexcept {
-  try {
-    work();
-    return true;
-  } catch (const std::exception& error) {
-    if (settings().debug.errors) std::fprintf(stderr, "trefoil: lanepipe: %s\n", error.what());
-    return false;
-  }
-}
-
-void launch_grid(pipe_context* pipe, const pipe_grid_info* grid) {
-  Context& context = own(pipe);
-  std::ranges::copy(grid->block, context.launch.block.begin());
-  std::ranges::copy(grid->grid, context.launch.grid.begin());
-  context.launch.variable_shared_bytes = grid->variable_shared_mem;
-  context.failed |= !attempt([&] { context.kernel->run(context.launch); });
-}
-
 void install_compute_hooks(pipe_context& hooks) {
   hooks.create_compute_state = [](pipe_context*, const pipe_compute_state* state) -> void* {
-    Kernel* kernel = nullptr;
-    attempt([&] { kernel = new Kernel(static_cast<nir_shader*>(const_cast<void*>(state->prog))); });
-    return kernel;
+    try {
+      return new ComputeKernel(static_cast<nir_shader*>(const_cast<void*>(state->prog)));
+    } catch (const std::bad_alloc&) {
+      return nullptr;
+    }
   };
   hooks.delete_compute_state = [](pipe_context*, void* state) {
-    delete static_cast<Kernel*>(state);
+    delete static_cast<ComputeKernel*>(state);
   };
   hooks.bind_compute_state = [](pipe_context* context, void* state) {
-    own(context).kernel = static_cast<Kernel*>(state);
+    own(context).kernel = static_cast<ComputeKernel*>(state);
   };
   hooks.get_compute_state_info = [](pipe_context*, void* state,
                                     pipe_compute_state_object_info* info) {
     *info = {.max_threads = max_block_items,
              .preferred_simd_size = host_target().lanes(),
              .simd_sizes = host_target().lanes(),
-             .private_memory = static_cast<Kernel*>(state)->private_bytes()};
+             .private_memory = static_cast<ComputeKernel*>(state)->private_bytes()};
   };
   hooks.set_constant_buffer = [](pipe_context* context, pipe_shader_type, uint, bool,
                                  const pipe_constant_buffer* buffer) {
     own(context).launch.arguments =
         buffer ? static_cast<const std::byte*>(buffer->user_buffer) : nullptr;
   };
-  hooks.launch_grid = launch_grid;
-  hooks.get_device_reset_status = [](pipe_context* context) {
-    return std::exchange(own(context).failed, false) ? PIPE_GUILTY_CONTEXT_RESET : PIPE_NO_RESET;
-  };
 }
 
 }  // namespace
 
 pipe_context* create_context(pipe_screen* screen, void* owner, unsigned /*flags*/) {
-  auto* context = new (std::nothrow) Context{};
+  auto* context = new (std::nothrow) PipeContext{};
   if (!context) return nullptr;
   context->screen = screen;
   context->priv = owner;
@@ -171,8 +145,15 @@ pipe_context* create_context(pipe_screen* screen, void* owner, unsigned /*flags*
   return context;
 }
 
-void set_memory_facts(pipe_context* context, const MemoryFacts& facts) {
-  own(context).launch.memory = facts;
+std::chrono::nanoseconds launch(pipe_context* context, const pipe_grid_info& grid,
+                                const MemoryFacts& memory, unsigned most_threads) {
+  BoundLaunch& bound = own(context).launch;
+  std::ranges::copy(grid.block, bound.block.begin());
+  std::ranges::copy(grid.grid, bound.grid.begin());
+  bound.variable_shared_bytes = grid.variable_shared_mem;
+  bound.memory = memory;
+  bound.most_threads = most_threads;
+  return own(context).kernel->run(bound);
 }
 
 }  // namespace trefoil::lanepipe

@@ -4,11 +4,12 @@
 #include <cinttypes>
 #include <cstdio>
 #include <cstdlib>
-#include <exception>
+#include <future>
 
-#include "drivers/lanepipe/runtime/kernel.h"
 #include "drivers/lanepipe/runtime/patience.h"
+#include "drivers/lanepipe/runtime/specialization.h"
 #include "drivers/lanepipe/runtime/workspace.h"
+#include "llvm/ADT/ScopeExit.h"
 #include "llvm/ADT/SmallVector.h"
 #include "llvm/Support/MathExtras.h"
 #include "util/default_arithmetic.h"
@@ -31,12 +32,24 @@ struct Tiling {
   uint64_t count() const { return across() * down() * items[2]; }
 };
 
-Tiling tiling_for(const Plan& plan, const std::array<uint64_t, 3>& items) {
+Tiling tiling_for(const Plan& plan, const Variant& variant, const BoundLaunch& launch) {
+  const auto& axes = variant.axes;
+  const std::array items{launch.items(axes[0]), launch.items(axes[1]), launch.items(axes[2])};
   Tiling tiling{items, plan.tile_width, plan.tile_height, false};
   // Large tiles must not leave threads idle.
   if (plan.tile_width != 0 && tiling.count() >= 4 * uint64_t{thread_count()}) return tiling;
   tiling = {items, plan.gang.width(), plan.gang.rows, true};
   return tiling.count() >= thread_count() ? tiling : Tiling{items, plan.gang.lanes, 1, true};
+}
+
+// For the work-items that fill no whole gang, and for gangs that are given up.
+bool needs_narrow_code(const Outline& outline, const Variant& variant, const BoundLaunch& launch) {
+  if (variant.walk != Walk::flat) return false;
+  const Tiling tiling = tiling_for(outline.plan, variant, launch);
+  const Gang& gang = outline.plan.gang;
+  return outline.gives_up || tiling.items[0] % gang.width() != 0 ||
+         tiling.width % gang.width() != 0 || tiling.items[1] % gang.rows != 0 ||
+         tiling.height % gang.rows != 0;
 }
 
 // One thread's work on a flat launch: optimistic code where it can, and other code for the rest.
@@ -53,7 +66,7 @@ class FlatRunner {
     workspace_.provide(frame_, 0, code.footprint);
   }
 
-  void run(Range tiles) {
+  void run(Interval tiles) {
     const uint64_t across = tiling_.across();
     const uint64_t down = tiling_.down();
     while (tiles.begin < tiles.end) {
@@ -73,7 +86,7 @@ class FlatRunner {
   // Below this many failures, compiling careful code would cost more than it saves.
   static constexpr uint64_t tolerated_failures = 64;
 
-  void run_tile(Range x, Range y, uint64_t z) {
+  void run_tile(Interval x, Interval y, uint64_t z) {
     if (tiling_.width >= gang_.width()) {
       const uint64_t whole = x.end - (x.end - x.begin) % gang_.width();
       for (; y.begin + gang_.rows <= y.end; y.begin += gang_.rows) {
@@ -84,13 +97,13 @@ class FlatRunner {
     run_narrow(x, y, z);
   }
 
-  void run_narrow(Range x, Range y, uint64_t z) {
+  void run_narrow(Interval x, Interval y, uint64_t z) {
     for (uint64_t row = y.begin; x.begin < x.end && row < y.end; ++row) {
-      specialization_.code(Style::narrow).object.entry()(&frame_, x.begin, x.end, row, z);
+      specialization_.code(Style::narrow)->object.entry()(&frame_, x.begin, x.end, row, z);
     }
   }
 
-  void run_gangs(Range x, uint64_t y, uint64_t z) {
+  void run_gangs(Interval x, uint64_t y, uint64_t z) {
     while (x.begin < x.end) {
       if (skip_ == 0) {
         const uint64_t reached = code_.object.entry()(&frame_, x.begin, x.end, y, z);
@@ -102,7 +115,7 @@ class FlatRunner {
         skip_ = streak_ / 2 + 1;
       }
       const uint64_t gangs = std::min(skip_, (x.end - x.begin) / gang_.width());
-      const Range given_up{x.begin, x.begin + gangs * gang_.width()};
+      const Interval given_up{x.begin, x.begin + gangs * gang_.width()};
       skip_ -= gangs;
       streak_ += gangs;
       failures_ += gangs;
@@ -111,7 +124,7 @@ class FlatRunner {
     }
   }
 
-  void run_given_up(Range x, uint64_t y, uint64_t z) {
+  void run_given_up(Interval x, uint64_t y, uint64_t z) {
     // The rows at an image's upper edge all fail before any succeeds, and must not count as
     // typical.
     const bool typical =
@@ -119,9 +132,9 @@ class FlatRunner {
         (!specialization_.variant.several_rows || failures_ * gang_.width() > 8 * tiling_.items[0]);
     if (typical && gang_.parts() > 1)
       specialization_.guesses_fail.store(true, std::memory_order_relaxed);
-    if (!specialization_.guesses_fail.load(std::memory_order_relaxed))
-      return run_narrow(x, {y, y + gang_.rows}, z);
-    specialization_.code(Style::careful).object.entry()(&frame_, x.begin, x.end, y, z);
+    const Code* careful = specialization_.code(Style::careful);
+    if (!careful) return run_narrow(x, {y, y + gang_.rows}, z);
+    careful->object.entry()(&frame_, x.begin, x.end, y, z);
   }
 
   Specialization& specialization_;
@@ -157,27 +170,24 @@ void run_groups(Claims& claims, const Code& code, Frame frame, uint64_t shared_b
   }
 }
 
-// Shares out the work with its time remembered, and with the first failure of any thread thrown
-// here.
-void run_timed(Specialization& specialization, double items, uint64_t count, Participant work) {
-  // What has never run is taken for long unless it is tiny. A wrong guess is mended in the launch.
+// Shares out the work with its time remembered.
+template <typename Work>
+void run_timed(Specialization& specialization, const BoundLaunch& launch, uint64_t count,
+               const Work& work) {
+  const double items = double(launch.items(0)) * double(launch.items(1)) * double(launch.items(2));
+  // What has never run is taken for long unless it is tiny. A wrong guess is corrected in the
+  // launch.
   const double rate = specialization.nanoseconds_per_item.load(std::memory_order_relaxed);
   const double expected = std::min(items * (rate < 0 ? 50 : rate), 1e12);
-  std::exception_ptr failure;
-  std::once_flag first_failure;
-  const auto attempt = [&](Claims& claims) {
-    try {
-      const DefaultArithmetic arithmetic;
-      if (specialization.flushes_denormals()) arithmetic.flush_denormals();
-      work(claims);
-    } catch (...) {
-      std::call_once(first_failure, [&] { failure = std::current_exception(); });
-    }
-  };
   // A group that waits for an earlier one should find it running or done.
-  const auto taken = share_out(count, std::chrono::nanoseconds(int64_t(expected)), attempt,
-                               specialization.variant.waits ? Dealing::in_order : Dealing::shares);
-  if (failure) std::rethrow_exception(failure);
+  const Sharing sharing{std::chrono::nanoseconds(int64_t(expected)),
+                        specialization.variant.waits ? Dealing::in_order : Dealing::shares,
+                        launch.most_threads};
+  const auto taken = share_out(count, sharing, [&](Claims& claims) {
+    const DefaultArithmetic arithmetic;
+    if (specialization.flushes_denormals()) arithmetic.flush_denormals();
+    work(claims);
+  });
   specialization.nanoseconds_per_item.store(double(taken.count()) / items,
                                             std::memory_order_relaxed);
 }
@@ -188,15 +198,56 @@ void refute(const char* claim, uint64_t lanes) {
   std::abort();
 }
 
-const Code& first_code(Specialization& specialization) {
-  const Style style =
-      specialization.variant.walk == Walk::flat ? Style::optimistic : Style::careful;
-  return specialization.code(style);
+Style first_style(const Variant& variant) {
+  return variant.walk == Walk::flat ? Style::optimistic : Style::careful;
+}
+
+// The first code's outline tells whether narrow code is needed, and another thread can make that
+// while LLVM works on the first.
+void make_first_code(Specialization& specialization, const BoundLaunch& launch) {
+  const Variant& variant = specialization.variant;
+  std::promise<bool> promise;
+  std::future<bool> needs_narrow = promise.get_future();
+  std::once_flag told;
+  const auto tell = [&](bool needed) { std::call_once(told, [&] { promise.set_value(needed); }); };
+  const auto make_first = [&] {
+    const auto at_last = llvm::make_scope_exit([&] { tell(false); });
+    specialization.make(first_style(variant), [&](const Outline& outline) {
+      tell(needs_narrow_code(outline, variant, launch));
+    });
+  };
+  const Sharing sharing{.dealing = Dealing::in_order, .most_threads = launch.most_threads};
+  share_out(variant.walk == Walk::flat ? 2 : 1, sharing, [&](Claims& claims) {
+    while (const auto steps = claims.next()) {
+      if (steps->begin == 0) make_first();
+      if (steps->end == 2 && needs_narrow.get()) specialization.make(Style::narrow);
+    }
+  });
 }
 
 }  // namespace
 
-void dispatch(Specialization& specialization, const Traits& traits, const Launch& launch,
+std::chrono::nanoseconds make_code(Specialization& specialization, const BoundLaunch& launch) {
+  std::chrono::nanoseconds taken{};
+  const auto timed = [&](const auto& work) {
+    const auto start = std::chrono::steady_clock::now();
+    work();
+    taken += std::chrono::steady_clock::now() - start;
+  };
+  const Variant& variant = specialization.variant;
+  const Style first = first_style(variant);
+  if (!specialization.code(first)) timed([&] { make_first_code(specialization, launch); });
+  if (!specialization.code(Style::narrow) &&
+      needs_narrow_code(*specialization.code(first), variant, launch)) {
+    timed([&] { specialization.make(Style::narrow); });
+  }
+  if (specialization.guesses_fail && !specialization.code(Style::careful)) {
+    timed([&] { specialization.make(Style::careful); });
+  }
+  return taken;
+}
+
+void dispatch(Specialization& specialization, const Traits& traits, const BoundLaunch& launch,
               uint64_t shared_bytes) {
   llvm::SmallVector<ImageDescriptor, 8> images;
   for (unsigned index = 0; index < traits.textures; ++index)
@@ -208,18 +259,15 @@ void dispatch(Specialization& specialization, const Traits& traits, const Launch
                     .block = launch.block,
                     .grid = launch.grid,
                     .refute = refute};
-  const double items = double(launch.items(0)) * double(launch.items(1)) * double(launch.items(2));
-  const Code& code = first_code(specialization);
+  const Code& code = *specialization.code(first_style(specialization.variant));
 
   if (specialization.variant.walk != Walk::flat) {
-    run_timed(specialization, items, uint64_t{launch.grid[0]} * launch.grid[1] * launch.grid[2],
+    run_timed(specialization, launch, uint64_t{launch.grid[0]} * launch.grid[1] * launch.grid[2],
               [&](Claims& claims) { run_groups(claims, code, frame, shared_bytes); });
     return;
   }
-  const auto& axes = specialization.variant.axes;
-  const Tiling tiling =
-      tiling_for(code.plan, {launch.items(axes[0]), launch.items(axes[1]), launch.items(axes[2])});
-  run_timed(specialization, items, tiling.count(), [&](Claims& claims) {
+  const Tiling tiling = tiling_for(code.plan, specialization.variant, launch);
+  run_timed(specialization, launch, tiling.count(), [&](Claims& claims) {
     FlatRunner runner(specialization, code, frame, tiling);
     while (const auto tiles = claims.next()) runner.run(*tiles);
     // Stores past the cache are ordered by nothing less.

@@ -13,7 +13,7 @@ namespace {
 constexpr unsigned alignment = 128;
 
 pipe_resource* wrap(pipe_screen* screen, const pipe_resource* description, void* memory) {
-  auto* resource = new (std::nothrow) Resource{*description};
+  auto* resource = new (std::nothrow) HostResource{*description};
   if (!resource) return nullptr;
   pipe_reference_init(&resource->reference, 1);
   resource->screen = screen;
@@ -24,7 +24,8 @@ pipe_resource* wrap(pipe_screen* screen, const pipe_resource* description, void*
 }
 
 pipe_resource* create(pipe_screen* screen, const pipe_resource* description) {
-  std::unique_ptr<Resource> resource(static_cast<Resource*>(wrap(screen, description, nullptr)));
+  std::unique_ptr<HostResource> resource(
+      static_cast<HostResource*>(wrap(screen, description, nullptr)));
   if (!resource) return nullptr;
   const uint64_t size = resource->slice_pitch * resource->depth0 * resource->array_size;
   resource->owned.reset(std::aligned_alloc(alignment, align64(size, alignment)));
@@ -34,7 +35,7 @@ pipe_resource* create(pipe_screen* screen, const pipe_resource* description) {
 
 void* map(pipe_context* /*context*/, pipe_resource* mapped, unsigned /*level*/, unsigned usage,
           const pipe_box* box, pipe_transfer** transfer) {
-  const auto& resource = *static_cast<Resource*>(mapped);
+  const auto& resource = *static_cast<HostResource*>(mapped);
   *transfer = new (std::nothrow) pipe_transfer{.resource = mapped,
                                                .usage = pipe_map_flags(usage),
                                                .box = *box,
@@ -53,7 +54,7 @@ void install_resource_hooks(pipe_screen& screen) {
   screen.resource_create = create;
   screen.resource_from_user_memory = wrap;
   screen.resource_destroy = [](pipe_screen*, pipe_resource* resource) {
-    delete static_cast<Resource*>(resource);
+    delete static_cast<HostResource*>(resource);
   };
 }
 

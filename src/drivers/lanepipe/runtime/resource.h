@@ -10,7 +10,7 @@
 namespace trefoil::lanepipe {
 
 // A buffer or an image in linear host memory, with tight pitches.
-struct Resource : pipe_resource {
+struct HostResource : pipe_resource {
   std::byte* address = nullptr;
   uint32_t row_pitch = 0;
   uint64_t slice_pitch = 0;

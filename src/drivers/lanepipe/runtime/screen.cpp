@@ -19,7 +19,7 @@
 namespace trefoil::lanepipe {
 namespace {
 
-struct Screen : pipe_screen {
+struct CpuScreen : pipe_screen {
   std::string name;
 };
 
@@ -36,7 +36,7 @@ std::string processor_fact(const std::string& key) {
 pipe_caps capabilities() {
   pipe_caps caps{};
   caps.compute = caps.uma = caps.system_svm = caps.shareable_shaders = true;
-  caps.resource_from_user_memory = caps.device_reset_status_query = true;
+  caps.resource_from_user_memory = true;
   caps.doubles = caps.int64 = caps.shader_atomic_int64 = true;
   caps.image_load_formatted = caps.image_store_formatted = true;
   caps.vendor_id = caps.device_id = UINT32_MAX;
@@ -116,14 +116,16 @@ void write_uuid(const std::string& text, char* uuid) {
 
 }  // namespace
 
+uint32_t vector_bytes() { return host_target().lanes() * sizeof(float); }
+
 pipe_screen* create_screen() {
-  auto* screen = new Screen{{.caps = capabilities()}};
+  auto* screen = new CpuScreen{{.caps = capabilities()}};
   std::string model = processor_fact("model name");
   model.erase(model.find_last_not_of(' ') + 1);
   screen->name = "lanepipe (" + (model.empty() ? "" : model + ", ") + host_target().name + ")";
 
-  screen->destroy = [](pipe_screen* self) { delete static_cast<Screen*>(self); };
-  screen->get_name = [](pipe_screen* self) { return static_cast<Screen*>(self)->name.c_str(); };
+  screen->destroy = [](pipe_screen* self) { delete static_cast<CpuScreen*>(self); };
+  screen->get_name = [](pipe_screen* self) { return static_cast<CpuScreen*>(self)->name.c_str(); };
   screen->get_vendor = screen->get_device_vendor = [](pipe_screen*) { return "Trefoil"; };
   screen->get_device_uuid = [](pipe_screen* self, char* uuid) {
     write_uuid(self->get_name(self), uuid);
@@ -139,8 +141,12 @@ pipe_screen* create_screen() {
     return &nir_options();
   };
   screen->finalize_nir = [](pipe_screen*, nir_shader* shader) -> char* {
-    finalize(shader);
-    return nullptr;
+    try {
+      finalize(shader);
+      return nullptr;
+    } catch (const std::exception& error) {
+      return strdup(error.what());
+    }
   };
   screen->context_create = create_context;
   screen->fence_reference = [](pipe_screen*, pipe_fence_handle** to, pipe_fence_handle* from) {

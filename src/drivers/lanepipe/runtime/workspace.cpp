@@ -35,8 +35,8 @@ Workspace::Block& Workspace::kept() {
 }
 
 Workspace::~Workspace() {
-  for (const Tally& tally : tallies_) {
-    if (tally.sum != 0) std::atomic_ref(*tally.address) += tally.sum;
+  for (const PartialSum& partial : partial_sums_) {
+    if (partial.sum != 0) std::atomic_ref(*partial.address) += partial.sum;
   }
   if (block_.size <= largest_kept) return;
   std::free(block_.address);
@@ -46,8 +46,9 @@ Workspace::~Workspace() {
 void Workspace::provide(Frame& frame, uint64_t shared_bytes, const Footprint& footprint) {
   const uint64_t carried = align64(shared_bytes + 2 * uint64_t{shared_margin}, alignment);
   const uint64_t scratch = align64(carried + footprint.carried_bytes, alignment);
-  const uint64_t tallies = align64(scratch + footprint.scratch_bytes, alignment);
-  const uint64_t size = tallies + (footprint.tallies ? tally_count * sizeof(Tally) : 0);
+  const uint64_t partial_sums = align64(scratch + footprint.scratch_bytes, alignment);
+  const uint64_t size =
+      partial_sums + (footprint.partial_sums ? partial_sum_count * sizeof(PartialSum) : 0);
   if (size > block_.size) {
     std::free(block_.address);
     block_.address = static_cast<std::byte*>(std::aligned_alloc(alignment, size));
@@ -58,10 +59,10 @@ void Workspace::provide(Frame& frame, uint64_t shared_bytes, const Footprint& fo
   frame.shared = block_.address + shared_margin;
   frame.carried = block_.address + carried;
   frame.scratch = block_.address + scratch;
-  if (!footprint.tallies) return;
-  frame.tallies = reinterpret_cast<Tally*>(block_.address + tallies);
-  tallies_ = {frame.tallies, tally_count};
-  std::ranges::fill(tallies_, Tally{});
+  if (!footprint.partial_sums) return;
+  frame.partial_sums = reinterpret_cast<PartialSum*>(block_.address + partial_sums);
+  partial_sums_ = {frame.partial_sums, partial_sum_count};
+  std::ranges::fill(partial_sums_, PartialSum{});
 }
 
 }  // namespace trefoil::lanepipe

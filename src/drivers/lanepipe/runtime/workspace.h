@@ -10,7 +10,7 @@
 namespace trefoil::lanepipe {
 
 // One thread's shared, private and carried memory during a launch. Small ones are kept for the
-// thread's next launch. Its tallies are added to their places when it ends.
+// thread's next launch. Its partial sums are added to their places when it ends.
 class Workspace {
  public:
   Workspace() = default;
@@ -30,7 +30,7 @@ class Workspace {
   static Block& kept();
 
   Block& block_ = kept();
-  std::span<Tally> tallies_;
+  std::span<PartialSum> partial_sums_;
 };
 
 }  // namespace trefoil::lanepipe

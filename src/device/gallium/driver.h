@@ -1,0 +1,89 @@
+#pragma once
+
+#include <chrono>
+#include <cstddef>
+#include <cstdint>
+
+#include "device/caps.h"
+#include "device/launch.h"
+
+struct nir_shader;
+struct nir_shader_compiler_options;
+struct pipe_context;
+struct pipe_grid_info;
+struct pipe_screen;
+
+namespace trefoil::device {
+
+// Where a driver wants other treatment than Gallium's interface describes.
+struct Quirks {
+  bool cpu = false;
+  // Compute states serve all its contexts, so each stream can have its own and launches overlap.
+  bool context_per_stream = false;
+  // It follows every resource itself, so a barrier of ours would be a second one.
+  bool places_barriers = false;
+  // It takes timestamps in a batch that runs beside that of the kernels, and would spin for ever
+  // on one that the GPU dropped.
+  bool timestamps_apart = false;
+  bool fills_on_host = false;
+  bool copies_slowly = false;  // A kernel is faster.
+  bool pushes_arguments = false;
+  // A compute state keeps the size of local memory that it first had.
+  bool fixes_local_memory = false;
+  // An image's size comes from its view, so its buffer may be larger than Gallium can describe.
+  bool sizes_images_by_view = false;
+  bool stores_alpha_images = true;
+  bool offsets_images_in_buffers = true;
+  size_t most_buffers = SIZE_MAX;  // In one launch.
+};
+
+// All that is particular to one Gallium driver. Each has a file in drivers/, and nothing else asks
+// which driver it has. They are constants that live as long as the process.
+class Driver {
+ public:
+  const char* name() const { return name_; }
+  const Quirks& quirks() const { return quirks_; }
+
+  // A screen that needs no render node, or null.
+  virtual pipe_screen* create_screen() const { return nullptr; }
+  // Whether it is worth trying on render nodes.
+  virtual bool opens_nodes() const { return false; }
+  // Sets a new screen up for kernels. Gives the reason if it cannot run them.
+  virtual const char* adapt(pipe_screen* /*screen*/) const { return nullptr; }
+
+  // These correct and complete what the screen says of itself.
+  virtual void amend_caps(Caps& /*caps*/, pipe_screen* /*screen*/) const {}
+  virtual void amend_options(nir_shader_compiler_options& /*options*/) const {}
+
+  // Our passes before the screen's finalize_nir().
+  virtual void lower(nir_shader* shader, const Caps& caps) const;
+  // Whether the back end succeeded with a compute state that the driver has given.
+  virtual bool compiled(void* /*compute_state*/) const { return true; }
+  // The most work-items in a group if each has that much private memory.
+  virtual uint32_t largest_group(uint64_t /*private_bytes*/, const Caps& caps) const {
+    return caps.max_block_threads;
+  }
+
+  // With all of `launch` bound. Returns how long it waited for machine code, where it can tell.
+  // Throws.
+  virtual std::chrono::nanoseconds launch(pipe_context* context, const pipe_grid_info& grid,
+                                          const Launch& launch, unsigned most_threads) const;
+
+ protected:
+  constexpr Driver(const char* name, const Quirks& quirks) : name_(name), quirks_(quirks) {}
+  ~Driver() = default;
+
+ private:
+  const char* name_;
+  Quirks quirks_;
+};
+
+const Driver& lanepipe_driver();
+const Driver& llvmpipe_driver();
+const Driver& radeonsi_driver();
+const Driver& iris_driver();
+const Driver& zink_driver();
+
+Caps read_caps(const Driver& driver, pipe_screen* screen);
+
+}  // namespace trefoil::device
