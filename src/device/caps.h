@@ -35,6 +35,8 @@ struct Caps {
   bool survives_fork = false;
   // A launch of a kernel that has run before needs nothing that exit() shuts down.
   bool survives_exit = false;
+  // It makes code for the facts of a launch, and Stream::prepare() does that beforehand.
+  bool prepares_launches = false;
 
   uint64_t global_memory = 0;
   uint64_t max_allocation = 0;

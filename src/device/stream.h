@@ -41,6 +41,8 @@ class Stream {
 
   // Throws CodeFailure if the driver compiles this late and fails. Nothing has run then.
   void launch(const Launch& launch);
+  // Makes what code that would, and touches no memory.
+  void prepare(const Launch& launch);
   // How long launches have waited for machine code since the last call. Applications tune
   // themselves by a launch's profiled time, which must not include that.
   std::chrono::nanoseconds take_compile_time() { return std::exchange(compile_time_, {}); }

@@ -47,7 +47,9 @@ LoweredKernel lower_kernel(const spirv::ModuleIndex& module, const compiler::Ker
   RUN_PASS(expand_long_copies, shader);
   RUN_PASS(lower_conversions, shader);
   kernel.waits = !waiting_loops_of(nir_shader_get_entrypoint(shader)).empty();
-  if (!setting.target.interleaves_sub_groups) RUN_PASS(ensure_forward_progress, shader);
+  if (!setting.target.interleaves_sub_groups) {
+    RUN_PASS(ensure_forward_progress, shader, setting.target.on_llvmpipe);
+  }
   tidy(shader);
   kernel.inline_samplers = RUN_PASS(lower_images, shader, layout, setting.target);
   kernel.constant_data = RUN_PASS(bind_memory, shader, layout);

@@ -108,5 +108,27 @@ TEST_F(Lifetime, AForkedChildRepeatsNoCallbackOfItsParent) {
   while (calls < 2) std::this_thread::yield();
 }
 
+// The thread that forks is the child's main thread, and this one has no frames of Google Test,
+// which would catch the unwinding.
+TEST_F(Lifetime, CallbacksGoOnAfterTheMainThreadHasEnded) {
+  if (!device_info<std::string>(CL_DEVICE_NAME).starts_with("lanepipe")) GTEST_SKIP();
+  pid_t child = 0;
+  std::thread([&] {
+    if ((child = fork()) != 0) return;
+    alarm(patience.count());
+    static const pthread_t main_thread = pthread_self();
+    const auto outlive_main = [](cl_event, cl_int, void*) { pthread_join(main_thread, nullptr); };
+    const auto pass = [](cl_event, cl_int, void*) { _exit(7); };
+    const Owned event = create(clCreateUserEvent, context);
+    check(clSetEventCallback(event, CL_COMPLETE, outlive_main, nullptr));
+    check(clSetEventCallback(event, CL_COMPLETE, pass, nullptr));
+    check(clSetUserEventStatus(event, CL_COMPLETE));
+    pthread_exit(nullptr);
+  }).join();
+  int status = -1;
+  ASSERT_EQ(waitpid(child, &status, 0), child);
+  EXPECT_EQ(status, W_EXITCODE(7, 0));
+}
+
 }  // namespace
 }  // namespace trefoil::test

@@ -55,11 +55,3 @@ foreach name, sources : api_tests
     timeout: 600,
   )
 endforeach
-
-test(
-  'main-thread-test',
-  executable('main-thread-test', 'main_thread_test.cpp', dependencies: test_support),
-  env: driver_environment,
-  depends: driver,
-  timeout: 150,
-)

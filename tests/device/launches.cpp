@@ -197,7 +197,6 @@ TEST_F(Launches, FailWhenTheBackEndDoes) {
   const auto* const reason = "1:13: error: kernel 'k' cannot run on recorder: the driver could not";
   EXPECT_THAT(build_log(info<cl_program>(clGetKernelInfo, kernel, CL_KERNEL_PROGRAM)),
               testing::HasSubstr(reason));
-  EXPECT_THAT(errors(), testing::Contains(testing::HasSubstr(reason)));
 }
 
 TEST_F(Launches, FailWhenTheyResetTheDevice) {

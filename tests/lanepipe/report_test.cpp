@@ -1,5 +1,9 @@
 // Runs with TREFOIL_DEBUG=perf.
 
+#include <unistd.h>
+
+#include <thread>
+
 #include "kernels/kernel_test.h"
 
 namespace trefoil::test {
@@ -13,7 +17,7 @@ class Report : public KernelTest {
             statement + "}",
         version_3);
     testing::internal::CaptureStderr();
-    run<int>(kernel, {4096, {256}}, upload(std::vector<int>(4096)), 16);
+    run<int>(kernel, {4096, {256}, {256}}, upload(std::vector<int>(4096)), 16);
     return testing::internal::GetCapturedStderr();
   }
 };
@@ -40,6 +44,22 @@ TEST_F(Report, TheVariantThatWasUsedLongestAgoIsDropped) {
   EXPECT_TRUE(compiles(65));
   EXPECT_FALSE(compiles(1));
   EXPECT_TRUE(compiles(2));
+}
+
+TEST_F(Report, CodeIsMadeWhileALaunchStillWaits) {
+  const auto kernel = build_kernel("kernel void k(global int* out) { out[get_global_id(0)] = 3; }");
+  const auto out = upload(std::vector<int>(64));
+  set_arguments(kernel, out);
+  const auto gate = create(clCreateUserEvent, context);
+  ASSERT_OK(clEnqueueBarrierWithWaitList(queue, 1, gate.address(), nullptr));
+  testing::internal::CaptureStderr();
+  launch(kernel, {64});
+  while (lseek(STDERR_FILENO, 0, SEEK_CUR) == 0) std::this_thread::yield();
+  EXPECT_THAT(testing::internal::GetCapturedStderr(), HasSubstr("kernel 'k' runs"));
+  testing::internal::CaptureStderr();
+  ASSERT_OK(clSetUserEventStatus(gate, CL_COMPLETE));
+  EXPECT_THAT(download<int>(out), testing::Each(3));
+  EXPECT_EQ(testing::internal::GetCapturedStderr(), "");
 }
 
 TEST_F(Report, AnIndexFromMemoryIsNamed) {

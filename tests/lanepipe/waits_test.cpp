@@ -186,6 +186,19 @@ TEST_F(Waiting, WithLanesThatWouldRunAlongTheSecondAxis) {
             generate<int>(40 * 48, [](int i) { return i / 48 + i % 48 + 1; }));
 }
 
+TEST_F(Waiting, ForAPartialGroupOfTheRowBefore) {
+  const auto kernel = build_kernel(R"(
+      kernel void k(volatile global int* out) {
+        const int row = get_global_id(1), width = get_global_size(0);
+        int above = 0;
+        if (row > 0) while ((above = out[row * width - 1]) == 0) {}
+        out[row * width + get_global_id(0)] = above + 1;
+      })",
+                                   version_3);
+  EXPECT_EQ(run<int>(kernel, {size_t{11} * 5, {11, 5}, {4, 1}}),
+            generate<int>(11 * 5, [](int i) { return i / 11 + 1; }));
+}
+
 TEST_F(Waiting, ForSumsThatNobodyElseLooksAt) {
   const auto kernel = build_kernel(R"(
       kernel void k(global int* out, global int* arrived) {

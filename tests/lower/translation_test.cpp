@@ -116,10 +116,10 @@ TEST(ArgumentLayout, AlignsValuesAndCountsSlots) {
   const ArgumentLayout layout({"k",
                                {{ArgumentKind::value, 1},
                                 {ArgumentKind::value, 12},
-                                {ArgumentKind::image, 8, 1, spirv::AccessQualifier::read_only},
+                                {ArgumentKind::image, 8, 1, AccessQualifier::read_only},
                                 {ArgumentKind::value, 64},
-                                {ArgumentKind::image, 8, 1, spirv::AccessQualifier::read_write},
-                                {ArgumentKind::image, 8, 1, spirv::AccessQualifier::read_only}}});
+                                {ArgumentKind::image, 8, 1, AccessQualifier::read_write},
+                                {ArgumentKind::image, 8, 1, AccessQualifier::read_only}}});
   std::vector<size_t> offsets;
   for (const size_t offset : layout.offsets) offsets.push_back(offset - sizeof(HiddenArguments));
   EXPECT_THAT(offsets, ElementsAre(0, 4, 16, 32, 96, 104));

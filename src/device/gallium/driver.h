@@ -69,6 +69,10 @@ class Driver {
   virtual std::chrono::nanoseconds launch(pipe_context* context, const pipe_grid_info& grid,
                                           const Launch& launch, unsigned most_threads) const;
 
+  // The same, but it only makes that code. Needed for Caps::prepares_launches.
+  virtual void prepare(pipe_context* /*context*/, const pipe_grid_info& /*grid*/,
+                       const Launch& /*launch*/) const {}
+
  protected:
   constexpr Driver(const char* name, const Quirks& quirks) : name_(name), quirks_(quirks) {}
   ~Driver() = default;

@@ -1,4 +1,4 @@
-// Stream::launch().
+// Stream::launch() and Stream::prepare().
 
 #include <algorithm>
 #include <cstring>
@@ -171,20 +171,30 @@ std::vector<ResourceUse> uses(const Launch& launch) {
   return result;
 }
 
-}  // namespace
-
-void Stream::launch(const Launch& launch) {
+pipe_grid_info grid_of(const Launch& launch) {
   pipe_grid_info grid{};
   grid.variable_shared_mem = launch.variable_local_bytes;
   grid.work_dim = launch.dimensions;
   std::ranges::copy(launch.block, grid.block);
   std::ranges::copy(launch.grid, grid.grid);
+  return grid;
+}
 
+}  // namespace
+
+void Stream::prepare(const Launch& launch) {
+  const auto context = pipe().lock();
+  Bindings bindings(context, launch);
+  bindings.bind();
+  screen_.driver().prepare(context.get(), grid_of(launch), launch);
+}
+
+void Stream::launch(const Launch& launch) {
   const auto context = pipe().lock();
   if (!screen_.caps().cpu) context.order(uses(launch));
   Bindings bindings(context, launch);
   bindings.bind();
-  compile_time_ += screen_.driver().launch(context.get(), grid, launch, most_threads_);
+  compile_time_ += screen_.driver().launch(context.get(), grid_of(launch), launch, most_threads_);
 }
 
 }  // namespace trefoil::device

@@ -1,9 +1,11 @@
 #include "drivers/lanepipe/jit.h"
 
+#include <array>
 #include <atomic>
 #include <mutex>
 
 #include "drivers/lanepipe/bit_selections.h"
+#include "drivers/lanepipe/hoist_invariants.h"
 #include "drivers/lanepipe/llvm_guard.h"
 #include "drivers/lanepipe/llvm_version.h"
 #include "drivers/lanepipe/target.h"
@@ -37,8 +39,10 @@ namespace {
 constexpr const char* vector_passes =
     "function(mem2reg,early-cse<memssa>,adce,simplifycfg,loop-mssa(loop-rotate,licm),early-cse,"
     "sink)";
-constexpr const char* long_code_passes =
-    "function(mem2reg,early-cse<memssa>,adce,simplifycfg,loop-mssa(licm),early-cse,sink)";
+// Before and after hoist_invariants().
+constexpr std::array long_code_passes{
+    "function(mem2reg,early-cse<memssa>,adce,simplifycfg,loop-simplify)",
+    "function(early-cse,sink)"};
 
 std::string scalar_passes() {
   return concat("function(mem2reg,early-cse<memssa>,adce,simplifycfg,", combine_instructions,
@@ -47,19 +51,13 @@ std::string scalar_passes() {
                 combine_instructions, ",simplifycfg)");
 }
 
-// In LLVM instructions. Past these, the time of the vectorisers, of rotating loops and of the code
+// In LLVM instructions. Past these, the time of the vectorisers, of the loop passes and of the code
 // generator grows much faster than the code.
 constexpr unsigned most_vectorised = 3000;
 constexpr unsigned most_rotated = 10000;
 constexpr unsigned longest_block = 1000;
 // The code generator takes about a kibibyte for each.
 constexpr unsigned most_instructions = 4'000'000;
-
-std::string passes_for(const llvm::Module& module, Treatment treatment) {
-  const unsigned size = module.getInstructionCount();
-  if (treatment.scalar && size <= most_vectorised) return scalar_passes();
-  return size <= most_rotated ? vector_passes : long_code_passes;
-}
 
 void check(llvm::Error error) {
   if (error) throw CodeFailure(llvm::toString(std::move(error)));
@@ -143,12 +141,25 @@ std::string generate(llvm::TargetMachine& machine, llvm::Module& module, llvm::C
   return std::string(bytes);
 }
 
-void optimize(llvm::TargetMachine& machine, llvm::Module& module, const char* passes) {
+void run_passes(llvm::TargetMachine& machine, llvm::Module& module, const char* passes) {
   const std::unique_ptr<LLVMOpaquePassBuilderOptions, void (*)(LLVMPassBuilderOptionsRef)> options(
       LLVMCreatePassBuilderOptions(), LLVMDisposePassBuilderOptions);
   check(
       llvm::unwrap(LLVMRunPasses(llvm::wrap(&module), passes,
                                  reinterpret_cast<LLVMTargetMachineRef>(&machine), options.get())));
+}
+
+void optimize(llvm::TargetMachine& machine, llvm::Module& module, Treatment treatment) {
+  const unsigned size = module.getInstructionCount();
+  if (treatment.scalar && size <= most_vectorised) {
+    run_passes(machine, module, scalar_passes().c_str());
+  } else if (size <= most_rotated) {
+    run_passes(machine, module, vector_passes);
+  } else {
+    run_passes(machine, module, long_code_passes[0]);
+    hoist_invariants(module);
+    run_passes(machine, module, long_code_passes[1]);
+  }
 }
 
 void split_long_blocks(llvm::Module& module) {
@@ -181,7 +192,7 @@ std::string optimize_and_generate(llvm::TargetMachine& machine, llvm::Module& mo
                                   Treatment treatment) {
   {
     const Stage stage(treatment.kernel, "LLVM's passes");
-    optimize(machine, module, passes_for(module, treatment).c_str());
+    optimize(machine, module, treatment);
     if (host_target().mask_registers) fence_bit_selections(module);
     split_long_blocks(module);
   }

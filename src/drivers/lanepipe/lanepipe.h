@@ -47,4 +47,7 @@ struct MemoryFacts {
 std::chrono::nanoseconds launch(pipe_context* context, const pipe_grid_info& grid,
                                 const MemoryFacts& memory, unsigned most_threads);
 
+// Only makes that code.
+void prepare(pipe_context* context, const pipe_grid_info& grid, const MemoryFacts& memory);
+
 }  // namespace trefoil::lanepipe

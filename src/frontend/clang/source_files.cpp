@@ -24,6 +24,12 @@ namespace {
 namespace fs = std::filesystem;
 namespace vfs = llvm::vfs;
 
+// OpenCL C has NAN as a constant expression, and Clang's is none. This has the same bits.
+constexpr const char* base_header_corrections = R"(
+#undef NAN
+#define NAN __builtin_nanf("0x3fffff")
+)";
+
 // A source is often several strings joined, so a byte-order mark or a counted NUL can be anywhere.
 std::string clean_text(std::string_view text) {
   const llvm::ArrayRef<char> bytes(text.data(), text.size());
@@ -70,7 +76,7 @@ class SourceFiles : public vfs::ProxyFileSystem {
  public:
   SourceFiles(const Source& source, std::vector<Dependency>& dependencies)
       : ProxyFileSystem(vfs::getRealFileSystem()), dependencies_(dependencies) {
-    add_given(base_header_path, opencl_base_header);
+    add_given(base_header_path, std::string(opencl_base_header) + base_header_corrections);
     add_given(source.name, clean_text(source.text));
     for (const Header& header : source.headers) {
       add_given(fs::path(embedded_folder) / header.name, clean_text(header.text));

@@ -201,10 +201,10 @@ class Rounds {
 
 }  // namespace
 
-bool ensure_forward_progress(nir_shader* shader) {
+bool ensure_forward_progress(nir_shader* shader, bool lanes_keep_step) {
   nir_function_impl* kernel = nir_shader_get_entrypoint(shader);
-  if (std::ranges::none_of(instructions_of(kernel, nir_instr_type_intrinsic),
-                           knows_of_sub_groups)) {
+  if (!lanes_keep_step && std::ranges::none_of(instructions_of(kernel, nir_instr_type_intrinsic),
+                                               knows_of_sub_groups)) {
     return false;
   }
   std::vector<nir_loop*> waiting;

@@ -38,7 +38,8 @@ bool narrow_integers(nir_shader* shader);
 void lower_conversions(nir_shader* shader);
 
 // Lets a sub-group wait for another one of its work-group, on a driver that runs them one by one.
-bool ensure_forward_progress(nir_shader* shader);
+// With `lanes_keep_step`, so may any work-item wait for another, even of its own sub-group.
+bool ensure_forward_progress(nir_shader* shader, bool lanes_keep_step);
 
 // Binds images and samplers to their slots, and returns the samplers that the source defines.
 std::vector<device::SamplerState> lower_images(nir_shader* shader, const ArgumentLayout& layout,

@@ -11,6 +11,7 @@
 #include "runtime/launch/printf_output.h"
 #include "runtime/memory/buffer.h"
 #include "runtime/memory/image.h"
+#include "runtime/memory/storage.h"
 #include "runtime/objects/error.h"
 #include "runtime/program/device_code.h"
 
@@ -94,6 +95,10 @@ KernelLaunch::KernelLaunch(const Kernel& kernel, const Device& device, const Ran
             "the kernel requires ", required, " sub-groups of ", size, " work-items");
   }
   if (whole) whole_state_ = &state;
+  // Images, printf and pieces bind more when they run.
+  worth_preparing_ = code_->note_launch() && device.screen().caps().prepares_launches && whole &&
+                     !lowered_.uses_printf &&
+                     kernel.layout().textures + kernel.layout().images == 0;
 }
 
 KernelLaunch::~KernelLaunch() = default;
@@ -142,7 +147,7 @@ void KernelLaunch::capture_local_memory(const Kernel& kernel, const Device& devi
   local_argument_bytes_ = size - lowered_.local_memory_size;
 }
 
-void KernelLaunch::bind(Bindings& bindings, device::Stream& pipe) const {
+void KernelLaunch::bind(Bindings& bindings, device::Stream* pipe) const {
   constexpr size_t hidden_globals = 3;
   bindings.block.assign(block_.begin(), block_.end());
   bindings.globals.reserve(shared_virtual_.size() + memory_.size() + hidden_globals);
@@ -151,9 +156,11 @@ void KernelLaunch::bind(Bindings& bindings, device::Stream& pipe) const {
     const Access access = access_of(*info, *memory);
     if (info->kind == ArgumentKind::image) {
       (info->access == spirv::AccessQualifier::read_only ? bindings.textures : bindings.images)
-          .push_back(static_cast<const Image&>(*memory).acquire(pipe, access));
+          .push_back(static_cast<const Image&>(*memory).acquire(*pipe, access));
     } else {
-      const device::Address address = static_cast<const Buffer&>(*memory).acquire(pipe, access);
+      const device::Address address =
+          pipe ? static_cast<const Buffer&>(*memory).acquire(*pipe, access)
+               : device::Address::of(memory->storage().host() + memory->storage_offset());
       bindings.globals.push_back({offset, address, access != Access::read, memory->size()});
     }
   }
@@ -169,21 +176,28 @@ void KernelLaunch::bind(Bindings& bindings, device::Stream& pipe) const {
   }
 }
 
+device::Launch KernelLaunch::describe_launch(Bindings& bindings) const {
+  return {.state = whole_state_,
+          .arguments = bindings.block,
+          .globals = bindings.globals,
+          .textures = bindings.textures,
+          .images = bindings.images,
+          .samplers = samplers_,
+          .dimensions = range_.dimensions,
+          .block = narrowed(range_.local),
+          .grid = narrowed({range_.group_count(0), range_.group_count(1), range_.group_count(2)}),
+          .variable_local_bytes = local_argument_bytes_};
+}
+
+void KernelLaunch::prepare(device::Stream& pipe) const {
+  Bindings bindings;
+  bind(bindings, nullptr);
+  pipe.prepare(describe_launch(bindings));
+}
+
 void KernelLaunch::launch(Bindings& bindings, device::Stream& pipe) const {
-  device::Launch launch{.state = whole_state_,
-                        .arguments = bindings.block,
-                        .globals = bindings.globals,
-                        .textures = bindings.textures,
-                        .images = bindings.images,
-                        .samplers = samplers_,
-                        .dimensions = range_.dimensions,
-                        .block = narrowed(range_.local),
-                        .variable_local_bytes = local_argument_bytes_};
-  if (whole_state_) {
-    launch.grid = narrowed({range_.group_count(0), range_.group_count(1), range_.group_count(2)});
-    pipe.launch(launch);
-    return;
-  }
+  device::Launch launch = describe_launch(bindings);
+  if (whole_state_) return pipe.launch(launch);
   for_each_piece(range_, pipe.screen().caps(), lowered_.waits, [&](const Piece& piece) {
     std::array<uint64_t, 3> first_id = range_.offset;
     for (size_t axis = 0; axis < 3; ++axis) {
@@ -229,7 +243,7 @@ void KernelLaunch::launch_with_printf(Bindings& bindings, device::Stream& pipe) 
 void KernelLaunch::run(Execution& execution) const {
   device::Stream& pipe = execution.pipe();
   Bindings bindings;
-  bind(bindings, pipe);
+  bind(bindings, &pipe);
   try {
     if (lowered_.uses_printf) {
       launch_with_printf(bindings, pipe);

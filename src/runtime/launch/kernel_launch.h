@@ -26,6 +26,8 @@ class KernelLaunch final : public Action {
   ~KernelLaunch() override;
 
   void run(Execution& execution) const override;
+  bool is_worth_preparing() const override { return worth_preparing_; }
+  void prepare(device::Stream& pipe) const override;
 
  private:
   struct MemoryArgument {
@@ -37,7 +39,9 @@ class KernelLaunch final : public Action {
 
   void capture_arguments(const Kernel& kernel, const Device& device);
   void capture_local_memory(const Kernel& kernel, const Device& device);
-  void bind(Bindings& bindings, device::Stream& pipe) const;
+  // With no pipe, it only finds where buffers are in host memory.
+  void bind(Bindings& bindings, device::Stream* pipe) const;
+  device::Launch describe_launch(Bindings& bindings) const;
   void launch(Bindings& bindings, device::Stream& pipe) const;
   void launch_with_printf(Bindings& bindings, device::Stream& pipe) const;
 
@@ -50,6 +54,7 @@ class KernelLaunch final : public Action {
   std::vector<device::GlobalBinding> shared_virtual_;  // Arguments, and what pointers lead to.
   std::vector<device::SamplerState> samplers_;
   uint32_t local_argument_bytes_ = 0;
+  bool worth_preparing_ = false;
 };
 
 }  // namespace trefoil

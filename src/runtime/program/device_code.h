@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <list>
 #include <memory>
 #include <optional>
@@ -36,6 +37,11 @@ class KernelCode {
   // A bound on its group size that does not need a GPU's driver to compile it.
   uint64_t largest_group();
 
+  // True the first time only.
+  bool note_launch() {
+    return !launched_.load(std::memory_order_relaxed) && !launched_.exchange(true);
+  }
+
   // Adds the failure to the program's log, and throws it as CL_OUT_OF_RESOURCES. The calls above do
   // so with their own.
   [[noreturn]] void report(const CodeFailure& failure) const;
@@ -59,6 +65,7 @@ class KernelCode {
   std::optional<CodeFailure> lowering_failure_;
   std::optional<device::Allocation> constants_;
   std::list<Compiled> compiled_;
+  std::atomic<bool> launched_ = false;
 };
 
 // An executable on one device: its kernels, and the program-scope variables that they share.

@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "device/screen.h"
+#include "device/stream.h"
 #include "runtime/objects/error.h"
 #include "runtime/schedule/engine.h"
 #include "util/working.h"
@@ -111,7 +112,9 @@ void Command::join(std::span<Event* const> wait_list) {
   earlier_ = std::exchange(backlog.newest, this);
   (earlier_ ? earlier_->later_ : backlog.oldest) = this;
   if (type_ == CL_COMMAND_BARRIER) backlog.barrier = this;
-  if (blockers_ == 0) make_ready();
+  if (blockers_ == 0) return make_ready();
+  awaits_preparation_ = action_ && action_->is_worth_preparing();
+  if (awaits_preparation_) engine().add_upcoming(*this);
 }
 
 void Command::adopt(Event& child) {
@@ -142,7 +145,22 @@ void Command::unblock() noexcept {
   engine().wake_unless_served();
 }
 
+void Command::prepare(Lock& lock) noexcept {
+  awaits_preparation_ = false;
+  ++blockers_;
+  try {
+    const Working working;
+    const Unlocked unlocked(lock);
+    device::Stream pipe(queue_->device().screen());
+    action_->prepare(pipe);
+  } catch (const std::exception&) {
+    // The command will meet the same failure, and report it.
+  }
+  unblock();
+}
+
 void Command::make_ready() noexcept {
+  if (awaits_preparation_) engine().remove_upcoming(*this);
   if (profiled()) profile_.submitted = host_time();
   advance(CL_SUBMITTED);
   engine().add(*this);

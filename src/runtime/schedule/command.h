@@ -59,6 +59,8 @@ class Command final : public Event {
   bool failed() const { return outcome_ != CL_COMPLETE; }
 
   // For the engine, with the lock held.
+  // Lets go of the lock meanwhile. The command does not become ready before this has ended.
+  void prepare(Lock& lock) noexcept;
   void start() noexcept { advance(CL_RUNNING); }
   // The work is in the device's stream, so what follows on that device need not wait for its end.
   void let_device_proceed() noexcept;
@@ -91,6 +93,7 @@ class Command final : public Event {
   unsigned blockers_ = 0;
   unsigned children_ = 0;  // Unfinished.
   bool has_ended_ = false;
+  bool awaits_preparation_ = false;
   bool follows_all_ = false;  // It waits for every earlier command of its queue.
   bool in_stream_ = false;
   uint64_t sequence_ = 0;

@@ -4,6 +4,7 @@
 #include "device/stream.h"
 #include "runtime/schedule/callbacks.h"
 #include "runtime/schedule/engine.h"
+#include "util/thread_pool.h"
 
 namespace trefoil {
 namespace {
@@ -49,13 +50,18 @@ class CpuEngine final : public Engine {
   CpuEngine() : Engine(max_threads) {}
 
  private:
-  bool has_work() const override { return !ready_.empty(); }
+  // It takes only a core that is idle, and leaves a thread for the commands that become ready.
+  bool can_prepare() const {
+    return !upcoming_.empty() && preparing_ + running_ < thread_count() &&
+           preparing_ + 1 < max_threads;
+  }
+  bool has_work() const override { return !ready_.empty() || can_prepare(); }
 
   bool work(Lock& lock, const Queue* queue, const Command* only) noexcept override {
     Command* command = ready_.take([=](const Command& candidate) {
       return only ? &candidate == only : !queue || &candidate.queue() == queue;
     });
-    if (!command) return false;
+    if (!command) return !queue && prepare_one(lock);
     wake_soon();
     if (!command->has_ended()) run(lock, *command);
 
@@ -69,19 +75,33 @@ class CpuEngine final : public Engine {
     return true;
   }
 
+  bool prepare_one(Lock& lock) noexcept {
+    if (!can_prepare()) return false;
+    Command* command = upcoming_.take();
+    ++preparing_;
+    wake_now();
+    command->prepare(lock);
+    --preparing_;
+    return true;
+  }
+
   void run(Lock& lock, Command& command) noexcept {
     const Working working;
     Pipes pipe;
     if (!idle_pipes_.empty()) pipe.splice(pipe.begin(), idle_pipes_, idle_pipes_.begin());
     command.start();
+    ++running_;
     {
       const Unlocked unlocked(lock);
       CpuExecution(command, pipe).perform();
     }
+    --running_;
     idle_pipes_.splice(idle_pipes_.begin(), pipe);
   }
 
   Pipes idle_pipes_;
+  unsigned running_ = 0;
+  unsigned preparing_ = 0;
 };
 
 }  // namespace

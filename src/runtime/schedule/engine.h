@@ -16,6 +16,11 @@ class Engine {
   // Before a command is enqueued. Throws if there can be no thread to run it.
   void prepare() { workers_.prepare(); }
   void add(Command& command) noexcept { ready_.push(command); }
+  // Commands that still wait for others, and have something to prepare.
+  void add_upcoming(Command& command) noexcept { upcoming_.push(command); }
+  void remove_upcoming(const Command& command) noexcept {
+    upcoming_.take([&](const Command& candidate) { return &candidate == &command; });
+  }
 
   // Each does nothing unless there is work. See WorkerGroup.
   void wake_now() noexcept;
@@ -46,6 +51,7 @@ class Engine {
   };
 
   CommandList ready_;
+  CommandList upcoming_;
 
  private:
   WorkerGroup workers_;

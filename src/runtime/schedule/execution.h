@@ -41,6 +41,11 @@ class Action {
  public:
   virtual ~Action() = default;
   virtual void run(Execution& execution) const = 0;
+
+  // An idle thread may do part of the work while the command still waits for others. That must
+  // have no effect that the application can see, and run() must not depend on it.
+  virtual bool is_worth_preparing() const { return false; }
+  virtual void prepare(device::Stream& /*pipe*/) const {}
 };
 
 using ActionPointer = std::shared_ptr<const Action>;

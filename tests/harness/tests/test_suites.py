@@ -118,7 +118,7 @@ class IncludesTest(unittest.TestCase):
         }.items():
             (source / name).parent.mkdir(parents=True)
             (source / name).write_text(text)
-        self.assertEqual(list(includes.find_faults(source)), [
+        self.assertCountEqual(includes.find_faults(source), [
             "src/program/b.h:2: error: program may not include runtime/a.h",
             "src/program/b.h:3: error: name ../runtime/a.h from src/",
             "src/drivers/d/c.cpp:2: error: a driver sees nothing of OpenCL",

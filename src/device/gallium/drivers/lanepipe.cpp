@@ -46,7 +46,7 @@ class Lanepipe final : public Driver {
   void amend_caps(Caps& caps, pipe_screen* /*screen*/) const override {
     caps.vector_bytes = lanepipe::vector_bytes();
     caps.limits_threads = caps.wide_ids = caps.host_textures = true;
-    caps.survives_fork = caps.survives_exit = true;
+    caps.survives_fork = caps.survives_exit = caps.prepares_launches = true;
     caps.fp32_denormals = caps.fused_multiply_add = caps.exact_divide_and_sqrt = true;
     caps.lowers_all_operations = caps.prefers_dense_stores = caps.interleaves_sub_groups = true;
   }
@@ -56,6 +56,11 @@ class Lanepipe final : public Driver {
   std::chrono::nanoseconds launch(pipe_context* context, const pipe_grid_info& grid,
                                   const Launch& launch, unsigned most_threads) const override {
     return lanepipe::launch(context, grid, facts_of(launch), most_threads);
+  }
+
+  void prepare(pipe_context* context, const pipe_grid_info& grid,
+               const Launch& launch) const override {
+    lanepipe::prepare(context, grid, facts_of(launch));
   }
 };
 

@@ -152,8 +152,11 @@ Lanes emit_alu(Emitter& emitter, const nir_alu_instr* alu) {
     operands.push_back(emitter.get(operand(alu, index)));
   }
   const Builder::FastMathFlagGuard guard(b);
-  if (!nir_alu_instr_is_nan_preserve(const_cast<nir_alu_instr*>(alu)) && !alu->exact &&
-      (alu->op == nir_op_fmin || alu->op == nir_op_fmax)) {
+  // An instruction that a pass has made may lack the marks that the kernel's own have.
+  const unsigned controls = emitter.source->function->shader->info.float_controls_execution_mode;
+  if ((alu->op == nir_op_fmin || alu->op == nir_op_fmax) && !alu->exact &&
+      !nir_alu_instr_is_nan_preserve(const_cast<nir_alu_instr*>(alu)) &&
+      !nir_is_float_control_nan_preserve(controls, alu->def.bit_size)) {
     b.getFastMathFlags().setNoNaNs();
   }
 

@@ -99,6 +99,17 @@ void install_image_hooks(pipe_context& hooks) {
   };
 }
 
+const BoundLaunch& bind(pipe_context* context, const pipe_grid_info& grid,
+                        const MemoryFacts& memory, unsigned most_threads) {
+  BoundLaunch& bound = own(context).launch;
+  std::ranges::copy(grid.block, bound.block.begin());
+  std::ranges::copy(grid.grid, bound.grid.begin());
+  bound.variable_shared_bytes = grid.variable_shared_mem;
+  bound.memory = memory;
+  bound.most_threads = most_threads;
+  return bound;
+}
+
 void install_compute_hooks(pipe_context& hooks) {
   hooks.create_compute_state = [](pipe_context*, const pipe_compute_state* state) -> void* {
     try {
@@ -147,13 +158,11 @@ pipe_context* create_context(pipe_screen* screen, void* owner, unsigned /*flags*
 
 std::chrono::nanoseconds launch(pipe_context* context, const pipe_grid_info& grid,
                                 const MemoryFacts& memory, unsigned most_threads) {
-  BoundLaunch& bound = own(context).launch;
-  std::ranges::copy(grid.block, bound.block.begin());
-  std::ranges::copy(grid.grid, bound.grid.begin());
-  bound.variable_shared_bytes = grid.variable_shared_mem;
-  bound.memory = memory;
-  bound.most_threads = most_threads;
-  return own(context).kernel->run(bound);
+  return own(context).kernel->run(bind(context, grid, memory, most_threads));
+}
+
+void prepare(pipe_context* context, const pipe_grid_info& grid, const MemoryFacts& memory) {
+  own(context).kernel->prepare(bind(context, grid, memory, 0));
 }
 
 }  // namespace trefoil::lanepipe

@@ -46,6 +46,10 @@ std::shared_ptr<Specialization> ComputeKernel::specialization(Variant variant) {
   return specializations_.front();
 }
 
+void ComputeKernel::prepare(const BoundLaunch& launch) {
+  make_code(*specialization(variant_for(traits_, launch)), launch);
+}
+
 std::chrono::nanoseconds ComputeKernel::run(const BoundLaunch& launch) {
   if (launch.items(0) == 0 || launch.items(1) == 0 || launch.items(2) == 0) return {};
   const auto chosen = specialization(variant_for(traits_, launch));

@@ -20,7 +20,8 @@ class ComputeKernel {
   explicit ComputeKernel(nir_shader* shader);
 
   unsigned private_bytes() const;
-  // As lanepipe::launch().
+  // As lanepipe::prepare() and lanepipe::launch().
+  void prepare(const BoundLaunch& launch);
   std::chrono::nanoseconds run(const BoundLaunch& launch);
 
  private:
