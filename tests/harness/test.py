@@ -69,6 +69,14 @@ def program_jobs() -> list[Job]:
         environment = {**ENVIRONMENTS[device], "PYOPENCL_NO_CACHE": "1"}
         for name, command in commands.items():
             jobs.append(Job(f"{name}/{device}", command, TIMEOUT, environment=environment))
+    # There a sub-group pauses as one, and a function that stays a call does not pause.
+    jobs.append(Job(
+        "waits/llvmpipe",
+        [str(BUILD / "tests/lanepipe/lanepipe-waits-tests"), "--gtest_filter=-*/SubGroups:*/Calls"],
+        TIMEOUT,
+        googletest.interpret,
+        ENVIRONMENTS["llvmpipe"],
+    ))
     for shim in SHIMS:
         on_shim = [str(ROOT / "bin/run"), "--shim", shim]
         jobs.append(Job(f"shim@clinfo/{shim}", [*on_shim, "clinfo"], TIMEOUT, interpret_clinfo))

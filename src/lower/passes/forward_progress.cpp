@@ -33,6 +33,12 @@ bool knows_of_sub_groups(nir_instr* instruction) {
          use->intrinsic == nir_intrinsic_elect;
 }
 
+bool is_sub_group_barrier(nir_instr* instruction) {
+  const nir_intrinsic_instr* barrier = nir_instr_as_intrinsic(instruction);
+  return barrier->intrinsic == nir_intrinsic_barrier &&
+         nir_intrinsic_execution_scope(barrier) == SCOPE_SUBGROUP;
+}
+
 // Constants and derefs must stay in sight of their users, and cannot go through phis.
 void localise_constants(nir_function_impl* function) {
   nir_rematerialize_derefs_in_use_blocks_impl(function);
@@ -48,8 +54,9 @@ void localise_constants(nir_function_impl* function) {
 
 class Rounds {
  public:
-  Rounds(nir_function_impl* kernel, std::vector<nir_loop*> waiting)
-      : builder_(nir_builder_create(kernel)), waiting_(std::move(waiting)) {}
+  // With `together`, a sub-group's work-items pause as one, as its operations need.
+  Rounds(nir_function_impl* kernel, std::vector<nir_loop*> waiting, bool together)
+      : builder_(nir_builder_create(kernel)), waiting_(std::move(waiting)), together_(together) {}
 
   void build() {
     for (nir_instr* instruction : instructions_of(b->impl, nir_instr_type_intrinsic)) {
@@ -85,6 +92,9 @@ class Rounds {
   nir_def* is_paused() { return nir_ilt_imm(b, get(place_), 0); }
   nir_def* is_between(int first, int end) {
     return nir_ult_imm(b, nir_iadd_imm(b, get(place_), -first), end - first);
+  }
+  nir_def* any_of_sub_group(nir_def* condition) {
+    return together_ ? nir_vote_any(b, 1, condition) : condition;
   }
   void move_if(nir_def* condition, int place) {
     set(place_, nir_bcsel(b, condition, number(place), get(place_)));
@@ -151,14 +161,14 @@ class Rounds {
       move_if(nir_iand(b, is_running(), nir_ige_imm(b, get(turns_), turns_in_a_round)), -top);
     }
     // Those that paused within a turn finish it before any other begins the next.
-    rejoin(top, nir_inot(b, nir_vote_any(b, 1, is_between(first, top))));
+    rejoin(top, nir_inot(b, any_of_sub_group(is_between(first, top))));
     nir_break_if(b, nir_inot(b, nir_ior(b, is_running(), is_between(first, next_place_))));
   }
 
   // Where a sub-group's paths meet, its work-items stay together: if one has paused, all do.
   void rejoin(int place, nir_def* may_resume) {
     move_if(nir_iand(b, is_at(place), may_resume), 0);
-    move_if(nir_iand(b, is_running(), nir_vote_any(b, 1, is_paused())), -place);
+    move_if(nir_iand(b, is_running(), any_of_sub_group(is_paused())), -place);
   }
 
   // After a round in which nobody waited, the whole group is at the barrier.
@@ -191,6 +201,7 @@ class Rounds {
   nir_builder builder_;
   nir_builder* b = &builder_;
   std::vector<nir_loop*> waiting_;
+  bool together_;
   std::vector<nir_if*> barriers_;  // Empty branches that mark where barriers were.
   int next_place_ = 1;
   // Zero while the work-item runs, a place while it skips there, and minus that when it has paused.
@@ -201,12 +212,11 @@ class Rounds {
 
 }  // namespace
 
-bool ensure_forward_progress(nir_shader* shader, bool lanes_keep_step) {
+bool ensure_forward_progress(nir_shader* shader, bool for_any_kernel) {
   nir_function_impl* kernel = nir_shader_get_entrypoint(shader);
-  if (!lanes_keep_step && std::ranges::none_of(instructions_of(kernel, nir_instr_type_intrinsic),
-                                               knows_of_sub_groups)) {
-    return false;
-  }
+  const auto intrinsics = instructions_of(kernel, nir_instr_type_intrinsic);
+  const bool asks = std::ranges::any_of(intrinsics, knows_of_sub_groups);
+  if (!asks && !for_any_kernel) return false;
   std::vector<nir_loop*> waiting;
   nir_foreach_block(block, kernel) {
     nir_loop* loop = nir_block_get_following_loop(block);
@@ -214,7 +224,10 @@ bool ensure_forward_progress(nir_shader* shader, bool lanes_keep_step) {
   }
   if (waiting.empty()) return false;
 
-  Rounds(kernel, std::move(waiting)).build();
+  nir_shader_gather_info(shader, kernel);
+  const bool together = asks || shader->info.uses_wide_subgroup_intrinsics ||
+                        std::ranges::any_of(intrinsics, is_sub_group_barrier);
+  Rounds(kernel, std::move(waiting), together).build();
   nir_metadata_preserve(kernel, nir_metadata_none);
   nir_repair_ssa_impl(kernel);
   nir_lower_reg_intrinsics_to_ssa_impl(kernel);

@@ -38,8 +38,9 @@ bool narrow_integers(nir_shader* shader);
 void lower_conversions(nir_shader* shader);
 
 // Lets a sub-group wait for another one of its work-group, on a driver that runs them one by one.
-// With `lanes_keep_step`, so may any work-item wait for another, even of its own sub-group.
-bool ensure_forward_progress(nir_shader* shader, bool lanes_keep_step);
+// That is for kernels that ask about their sub-group, or else `for_any_kernel`. In one that has
+// nothing of sub-groups, any work-item may then wait for any other.
+bool ensure_forward_progress(nir_shader* shader, bool for_any_kernel);
 
 // Binds images and samplers to their slots, and returns the samplers that the source defines.
 std::vector<device::SamplerState> lower_images(nir_shader* shader, const ArgumentLayout& layout,
