@@ -51,6 +51,7 @@ LoweredKernel lower_kernel(const spirv::ModuleIndex& module, const compiler::Ker
     RUN_PASS(ensure_forward_progress, shader, setting.target.on_llvmpipe);
   }
   tidy(shader);
+  if (!setting.target.lowers_all_operations) RUN_PASS(fence_volatile_local_loads, shader);
   kernel.inline_samplers = RUN_PASS(lower_images, shader, layout, setting.target);
   kernel.constant_data = RUN_PASS(bind_memory, shader, layout);
   tidy(shader);

@@ -34,6 +34,7 @@ lower = declare_dependency(
       'passes/unroll_private_loops.cpp',
       'passes/variable_sizes.cpp',
       'passes/variant.cpp',
+      'passes/volatile_local_loads.cpp',
       'program_storage.cpp',
       'rewrite/async_copy.cpp',
       'rewrite/bit_fields.cpp',

@@ -112,5 +112,21 @@ TEST_F(ControlFlow, AConversionKeepsItsModeOnTheWayToTheNextTurn) {
   EXPECT_THAT(run<int>(kernel, {2}, 2, 1000.25F), ElementsAre(127, 1002));
 }
 
+TEST_F(ControlFlow, AValueFromABranchInALoopOutlastsTheLoop) {
+  const auto kernel = build_kernel(R"(
+      kernel void k(global long* out, global long* other) {
+        const int id = get_global_id(0), group = get_group_id(0) + 257;
+        int fuel = id & 1;
+        for (;;) {
+          if (--fuel >= 0) continue;
+          do other[id] = group;
+          while (++fuel < other[16] - 3);
+          if (other[17] == 0) break;
+        }
+        out[id] = group;
+      })");
+  EXPECT_THAT(run<cl_long>(kernel, {16, {16}, {16}}, upload(std::vector<cl_long>(18))), Each(257));
+}
+
 }  // namespace
 }  // namespace trefoil::test

@@ -55,8 +55,9 @@ class Driver {
   virtual void amend_caps(Caps& /*caps*/, pipe_screen* /*screen*/) const {}
   virtual void amend_options(nir_shader_compiler_options& /*options*/) const {}
 
-  // Our passes before the screen's finalize_nir().
+  // Our passes before the screen's finalize_nir(), and those that it would undo.
   virtual void lower(nir_shader* shader, const Caps& caps) const;
+  virtual void lower_last(nir_shader* /*shader*/) const {}
   // Whether the back end succeeded with a compute state that the driver has given.
   virtual bool compiled(void* /*compute_state*/) const { return true; }
   // The most work-items in a group if each has that much private memory.

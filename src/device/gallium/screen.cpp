@@ -51,10 +51,12 @@ const CopyKernel& Screen::copy_kernel() {
 
 void Screen::finalize(nir_shader* shader) const {
   driver_.lower(shader, caps_);
-  if (!pipe()->finalize_nir) return;
-  const std::unique_ptr<char, void (*)(void*)> error(pipe()->finalize_nir(pipe(), shader),
-                                                     std::free);
-  if (error) throw CodeFailure(error.get());
+  if (pipe()->finalize_nir) {
+    const std::unique_ptr<char, void (*)(void*)> error(pipe()->finalize_nir(pipe(), shader),
+                                                       std::free);
+    if (error) throw CodeFailure(error.get());
+  }
+  driver_.lower_last(shader);
 }
 
 uint32_t Screen::largest_group(uint64_t private_bytes) const {

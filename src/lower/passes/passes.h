@@ -42,6 +42,10 @@ void lower_conversions(nir_shader* shader);
 // nothing of sub-groups, any work-item may then wait for any other.
 bool ensure_forward_progress(nir_shader* shader, bool for_any_kernel);
 
+// The load from local memory that drivers know cannot be marked as volatile or atomic, so their
+// compilers would take it out of a loop, or move it past a store.
+bool fence_volatile_local_loads(nir_shader* shader);
+
 // Binds images and samplers to their slots, and returns the samplers that the source defines.
 std::vector<device::SamplerState> lower_images(nir_shader* shader, const ArgumentLayout& layout,
                                                const Target& target);

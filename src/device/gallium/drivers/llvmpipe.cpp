@@ -31,6 +31,23 @@ bool keep_private_memory_off_stack(nir_shader* shader) {
   return true;
 }
 
+// llvmpipe carries a value out of a loop only if it differs from turn to turn. But it jumps over a
+// branch that no lane takes, so any other that is made in one is garbage after the loop.
+void close_loops(nir_shader* shader) {
+  nir_foreach_function_impl(function, shader) {
+    nir_foreach_block(block, function) {
+      if (block == nir_start_block(function)) continue;
+      nir_foreach_instr_safe(instruction, block) {
+        // These would no longer be seen as constants.
+        if (instruction->type == nir_instr_type_load_const) {
+          nir_instr_move(nir_before_impl(function), instruction);
+        }
+      }
+    }
+  }
+  nir_convert_to_lcssa(shader, false, false);
+}
+
 class Llvmpipe final : public Driver {
  public:
   constexpr Llvmpipe() : Driver("llvmpipe", {.cpu = true}) {}
@@ -62,6 +79,8 @@ class Llvmpipe final : public Driver {
     Driver::lower(shader, caps);
     RUN_PASS(keep_private_memory_off_stack, shader);
   }
+
+  void lower_last(nir_shader* shader) const override { RUN_PASS(close_loops, shader); }
 
   uint32_t largest_group(uint64_t private_bytes, const Caps& caps) const override {
     const uint64_t lanes = caps.subgroup_sizes;

@@ -54,7 +54,7 @@ bool access_local_memory_in_words(nir_shader* shader) {
 }
 
 // In Vulkan's memory model a barrier orders only the accesses that are marked as shared with other
-// work-items, and zink knows no volatile access.
+// work-items, and only those see what others have stored.
 void mark_coherent_accesses(nir_shader* shader) {
   bool fenced = false;
   for_each_instruction(shader, nir_instr_type_intrinsic, [&](nir_instr* instruction) {
