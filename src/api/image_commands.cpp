@@ -97,7 +97,7 @@ cl_int clEnqueueCopyImage(cl_command_queue command_queue, cl_mem src_image, cl_m
     }
     // The layers of a 1D array go to or from the rows of another type of image.
     enqueue.submit(CL_COMMAND_COPY_IMAGE, false,
-                   [=](Execution& run) { copy_row_by_row(run.pipe(), to, from); });
+                   [=](Execution& run) { copy_row_by_row(run.stream(), to, from); });
   });
 }
 

@@ -140,7 +140,7 @@ cl_int CL_API_CALL clEnqueueNativeKernel(cl_command_queue queue, void(CL_CALLBAC
                      std::vector<std::byte> copy = block;
                      for (const auto& [buffer, offset] : pointers) {
                        const void* host =
-                           buffer->acquire(execution.pipe(), Access::read_write).host();
+                           buffer->acquire(execution.stream(), Access::read_write).host();
                        std::memcpy(&copy[offset], &host, sizeof host);
                      }
                      function(copy.data());

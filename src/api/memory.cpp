@@ -152,7 +152,7 @@ cl_int clEnqueueUnmapMemObject(cl_command_queue command_queue, cl_mem memobj, vo
     try {
       enqueue.submit(CL_COMMAND_UNMAP_MEM_OBJECT, false,
                      [window = window, written = written](Execution& run) {
-                       if (written) write_back(run.pipe(), window);
+                       if (written) write_back(run.stream(), window);
                      });
     } catch (...) {
       memory.add_mapping(window, written);

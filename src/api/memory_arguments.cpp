@@ -26,7 +26,7 @@ void submit_copy(const Enqueue& enqueue, cl_command_type type, bool blocking, Wi
   require((to.memory || to.offset) && (from.memory || from.offset), CL_INVALID_VALUE,
           "the host pointer is NULL");
   enqueue.submit(type, blocking, [to = std::move(to), from = std::move(from)](Execution& run) {
-    copy(run.pipe(), to, from);
+    copy(run.stream(), to, from);
   });
 }
 
@@ -139,7 +139,7 @@ void enqueue_copy(const Enqueue& enqueue, cl_command_type type, bool blocking, W
 void enqueue_fill(const Enqueue& enqueue, cl_command_type type, Window to,
                   std::vector<std::byte> pattern) {
   enqueue.submit(type, false, [to = std::move(to), pattern = std::move(pattern)](Execution& run) {
-    fill(run.pipe(), to, pattern);
+    fill(run.stream(), to, pattern);
   });
 }
 
@@ -149,7 +149,7 @@ void* enqueue_map(const Enqueue& enqueue, cl_command_type type, bool blocking, c
   if (flags & CL_MAP_READ) require_host_reads(*window.memory);
   if (flags & ~cl_map_flags{CL_MAP_READ}) require_host_writes(*window.memory);
   void* pointer = window.host();
-  enqueue.submit(type, blocking, [=](Execution& run) { map(run.pipe(), window, access); });
+  enqueue.submit(type, blocking, [=](Execution& run) { map(run.stream(), window, access); });
   window.memory->add_mapping(window, access != Access::read);
   return pointer;
 }

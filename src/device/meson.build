@@ -15,6 +15,7 @@ device_sources = files(
   'gallium/hazards.cpp',
   'gallium/launch.cpp',
   'gallium/mapped_buffer.cpp',
+  'gallium/passes/hide_from_nvidia.cpp',
   'gallium/passes/lower_for_radeonsi.cpp',
   'gallium/passes/lower_for_zink.cpp',
   'gallium/passes/lower_narrow_integers.cpp',

@@ -84,7 +84,7 @@ def main(arguments: list[str]) -> int:
     add_device_options(parser)
     suites = read_suites()
     parser.add_argument("--tier", choices=["quick", "full"], default="full",
-                        help="as tests/expectations/cts-suites.toml defines them (default: %(default)s)")
+                        help="as cts-suites.toml defines them (default: %(default)s)")
     parser.add_argument("-s", "--suite", action="append", metavar="SUITE",
                         choices=[suite.name for suite in suites], help="run only this suite")
     options = parser.parse_intermixed_args(arguments)

@@ -43,9 +43,9 @@ LIMITS = {
 INTRODUCTION = """# Features
 
 What each driver's device reports. `bin/features > docs/features.md` makes this page; the answers
-come from the table in `src/runtime/objects/features.cpp`. The zink column is zink on lavapipe, and changes
-with the Vulkan driver. radeonsi is a Navi 21 and iris a Tiger Lake, both on Mesa's no-op DRM shims:
-neither has run on hardware.
+come from the table in `src/runtime/objects/features.cpp`. The zink column is zink on lavapipe, and
+changes with the Vulkan driver. radeonsi is a Navi 21 and iris a Tiger Lake, both on Mesa's no-op
+DRM shims: neither has run on hardware.
 
 Every device is OpenCL 3.0. None has pipes, device-side enqueue, command buffers, built-in kernels
 or GL sharing."""

@@ -42,5 +42,48 @@ INSTANTIATE_TEST_SUITE_P(Types, Folding,
                          testing::Values("char", "uchar", "short", "ushort", "int", "uint", "long",
                                          "ulong"));
 
+TEST_F(Folding, AChoiceOfANegativeZeroKeepsItsSign) {
+  const auto kernel = build_kernel(R"(
+      kernel void k(global float* out, int row) {
+        float kept[8];
+        for (int j = 0; j < 8; ++j) kept[j] = out[j];
+        kept[row] = get_global_id(0) >= 7 ? -1.0f : -0.0f;
+        out[8 + get_global_id(0)] = kept[2];
+      })");
+  const auto bits = run<cl_uint>(kernel, {16, {8}}, 2);
+  EXPECT_EQ(bits.at(8), 0x80000000U);
+  EXPECT_EQ(bits.at(15), 0xbf800000U);
+}
+
+TEST_F(Folding, AnIntTimesTwoToThe31IsPositive) {
+  const auto kernel = build_kernel(
+      "kernel void k(global long* out, int n) { long wide = n * 8; *out = wide ^ wide << 31; }");
+  EXPECT_THAT(run<cl_long>(kernel, {1}, 2), ElementsAre(0x800000010));
+}
+
+TEST_F(Folding, TheLeastCharIsItsOwnNegative) {
+  const auto kernel = build_kernel(
+      "kernel void k(global long* out) { int x = get_global_id(0); out[x] = (char)(x * -2 + x); }");
+  EXPECT_EQ(run<cl_long>(kernel, {192, {192}}).at(128), -128);
+}
+
+TEST_F(Folding, ADivisionThatIsNotChosenMayHaveNoDivisor) {
+  const auto kernel = build_kernel(R"(
+      kernel void k(global uchar* out, int n) {
+        const uchar divisor = get_global_id(0), number = n - 32;
+        out[divisor] = 1 | (divisor > 0 ? number % divisor : number);
+      })");
+  EXPECT_THAT(run<cl_uchar>(kernel, {4, {4}}, 0), ElementsAre(225, 1, 1, 3));
+}
+
+TEST_F(Folding, ASaturatedSumKeepsItsUpperHalf) {
+  const auto kernel = build_kernel(R"(
+      kernel void k(global ulong* out, int small) {
+        const ulong wide = small * 3;
+        *out = wide ^ add_sat(wide, wide > 0 ? 7 % wide : 7);
+      })");
+  EXPECT_THAT(run<cl_ulong>(kernel, {1}, 5), ElementsAre(15 ^ 22));
+}
+
 }  // namespace
 }  // namespace trefoil::test

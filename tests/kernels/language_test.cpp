@@ -125,7 +125,7 @@ TEST_F(Language, NanIsAConstantExpression) {
   const auto kernel = build_kernel(R"(
       constant float table[] = {NAN, -NAN};
       kernel void k(global uint* out) { out[get_global_id(0)] = as_uint(table[get_global_id(0)]); })");
-  EXPECT_THAT(run<cl_uint>(kernel, {2}), ElementsAre(0x7fffffffU, 0xffffffffU));
+  EXPECT_THAT(run<cl_uint>(kernel, {2, {2}}), ElementsAre(0x7fffffffU, 0xffffffffU));
 }
 
 TEST_F(Language, AnInitialiserMixesConstantRowsWithVariables) {

@@ -16,8 +16,8 @@ class Action {
  public:
   Action() = default;
   template <typename Callable>
-  requires(!std::is_same_v<Callable, Action>) Action(Callable callable)
-      : Action(0, Function(std::move(callable))) {}
+    requires(!std::is_same_v<Callable, Action>)
+  Action(Callable callable) : Action(0, Function(std::move(callable))) {}
 
   Result operator()(Argument argument) const { return (*function_)(argument); }
 

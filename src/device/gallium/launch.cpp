@@ -67,11 +67,12 @@ pipe_sampler_view* sampler_view(const Pipe::Lock& context, const ImageView& view
 }
 
 // What one launch has bound. Nothing stays bound, so a released object's memory is really freed.
-class Bindings {
+class BoundState {
  public:
-  Bindings(const Pipe::Lock& context, const Launch& launch) : context_(context), launch_(launch) {}
-  Bindings(const Bindings&) = delete;
-  Bindings& operator=(const Bindings&) = delete;
+  BoundState(const Pipe::Lock& context, const Launch& launch)
+      : context_(context), launch_(launch) {}
+  BoundState(const BoundState&) = delete;
+  BoundState& operator=(const BoundState&) = delete;
 
   void bind() {
     context_->bind_compute_state(
@@ -90,7 +91,7 @@ class Bindings {
     }
   }
 
-  ~Bindings() {
+  ~BoundState() {
     pipe_context* context = context_.get();
     if (global_count_) context->set_global_binding(context, 0, global_count_, nullptr, nullptr);
     if (!launch_.images.empty()) {
@@ -184,7 +185,7 @@ pipe_grid_info grid_of(const Launch& launch) {
 
 void Stream::prepare(const Launch& launch) {
   const auto context = pipe().lock();
-  Bindings bindings(context, launch);
+  BoundState bindings(context, launch);
   bindings.bind();
   screen_.driver().prepare(context.get(), grid_of(launch), launch);
 }
@@ -192,7 +193,7 @@ void Stream::prepare(const Launch& launch) {
 void Stream::launch(const Launch& launch) {
   const auto context = pipe().lock();
   if (!screen_.caps().cpu) context.order(uses(launch));
-  Bindings bindings(context, launch);
+  BoundState bindings(context, launch);
   bindings.bind();
   compile_time_ += screen_.driver().launch(context.get(), grid_of(launch), launch, most_threads_);
 }

@@ -49,8 +49,8 @@ NodeId Graph::add_switch(Selector selector, std::vector<Case> cases,
                          std::optional<NodeId> otherwise) {
   std::erase_if(cases, [&](const Case& entry) { return entry.target == otherwise; });
   std::ranges::stable_sort(cases, {}, &Case::value);
-  const auto repeated = std::ranges::unique(cases, {}, &Case::value);
-  cases.erase(repeated.begin(), repeated.end());
+  const auto same = [](const Case& one, const Case& other) { return one.value == other.value; };
+  cases.erase(std::unique(cases.begin(), cases.end(), same), cases.end());
   return add_choice(*this, selector, cases, otherwise, longest_chain);
 }
 

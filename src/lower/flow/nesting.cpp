@@ -39,7 +39,7 @@ class Nesting {
         steps.push_back(std::move(*step));
         continue;
       }
-      const Place& place = places_[std::get<Rank>(work)];
+      const TreeNode& place = places_[std::get<Rank>(work)];
       write_own(place, steps);
       const std::vector<Work> rest = what_follows(place);
       pending.insert(pending.end(), rest.rbegin(), rest.rend());
@@ -50,7 +50,7 @@ class Nesting {
   using Rank = size_t;  // In reverse postorder, so each edge goes to a higher one.
   using Work = std::variant<FlowStep, Rank>;
 
-  struct Place {
+  struct TreeNode {
     NodeId node = 0;
     bool is_too_deep = false;
     Rank owner = 0;
@@ -63,7 +63,7 @@ class Nesting {
     bool joins() const { return is_too_deep || arrivals > 1; }
   };
 
-  const std::vector<NodeId>& successors(const Place& place) const {
+  const std::vector<NodeId>& successors(const TreeNode& place) const {
     return graph_.nodes[place.node].successors;
   }
 
@@ -76,19 +76,19 @@ class Nesting {
   }
 
   void arrange() {
-    for (Place& place : places_) place = {.node = place.node, .is_too_deep = place.is_too_deep};
+    for (TreeNode& place : places_) place = {.node = place.node, .is_too_deep = place.is_too_deep};
     for (Rank rank = 0; rank < places_.size(); ++rank) {
       if (rank != 0) places_[places_[rank].owner].children.push_back(rank);
       for (const NodeId successor : successors(places_[rank])) {
         if (!is_node(successor)) continue;
-        Place& next = places_[ranks_.at(successor)];
+        TreeNode& next = places_[ranks_.at(successor)];
         const bool is_first = next.arrivals++ == 0;
         if (!next.is_too_deep) next.owner = is_first ? rank : common_owner(next.owner, rank);
       }
     }
-    for (Place& place : places_) {
-      std::ranges::stable_partition(place.children,
-                                    [this](Rank child) { return !places_[child].joins(); });
+    for (TreeNode& place : places_) {
+      std::stable_partition(place.children.begin(), place.children.end(),
+                            [this](Rank child) { return !places_[child].joins(); });
     }
     find_guarded();
   }
@@ -133,7 +133,7 @@ class Nesting {
   }
 
   // The other side of such a branch can follow it, which is also how NIR knows a loop's exits.
-  std::optional<size_t> side_that_leaves(const Place& place) const {
+  std::optional<size_t> side_that_leaves(const TreeNode& place) const {
     const std::vector<NodeId>& sides = successors(place);
     for (size_t side = 0; side < sides.size(); ++side) {
       if (only_leaves(sides[side])) return side;
@@ -145,8 +145,8 @@ class Nesting {
     bool marked = false;
     std::vector<size_t> depths(places_.size());
     for (Rank rank = 1; rank < places_.size(); ++rank) {
-      Place& place = places_[rank];
-      const Place& owner = places_[place.owner];
+      TreeNode& place = places_[rank];
+      const TreeNode& owner = places_[place.owner];
       // Halving a switch cannot go deep.
       const bool halves = graph_.nodes[owner.node].test.limit.has_value();
       const bool nests = place.joins()
@@ -162,7 +162,7 @@ class Nesting {
   }
 
   void choose_guards() {
-    for (Place& place : places_) {
+    for (TreeNode& place : places_) {
       std::vector<Rank> guarded = place.children;
       std::erase_if(guarded, [this](Rank child) { return !places_[child].is_guarded; });
       const bool share = guarded.size() > most_flags;
@@ -175,7 +175,7 @@ class Nesting {
     }
   }
 
-  void write_own(const Place& place, std::vector<FlowStep>& steps) {
+  void write_own(const TreeNode& place, std::vector<FlowStep>& steps) {
     const Node& node = graph_.nodes[place.node];
     if (node.block) steps.push_back({.kind = FlowStep::Kind::block, .block = *node.block});
     if (node.assignment) {
@@ -194,14 +194,14 @@ class Nesting {
   void go_to(NodeId node, std::vector<Work>& work) const {
     if (node == leave_loop) work.emplace_back(FlowStep{FlowStep::Kind::leave});
     if (!is_node(node)) return;
-    const Place& place = places_[ranks_.at(node)];
+    const TreeNode& place = places_[ranks_.at(node)];
     if (!place.joins()) work.emplace_back(ranks_.at(node));
     if (place.is_guarded) {
       work.emplace_back(FlowStep{.kind = FlowStep::Kind::assign, .assignment = place.arrival});
     }
   }
 
-  std::vector<Work> what_follows(const Place& place) const {
+  std::vector<Work> what_follows(const TreeNode& place) const {
     std::vector<Work> work;
     const std::vector<NodeId>& sides = successors(place);
     if (sides.size() == 1) go_to(sides[0], work);
@@ -216,7 +216,7 @@ class Nesting {
       if (leaving) go_to(sides[1 - *leaving], work);
     }
     for (const Rank rank : place.children) {
-      const Place& child = places_[rank];
+      const TreeNode& child = places_[rank];
       if (child.is_guarded) {
         work.emplace_back(FlowStep{.kind = FlowStep::Kind::begin_if,
                                    .test = {child.arrival.variable, {child.arrival.value}}});
@@ -228,7 +228,7 @@ class Nesting {
   }
 
   Graph& graph_;
-  std::vector<Place> places_;
+  std::vector<TreeNode> places_;
   std::unordered_map<NodeId, Rank> ranks_;
 };
 

@@ -113,17 +113,21 @@ void build_straight_copy(nir_builder* b, const MemoryCopy& copy, uint32_t size,
 
 void build_copy_loop(nir_builder* b, const MemoryCopy& copy, nir_def* size) {
   const uint32_t element = widest_element(copy, 0);
-  size = nir_u2u64(b, size);
+  const nir_scalar known = nir_get_scalar(size, 0);
+  const unsigned bits =
+      nir_scalar_is_const(known) && nir_scalar_as_uint(known) <= INT32_MAX ? 32 : 64;
+  size = nir_u2uN(b, size, bits);
   const auto loop = [&](nir_def* first, nir_def* end, unsigned components, uint32_t bytes) {
-    build_for(b, first, end, nir_imm_int64(b, int64_t{components} * bytes), [&](nir_def* done) {
-      MemoryCopy piece = copy;
-      piece.to = advance(b, copy.to, done, components * bytes);
-      piece.from = advance(b, copy.from, done, components * bytes);
-      move(b, piece, 0, components, bytes * 8);
-    });
+    build_for(b, first, end, nir_imm_intN_t(b, uint64_t{components} * bytes, bits),
+              [&](nir_def* done) {
+                MemoryCopy piece = copy;
+                piece.to = advance(b, copy.to, done, components * bytes);
+                piece.from = advance(b, copy.from, done, components * bytes);
+                move(b, piece, 0, components, bytes * 8);
+              });
   };
   nir_def* most = nir_iand_imm(b, size, ~uint64_t{most_components * element - 1});
-  loop(nir_imm_int64(b, 0), most, most_components, element);
+  loop(nir_imm_intN_t(b, 0, bits), most, most_components, element);
   loop(most, size, 1, 1);
 }
 

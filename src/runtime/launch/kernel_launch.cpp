@@ -147,7 +147,7 @@ void KernelLaunch::capture_local_memory(const Kernel& kernel, const Device& devi
   local_argument_bytes_ = size - lowered_.local_memory_size;
 }
 
-void KernelLaunch::bind(Bindings& bindings, device::Stream* pipe) const {
+void KernelLaunch::bind(Bindings& bindings, device::Stream* stream) const {
   constexpr size_t hidden_globals = 3;
   bindings.block.assign(block_.begin(), block_.end());
   bindings.globals.reserve(shared_virtual_.size() + memory_.size() + hidden_globals);
@@ -156,11 +156,11 @@ void KernelLaunch::bind(Bindings& bindings, device::Stream* pipe) const {
     const Access access = access_of(*info, *memory);
     if (info->kind == ArgumentKind::image) {
       (info->access == spirv::AccessQualifier::read_only ? bindings.textures : bindings.images)
-          .push_back(static_cast<const Image&>(*memory).acquire(*pipe, access));
+          .push_back(static_cast<const Image&>(*memory).acquire(*stream, access));
     } else {
       const device::Address address =
-          pipe ? static_cast<const Buffer&>(*memory).acquire(*pipe, access)
-               : device::Address::of(memory->storage().host() + memory->storage_offset());
+          stream ? static_cast<const Buffer&>(*memory).acquire(*stream, access)
+                 : device::Address::of(memory->storage().host() + memory->storage_offset());
       bindings.globals.push_back({offset, address, access != Access::read, memory->size()});
     }
   }
@@ -189,16 +189,16 @@ device::Launch KernelLaunch::describe_launch(Bindings& bindings) const {
           .variable_local_bytes = local_argument_bytes_};
 }
 
-void KernelLaunch::prepare(device::Stream& pipe) const {
+void KernelLaunch::prepare(device::Stream& stream) const {
   Bindings bindings;
   bind(bindings, nullptr);
-  pipe.prepare(describe_launch(bindings));
+  stream.prepare(describe_launch(bindings));
 }
 
-void KernelLaunch::launch(Bindings& bindings, device::Stream& pipe) const {
+void KernelLaunch::launch(Bindings& bindings, device::Stream& stream) const {
   device::Launch launch = describe_launch(bindings);
-  if (whole_state_) return pipe.launch(launch);
-  for_each_piece(range_, pipe.screen().caps(), lowered_.waits, [&](const Piece& piece) {
+  if (whole_state_) return stream.launch(launch);
+  for_each_piece(range_, stream.screen().caps(), lowered_.waits, [&](const Piece& piece) {
     std::array<uint64_t, 3> first_id = range_.offset;
     for (size_t axis = 0; axis < 3; ++axis) {
       first_id[axis] += piece.first_group[axis] * range_.local[axis];
@@ -208,47 +208,47 @@ void KernelLaunch::launch(Bindings& bindings, device::Stream& pipe) const {
     launch.state = &code_->state(false, piece.group_size);
     launch.block = piece.group_size;
     launch.grid = piece.groups;
-    pipe.launch(launch);
+    stream.launch(launch);
   });
 }
 
-void KernelLaunch::launch_with_printf(Bindings& bindings, device::Stream& pipe) const {
+void KernelLaunch::launch_with_printf(Bindings& bindings, device::Stream& stream) const {
   using device::Address;
-  const device::Allocation buffer(pipe.screen(), lower::printf_buffer_size);
+  const device::Allocation buffer(stream.screen(), lower::printf_buffer_size);
   lower::PrintfHeader header;
-  pipe.copy(buffer.address(), Address::of(&header), sizeof header);
+  stream.copy(buffer.address(), Address::of(&header), sizeof header);
   bindings.globals.push_back({offsetof(HiddenArguments, printf_buffer), buffer.address(), true,
                               lower::printf_buffer_size});
-  launch(bindings, pipe);
+  launch(bindings, stream);
 
-  pipe.copy(Address::of(&header), buffer.address(), sizeof header);
+  stream.copy(Address::of(&header), buffer.address(), sizeof header);
   const size_t end = std::min({header.next, header.first_lost, lower::printf_buffer_size});
   if (end <= sizeof header) return;
   std::vector<uint32_t> records((end - sizeof header) / sizeof(uint32_t));
-  pipe.copy(Address::of(records.data()), buffer.address() + sizeof header,
-            records.size() * sizeof(uint32_t));
+  stream.copy(Address::of(records.data()), buffer.address() + sizeof header,
+              records.size() * sizeof(uint32_t));
 
   std::vector<StringTable> strings;
   if (const device::Allocation* constants = code_->constants()) {
-    strings.push_back({pipe.device_address(constants->address()), lowered_.constant_data});
+    strings.push_back({stream.device_address(constants->address()), lowered_.constant_data});
   }
   if (lowered_.uses_program_storage) {
     DeviceCode& program = code_->program();
     strings.push_back(
-        {pipe.device_address(program.storage().address()), program.storage_contents().contents});
+        {stream.device_address(program.storage().address()), program.storage_contents().contents});
   }
   print_records(records, strings);
 }
 
 void KernelLaunch::run(Execution& execution) const {
-  device::Stream& pipe = execution.pipe();
+  device::Stream& stream = execution.stream();
   Bindings bindings;
-  bind(bindings, &pipe);
+  bind(bindings, &stream);
   try {
     if (lowered_.uses_printf) {
-      launch_with_printf(bindings, pipe);
+      launch_with_printf(bindings, stream);
     } else {
-      launch(bindings, pipe);
+      launch(bindings, stream);
     }
   } catch (const CodeFailure& failure) {
     code_->report(failure);

@@ -27,7 +27,7 @@ class KernelLaunch final : public Action {
 
   void run(Execution& execution) const override;
   bool is_worth_preparing() const override { return worth_preparing_; }
-  void prepare(device::Stream& pipe) const override;
+  void prepare(device::Stream& stream) const override;
 
  private:
   struct MemoryArgument {
@@ -39,11 +39,11 @@ class KernelLaunch final : public Action {
 
   void capture_arguments(const Kernel& kernel, const Device& device);
   void capture_local_memory(const Kernel& kernel, const Device& device);
-  // With no pipe, it only finds where buffers are in host memory.
-  void bind(Bindings& bindings, device::Stream* pipe) const;
+  // With no stream, it only finds where buffers are in host memory.
+  void bind(Bindings& bindings, device::Stream* stream) const;
   device::Launch describe_launch(Bindings& bindings) const;
-  void launch(Bindings& bindings, device::Stream& pipe) const;
-  void launch_with_printf(Bindings& bindings, device::Stream& pipe) const;
+  void launch(Bindings& bindings, device::Stream& stream) const;
+  void launch_with_printf(Bindings& bindings, device::Stream& stream) const;
 
   const std::shared_ptr<KernelCode> code_;
   const lower::LoweredKernel& lowered_;

@@ -16,8 +16,8 @@ Window Buffer::window(size_t offset, size_t size) {
   return Window::packed(Ref<Memory>(this), storage_offset() + offset, {size, 1, 1});
 }
 
-device::Address Buffer::acquire(device::Stream& pipe, Access access) const {
-  return storage().acquire_bytes(pipe.screen(), {storage_offset(), storage_offset() + size()},
+device::Address Buffer::acquire(device::Stream& stream, Access access) const {
+  return storage().acquire_bytes(stream.screen(), {storage_offset(), storage_offset() + size()},
                                  access);
 }
 

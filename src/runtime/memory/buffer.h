@@ -17,8 +17,8 @@ class Buffer final : public Memory {
   Buffer(Buffer& parent, cl_mem_flags flags, size_t offset, size_t size);
 
   Window window(size_t offset, size_t size);
-  // For a kernel that is about to be launched on `pipe`.
-  device::Address acquire(device::Stream& pipe, Access access) const;
+  // For a kernel that is about to be launched on `stream`.
+  device::Address acquire(device::Stream& stream, Access access) const;
 };
 
 }  // namespace trefoil

@@ -59,8 +59,8 @@ Window Image::window(const device::Extent& origin, const device::Extent& region)
           origin};
 }
 
-device::ImageView Image::acquire(device::Stream& pipe, Access access) const {
-  const device::Screen& screen = pipe.screen();
+device::ImageView Image::acquire(device::Stream& stream, Access access) const {
+  const device::Screen& screen = stream.screen();
   device::ImageView view{.format = gallium_format_,
                          .read = access != Access::write,
                          .written = access != Access::read,

@@ -46,8 +46,8 @@ class Image final : public Memory {
   void require_usable_on(const Device& device) const;
 
   Window window(const device::Extent& origin, const device::Extent& region);
-  // For a kernel that is about to be launched on `pipe`.
-  device::ImageView acquire(device::Stream& pipe, Access access) const;
+  // For a kernel that is about to be launched on `stream`.
+  device::ImageView acquire(device::Stream& stream, Access access) const;
 
  private:
   const ImageLayout layout_;

@@ -44,10 +44,10 @@ void Memory::migrate(const device::Screen* screen, bool keep_contents) const {
 
 void Memory::initialize(const Window& whole, const Window& contents) const {
   if (device::Screen* home = storage_->first_home()) {
-    device::Stream pipe(*home);
-    copy(pipe, whole, contents);
+    device::Stream stream(*home);
+    copy(stream, whole, contents);
     // The contents may be mapped memory, which a GPU reads only later.
-    if (pipe.reaches(contents.host())) pipe.finish();
+    if (stream.reaches(contents.host())) stream.finish();
     return;
   }
   migrate(nullptr, false);

@@ -92,11 +92,11 @@ void Storage::transfer(const Copy& copy, ByteRange range, bool to_host) {
     size = pixels_->size;
     size[0] *= pixels_->pixel_bytes;
   }
-  device::Stream pipe(*copy.screen);
+  device::Stream stream(*copy.screen);
   if (to_host) {
-    pipe.copy(host, device, size);
+    stream.copy(host, device, size);
   } else {
-    pipe.copy(device, host, size);
+    stream.copy(device, host, size);
   }
 }
 

@@ -10,11 +10,11 @@ device::Place linear_place(const Window& window, device::Address address) {
   return {address, window.row_pitch, window.slice_pitch, window.origin};
 }
 
-// The window where the pipe's device works on it.
-device::Place device_place(device::Stream& pipe, const Window& window, Access access) {
+// The window where the stream's device works on it.
+device::Place device_place(device::Stream& stream, const Window& window, Access access) {
   if (!window.memory) return window.host_place();
   if (access == Access::overwrite && !window.contiguous()) access = Access::write;
-  const auto* own = window.memory->storage().acquire(&pipe.screen(), window.range(), access);
+  const auto* own = window.memory->storage().acquire(&stream.screen(), window.range(), access);
   return own ? linear_place(window, {own, window.offset}) : window.host_place();
 }
 
@@ -77,24 +77,24 @@ device::Place Window::host_place() const {
   return linear_place(*this, device::Address::of(host()));
 }
 
-void copy(device::Stream& pipe, const Window& to, const Window& from) {
+void copy(device::Stream& stream, const Window& to, const Window& from) {
   // Bytes that the host has need not go to the device, only to come back.
   const bool on_host = !to.memory && from.memory && host_has(from);
-  const auto source = on_host ? from.host_place() : device_place(pipe, from, Access::read);
-  pipe.copy(device_place(pipe, to, Access::overwrite), source, to.size);
+  const auto source = on_host ? from.host_place() : device_place(stream, from, Access::read);
+  stream.copy(device_place(stream, to, Access::overwrite), source, to.size);
 }
 
-void copy_row_by_row(device::Stream& pipe, const Window& to, const Window& from) {
+void copy_row_by_row(device::Stream& stream, const Window& to, const Window& from) {
   for (uint64_t row = 0; row < to.size[1] * to.size[2]; ++row) {
-    copy(pipe, one_row(to, row), one_row(from, row));
+    copy(stream, one_row(to, row), one_row(from, row));
   }
 }
 
-void fill(device::Stream& pipe, const Window& to, std::span<const std::byte> pattern) {
-  pipe.fill(device_place(pipe, to, Access::overwrite), to.size, pattern);
+void fill(device::Stream& stream, const Window& to, std::span<const std::byte> pattern) {
+  stream.fill(device_place(stream, to, Access::overwrite), to.size, pattern);
 }
 
-void map(device::Stream& pipe, const Window& window, Access access) {
+void map(device::Stream& stream, const Window& window, Access access) {
   Storage& storage = window.memory->storage();
   if (is_byte_range(window)) {
     if (access == Access::overwrite) return;
@@ -104,20 +104,20 @@ void map(device::Stream& pipe, const Window& window, Access access) {
     // what the application has written. So the host has it all until every window is back.
     storage.acquire(nullptr, window.range(), Access::read);
   } else if (!host_has(window)) {
-    const device::Place source = device_place(pipe, window, Access::read);
-    if (source.address.resource) pipe.copy(window.host_place(), source, window.size);
+    const device::Place source = device_place(stream, window, Access::read);
+    if (source.address.resource) stream.copy(window.host_place(), source, window.size);
   }
 }
 
-void write_back(device::Stream& pipe, const Window& window) {
+void write_back(device::Stream& stream, const Window& window) {
   Storage& storage = window.memory->storage();
-  const bool in_use_there = storage.has_own_copy(pipe.screen());
+  const bool in_use_there = storage.has_own_copy(stream.screen());
   if (is_byte_range(window)) {
     storage.acquire(nullptr, window.range(), Access::overwrite);
-    if (in_use_there) storage.acquire(&pipe.screen(), window.range(), Access::read);
+    if (in_use_there) storage.acquire(&stream.screen(), window.range(), Access::read);
   } else if ((in_use_there && !storage.serves_several_screens()) || !host_has(window)) {
-    const device::Place target = device_place(pipe, window, Access::overwrite);
-    if (target.address.resource) pipe.copy(target, window.host_place(), window.size);
+    const device::Place target = device_place(stream, window, Access::overwrite);
+    if (target.address.resource) stream.copy(target, window.host_place(), window.size);
   } else {
     storage.acquire(nullptr, window.range(), Access::write);
   }

@@ -34,13 +34,13 @@ struct Window {
 };
 
 // The work of commands. Windows that are copied have the same size.
-void copy(device::Stream& pipe, const Window& to, const Window& from);
+void copy(device::Stream& stream, const Window& to, const Window& from);
 // For windows with as many rows, but with one's in slices.
-void copy_row_by_row(device::Stream& pipe, const Window& to, const Window& from);
-void fill(device::Stream& pipe, const Window& to, std::span<const std::byte> pattern);
+void copy_row_by_row(device::Stream& stream, const Window& to, const Window& from);
+void fill(device::Stream& stream, const Window& to, std::span<const std::byte> pattern);
 // Makes the host's copy of the window current, unless it is to be overwritten.
-void map(device::Stream& pipe, const Window& window, Access access);
+void map(device::Stream& stream, const Window& window, Access access);
 // Takes over what the application has written to the host's copy.
-void write_back(device::Stream& pipe, const Window& window);
+void write_back(device::Stream& stream, const Window& window);
 
 }  // namespace trefoil

@@ -86,7 +86,7 @@ const device::ComputeState& KernelCode::state(bool whole_range,
   const std::lock_guard lock(mutex_);
   const lower::LaunchPromise sized{whole_range, group_size};
   if (const device::ComputeState* state = find(sized)) return *state;
-  // lanepipe specializes on the size by itself, and llvmpipe would gain little.
+  // A CPU's driver specializes on the size by itself, or would gain little.
   const bool worth_it = info_.required_group_size[0] != 0 || !program_.screen_.caps().cpu;
   return compile(worth_it && compiled_.size() < most_variants ? sized
                                                               : lower::LaunchPromise{whole_range});
@@ -144,11 +144,12 @@ const device::Allocation& DeviceCode::storage() {
   const lower::ProgramStorage& layout = program_.storage();
   auto made = std::make_unique<device::Allocation>(screen_, layout.size);
   const device::Address address = made->address();
-  device::Stream pipe(screen_);
+  device::Stream stream(screen_);
   constexpr std::byte zero{};
-  pipe.fill({address}, {layout.size, 1, 1}, {&zero, 1});
-  const std::vector<std::byte> contents = layout.contents_at(pipe.device_address(address));
-  if (!contents.empty()) pipe.copy(address, device::Address::of(contents.data()), contents.size());
+  stream.fill({address}, {layout.size, 1, 1}, {&zero, 1});
+  const std::vector<std::byte> contents = layout.contents_at(stream.device_address(address));
+  if (!contents.empty())
+    stream.copy(address, device::Address::of(contents.data()), contents.size());
   storage_ = std::move(made);
   return *storage_;
 }

@@ -42,12 +42,13 @@ void run_in_background(std::function<void()> task) {
 
 // All that a compile, link or build needs, captured when it begins.
 struct Program::Job {
-  struct Target {
+  struct DeviceInputs {
     size_t device;
     std::vector<compiler::ModulePointer> modules;  // The inputs of a link, or a loaded binary.
   };
 
-  compiler::Result result_for(const Target& target, const compiler::FeatureSet& features) const {
+  compiler::Result result_for(const DeviceInputs& target,
+                              const compiler::FeatureSet& features) const {
     if (step == Step::link) return compiler::link(target.modules, options, features);
     if (!target.modules.empty()) return compiler::adopt(target.modules.front(), features);
     return (step == Step::build ? compiler::build : compiler::compile)(input, options, features);
@@ -57,7 +58,7 @@ struct Program::Job {
   std::function<void(cl_program)> callback;
   compiler::Options options;
   compiler::Input input;
-  std::vector<Target> targets;
+  std::vector<DeviceInputs> targets;
 };
 
 Program::Program(Context& context, Origin origin, std::span<const Ref<Device>> devices,
@@ -185,7 +186,7 @@ void Program::start(Step step, BuildRequest request, std::vector<compiler::Heade
 
   std::vector<Build> builds = builds_;
   for (const auto& device : request.devices) {
-    auto& target = job.targets.emplace_back(Job::Target{index_of(*device), {}});
+    auto& target = job.targets.emplace_back(Job::DeviceInputs{index_of(*device), {}});
     if (origin_ == Origin::binary) {
       begun.module = builds[target.device].module;
       target.modules = {begun.module};
@@ -214,7 +215,7 @@ void Program::link(Context& context, BuildRequest request, std::span<const Ref<P
   const Ref<Program> program(new Program(context, Origin::link, request.devices, {}));
   for (size_t index = 0; index < request.devices.size(); ++index) {
     const Device& device = *request.devices[index];
-    Job::Target target{index, {}};
+    Job::DeviceInputs target{index, {}};
     size_t lacking = 0;
     for (size_t number = 0; number < inputs.size(); ++number) {
       const Build build = inputs[number]->last_build(device);

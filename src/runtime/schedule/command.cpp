@@ -151,8 +151,8 @@ void Command::prepare(Lock& lock) noexcept {
   try {
     const Working working;
     const Unlocked unlocked(lock);
-    device::Stream pipe(queue_->device().screen());
-    action_->prepare(pipe);
+    device::Stream stream(queue_->device().screen());
+    action_->prepare(stream);
   } catch (const std::exception&) {
     // The command will meet the same failure, and report it.
   }

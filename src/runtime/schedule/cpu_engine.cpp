@@ -13,24 +13,25 @@ namespace {
 constexpr unsigned max_threads = 4;
 
 // Nodes move between the engine's list and a running command's, which allocates nothing.
-using Pipes = std::list<device::Stream>;
+using Streams = std::list<device::Stream>;
 
 class CpuExecution final : public Execution {
  public:
-  CpuExecution(Command& command, Pipes& pipe) : command_(command), pipe_(pipe) {}
+  CpuExecution(Command& command, Streams& stream) : command_(command), stream_(stream) {}
 
   const Device& device() const override { return command_.queue().device(); }
-  device::Stream& pipe() override {
-    device::Stream& stream = pipe_.empty() ? pipe_.emplace_back(device().screen()) : pipe_.front();
-    stream.limit_threads(device().parent() ? device().limits().compute_units : 0);
-    return stream;
+  device::Stream& stream() override {
+    device::Stream& own =
+        stream_.empty() ? stream_.emplace_back(device().screen()) : stream_.front();
+    own.limit_threads(device().parent() ? device().limits().compute_units : 0);
+    return own;
   }
   void adopt(Event& child) override { command_.adopt(child); }
 
   void perform() noexcept {
     if (command_.profiled()) command_.profile().started = host_time();
     command_.run(*this);
-    const uint64_t compiling = pipe_.empty() ? 0 : pipe_.front().take_compile_time().count();
+    const uint64_t compiling = stream_.empty() ? 0 : stream_.front().take_compile_time().count();
     if (command_.profiled()) {
       auto& profile = command_.profile();
       profile.ended = host_time();
@@ -42,7 +43,7 @@ class CpuExecution final : public Execution {
 
  private:
   Command& command_;
-  Pipes& pipe_;
+  Streams& stream_;
 };
 
 class CpuEngine final : public Engine {
@@ -87,19 +88,19 @@ class CpuEngine final : public Engine {
 
   void run(Lock& lock, Command& command) noexcept {
     const Working working;
-    Pipes pipe;
-    if (!idle_pipes_.empty()) pipe.splice(pipe.begin(), idle_pipes_, idle_pipes_.begin());
+    Streams stream;
+    if (!idle_streams_.empty()) stream.splice(stream.begin(), idle_streams_, idle_streams_.begin());
     command.start();
     ++running_;
     {
       const Unlocked unlocked(lock);
-      CpuExecution(command, pipe).perform();
+      CpuExecution(command, stream).perform();
     }
     --running_;
-    idle_pipes_.splice(idle_pipes_.begin(), pipe);
+    idle_streams_.splice(idle_streams_.begin(), stream);
   }
 
-  Pipes idle_pipes_;
+  Streams idle_streams_;
   unsigned running_ = 0;
   unsigned preparing_ = 0;
 };

@@ -60,7 +60,7 @@ class Engine {
 
 // Commands are done when their action returns, and independent ones overlap.
 std::unique_ptr<Engine> make_cpu_engine();
-// Commands are recorded in batches on one pipe, and are done when the batch's fence is reached.
+// Commands are recorded in batches on one stream, and are done when the batch's fence is reached.
 std::unique_ptr<Engine> make_gpu_engine(device::Screen& screen);
 
 }  // namespace trefoil

@@ -14,9 +14,9 @@ class Event;
 // What a command's action is given when the command's turn comes.
 //
 // On a GPU an action only records work, which is submitted with that of other commands. The
-// commands that it depends on have then been recorded on the same pipe, but may not have ended:
-// an action that touches memory behind the pipe's back calls pipe().finish() first. On a CPU device
-// they have ended.
+// commands that it depends on have then been recorded on the same stream, but may not have ended:
+// an action that touches memory behind the stream's back calls stream().finish() first. On a CPU
+// device they have ended.
 class Execution {
  public:
   // The queue's device.
@@ -24,7 +24,7 @@ class Execution {
 
   // This thread's alone during the action. The scheduler flushes it, and
   // completes the command once the device has done what was recorded.
-  virtual device::Stream& pipe() = 0;
+  virtual device::Stream& stream() = 0;
 
   // The command will end when its action has, but not complete before `child`, and fails if that
   // does.
@@ -45,7 +45,7 @@ class Action {
   // An idle thread may do part of the work while the command still waits for others. That must
   // have no effect that the application can see, and run() must not depend on it.
   virtual bool is_worth_preparing() const { return false; }
-  virtual void prepare(device::Stream& /*pipe*/) const {}
+  virtual void prepare(device::Stream& /*stream*/) const {}
 };
 
 using ActionPointer = std::shared_ptr<const Action>;
@@ -53,15 +53,15 @@ using ActionPointer = std::shared_ptr<const Action>;
 // `function` takes an Execution&.
 template <typename Function>
 ActionPointer action_of(Function function) {
-  class Call final : public Action {
+  class FunctionAction final : public Action {
    public:
-    explicit Call(Function&& called) : function_(std::move(called)) {}
+    explicit FunctionAction(Function&& called) : function_(std::move(called)) {}
     void run(Execution& execution) const override { function_(execution); }
 
    private:
     Function function_;
   };
-  return std::make_shared<const Call>(std::move(function));
+  return std::make_shared<const FunctionAction>(std::move(function));
 }
 
 }  // namespace trefoil

@@ -45,13 +45,13 @@ class Timeline {
 // One command between its recording and its fence.
 class Recording final : public Execution {
  public:
-  Recording(Command& command, std::optional<device::Stream>& pipe)
-      : command_(command), pipe_(pipe) {}
+  Recording(Command& command, std::optional<device::Stream>& stream)
+      : command_(command), stream_(stream) {}
 
   const Device& device() const override { return command_.queue().device(); }
-  device::Stream& pipe() override {
+  device::Stream& stream() override {
     used_device_ = true;
-    return pipe_ ? *pipe_ : pipe_.emplace(device().screen());
+    return stream_ ? *stream_ : stream_.emplace(device().screen());
   }
   void adopt(Event& child) override { command_.adopt(child); }
 
@@ -60,9 +60,9 @@ class Recording final : public Execution {
 
   void record() noexcept {
     if (command_.has_ended()) return;
-    if (command_.profiled()) command_.attempt([&] { start_ = pipe().timestamp(); });
+    if (command_.profiled()) command_.attempt([&] { start_ = stream().timestamp(); });
     command_.run(*this);
-    if (command_.profiled()) command_.attempt([&] { end_ = pipe().timestamp(); });
+    if (command_.profiled()) command_.attempt([&] { end_ = stream().timestamp(); });
   }
 
   void retire(bool done, Timeline& timeline) noexcept {
@@ -79,7 +79,7 @@ class Recording final : public Execution {
 
  private:
   Command& command_;
-  std::optional<device::Stream>& pipe_;
+  std::optional<device::Stream>& stream_;
   bool used_device_ = false;
   device::Timestamp start_;
   device::Timestamp end_;
@@ -133,7 +133,7 @@ class GpuEngine final : public Engine {
     wake_soon();
     Batch& batch = spare_.front();
     while (batch.recordings.size() < max_batch && !ready_.empty()) {
-      Recording& recording = batch.recordings.emplace_back(*ready_.take(), pipe_);
+      Recording& recording = batch.recordings.emplace_back(*ready_.take(), stream_);
       {
         const Unlocked unlocked(lock);
         recording.record();
@@ -155,9 +155,9 @@ class GpuEngine final : public Engine {
 
   void submit(Batch& batch) noexcept {
     try {
-      batch.device_is_open = pipe_.has_value();
+      batch.device_is_open = stream_.has_value();
       const bool used = std::ranges::any_of(batch.recordings, &Recording::used_device);
-      batch.fence = used ? pipe_->flush() : device::Fence();
+      batch.fence = used ? stream_->flush() : device::Fence();
     } catch (...) {
       report_exception("a submission", &batch.recordings.front().command().context());
     }
@@ -204,7 +204,7 @@ class GpuEngine final : public Engine {
 
   // Each flag gives one thread the members below it.
   bool recording_ = false;
-  std::optional<device::Stream> pipe_;
+  std::optional<device::Stream> stream_;
   bool retiring_ = false;
   Timeline timeline_;
 };

@@ -49,7 +49,7 @@ std::condition_variable& event_finished() {
   return made_once([] { return std::condition_variable(); });
 }
 
-WorkerGroup::WorkerGroup(const char* name, unsigned max_threads, Source source)
+WorkerGroup::WorkerGroup(const char* name, unsigned max_threads, JobSource source)
     : name_(name), max_threads_(max_threads), source_(std::move(source)) {
   made_once([] {
     return pthread_atfork([] { scheduler_mutex.lock(); }, [] { scheduler_mutex.unlock(); },

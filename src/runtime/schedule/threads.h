@@ -54,7 +54,7 @@ std::condition_variable& event_finished();
 // Every member but the constructor needs the lock.
 class WorkerGroup {
  public:
-  struct Source {
+  struct JobSource {
     // Does one job if there is any, and tells whether it did.
     std::function<bool(Lock&)> work;
     // In a forked child: drops the parent's jobs, and tells whether the child will miss any.
@@ -63,7 +63,7 @@ class WorkerGroup {
     std::function<bool()> device_is_busy;
   };
 
-  WorkerGroup(const char* name, unsigned max_threads, Source source);
+  WorkerGroup(const char* name, unsigned max_threads, JobSource source);
 
   // Called before work is added on the application's behalf. Throws if there can be no thread.
   void prepare();
@@ -84,7 +84,7 @@ class WorkerGroup {
 
   const char* name_;
   unsigned max_threads_;
-  Source source_;
+  JobSource source_;
   std::condition_variable wake_;
   unsigned threads_ = 0;
   unsigned idle_ = 0;

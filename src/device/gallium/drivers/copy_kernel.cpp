@@ -46,18 +46,18 @@ nir_shader* build_kernel(const Screen& screen) {
 
 CopyKernel::CopyKernel(Screen& screen) : state_(screen, build_kernel(screen)) {}
 
-void CopyKernel::run(Stream& context, Address to, Address from, uint64_t size) const {
+void CopyKernel::run(Stream& stream, Address to, Address from, uint64_t size) const {
   constexpr uint64_t group_bytes = group_size * unit;
-  const uint64_t most = context.screen().caps().max_grid[0] * group_bytes;
+  const uint64_t most = stream.screen().caps().max_grid[0] * group_bytes;
   for (uint64_t done = 0; done < size; done += most) {
     Arguments arguments{.size = std::min(size - done, most)};
     const std::array globals{GlobalBinding{offsetof(Arguments, to), to + done, true},
                              GlobalBinding{offsetof(Arguments, from), from + done, false}};
-    context.launch({.state = &state_,
-                    .arguments = std::as_writable_bytes(std::span(&arguments, 1)),
-                    .globals = globals,
-                    .block = {group_size, 1, 1},
-                    .grid = {uint32_t(DIV_ROUND_UP(arguments.size, group_bytes)), 1, 1}});
+    stream.launch({.state = &state_,
+                   .arguments = std::as_writable_bytes(std::span(&arguments, 1)),
+                   .globals = globals,
+                   .block = {group_size, 1, 1},
+                   .grid = {uint32_t(DIV_ROUND_UP(arguments.size, group_bytes)), 1, 1}});
   }
 }
 

@@ -18,7 +18,7 @@ class CopyKernel {
 
   explicit CopyKernel(Screen& screen);
 
-  void run(Stream& context, Address to, Address from, uint64_t size) const;
+  void run(Stream& stream, Address to, Address from, uint64_t size) const;
 
  private:
   ComputeState state_;

@@ -99,6 +99,22 @@ void keep_rounding_to_half(nir_shader* shader) {
   });
 }
 
+// NIR divides first and chooses afterwards, since it gives a division by zero some value. In Vulkan
+// that is undefined, so a compiler may drop the choice.
+void avoid_zero_divisors(nir_shader* shader) {
+  for_each_instruction(shader, nir_instr_type_alu, [](nir_instr* instruction) {
+    nir_alu_instr* alu = nir_instr_as_alu(instruction);
+    const bool divides = alu->op == nir_op_udiv || alu->op == nir_op_umod ||
+                         alu->op == nir_op_idiv || alu->op == nir_op_irem || alu->op == nir_op_imod;
+    if (!divides) return;
+    nir_builder b = nir_builder_at(nir_before_instr(instruction));
+    nir_def* divisor = nir_ssa_for_alu_src(&b, alu, 1);
+    nir_src_rewrite(&alu->src[1].src,
+                    nir_umax(&b, divisor, nir_imm_intN_t(&b, 1, divisor->bit_size)));
+    alu->src[1].swizzle[0] = 0;
+  });
+}
+
 // zink has ballots, votes and the shuffle. Its broadcasts take only 32 bits.
 void reduce_to_shuffles(nir_shader* shader, uint32_t subgroup_size) {
   nir_lower_subgroups_options options{};
@@ -130,6 +146,8 @@ void lower_for_zink(nir_shader* shader, const Caps& caps) {
   }
   RUN_PASS(share_addresses, shader);
   RUN_PASS(lower_narrow_integers, shader);
+  RUN_PASS(avoid_zero_divisors, shader);
+  RUN_PASS(hide_from_nvidia, shader);
   RUN_PASS(keep_rounding_to_half, shader);
   RUN_PASS(forbid_reassociation, shader);
   if (caps.max_subgroups != 0) RUN_PASS(reduce_to_shuffles, shader, caps.subgroup_sizes);

@@ -29,20 +29,6 @@ void widen_extremes(nir_shader* shader) {
   });
 }
 
-// A swap of two bytes is recognised however it is written, and then gives garbage. Each has a shift
-// right by 8, so that 8 is hidden behind a bit that is always zero.
-void hide_byte_swaps(nir_shader* shader) {
-  for_each_instruction(shader, nir_instr_type_alu, [](nir_instr* instruction) {
-    nir_alu_instr* shift = nir_instr_as_alu(instruction);
-    if (shift->op != nir_op_ushr && shift->op != nir_op_ishr) return;
-    if (!nir_src_is_const(shift->src[1].src) || nir_alu_src_as_uint(shift->src[1]) != 8) return;
-    nir_builder b = nir_builder_at(nir_before_instr(instruction));
-    nir_def* zero = nir_ushr_imm(&b, nir_channel(&b, nir_load_num_workgroups(&b), 2), 31);
-    nir_src_rewrite(&shift->src[1].src, nir_iadd_imm(&b, zero, 8));
-    shift->src[1].swizzle[0] = 0;
-  });
-}
-
 // The low byte of a signed texel keeps its sign when it is cut off and extended again.
 void mask_instead_of_cutting(nir_shader* shader) {
   for_each_instruction(shader, nir_instr_type_alu, [](nir_instr* instruction) {
@@ -69,7 +55,6 @@ void mask_instead_of_cutting(nir_shader* shader) {
 void lower_narrow_integers(nir_shader* shader) {
   widen_extremes(shader);
   nir_lower_alu_to_scalar(shader, nullptr, nullptr);
-  hide_byte_swaps(shader);
   mask_instead_of_cutting(shader);
 }
 

@@ -34,6 +34,9 @@ bool unroll_counted_loops(nir_shader* shader);
 // Rewrites the operations on 8 and 16 bits that NVIDIA's compiler makes slow or wrong.
 void lower_narrow_integers(nir_shader* shader);
 
+// Needs scalar operations.
+void hide_from_nvidia(nir_shader* shader);
+
 // Where two accesses of a block are a constant apart, gives the second the first one's address
 // plus that constant. It relies on every buffer being smaller than 2 GiB.
 bool share_addresses(nir_shader* shader);

@@ -63,9 +63,9 @@ std::string Specialization::compile(Style style,
 }
 
 const Code& Specialization::make(Style style, const std::function<void(const Outline&)>& outlined) {
-  Piece& piece = pieces_.at(size_t(style));
-  const std::scoped_lock lock(piece.mutex);
-  if (piece.code) return *piece.code;
+  StyleSlot& slot = slots_.at(size_t(style));
+  const std::scoped_lock lock(slot.mutex);
+  if (slot.code) return *slot.code;
 
   const DebugTopics& debug = settings().debug;
   const bool watched = debug.nir || debug.llvm || debug.assembly || debug.perf;
@@ -77,9 +77,9 @@ const Code& Specialization::make(Style style, const std::function<void(const Out
   }
   Outline outline;
   std::memcpy(static_cast<void*>(&outline), entry->data(), sizeof outline);
-  piece.code = Code{outline, LoadedObject(std::string_view(*entry).substr(sizeof outline))};
-  piece.made = &*piece.code;
-  return *piece.code;
+  slot.code = Code{outline, LoadedObject(std::string_view(*entry).substr(sizeof outline))};
+  slot.made = &*slot.code;
+  return *slot.code;
 }
 
 }  // namespace trefoil::lanepipe

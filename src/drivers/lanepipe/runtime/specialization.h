@@ -37,7 +37,7 @@ class Specialization {
 
   bool flushes_denormals() const;
   // Null until it is made.
-  const Code* code(Style style) const { return pieces_.at(size_t(style)).made; }
+  const Code* code(Style style) const { return slots_.at(size_t(style)).made; }
   // Takes it from the disk cache or compiles it, unless it is made. If it has to be compiled,
   // `outlined` is called before most of the work.
   const Code& make(Style style, const std::function<void(const Outline&)>& outlined = {});
@@ -48,7 +48,7 @@ class Specialization {
   std::atomic<bool> guesses_fail = false;
 
  private:
-  struct Piece {
+  struct StyleSlot {
     std::mutex mutex;
     std::optional<Code> code;
     std::atomic<const Code*> made = nullptr;
@@ -58,7 +58,7 @@ class Specialization {
 
   const nir_shader& shader_;
   const Digest& digest_;
-  std::array<Piece, 3> pieces_;
+  std::array<StyleSlot, 3> slots_;
 };
 
 }  // namespace trefoil::lanepipe
