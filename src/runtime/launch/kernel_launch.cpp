@@ -56,7 +56,7 @@ struct KernelLaunch::Bindings {
   alignas(std::max_align_t) std::array<std::byte, 2048> room;
   std::pmr::monotonic_buffer_resource arena{room.data(), room.size()};
 
-  std::pmr::vector<std::byte> block{&arena};
+  std::span<std::byte> block;
   std::pmr::vector<device::GlobalBinding> globals{&arena};
   std::pmr::vector<device::ImageView> textures{&arena};
   std::pmr::vector<device::ImageView> images{&arena};
@@ -149,7 +149,8 @@ void KernelLaunch::capture_local_memory(const Kernel& kernel, const Device& devi
 
 void KernelLaunch::bind(Bindings& bindings, device::Stream* stream) const {
   constexpr size_t hidden_globals = 3;
-  bindings.block.assign(block_.begin(), block_.end());
+  bindings.block = {static_cast<std::byte*>(bindings.arena.allocate(block_.size())), block_.size()};
+  std::ranges::copy(block_, bindings.block.begin());
   bindings.globals.reserve(shared_virtual_.size() + memory_.size() + hidden_globals);
   bindings.globals.assign(shared_virtual_.begin(), shared_virtual_.end());
   for (const auto& [memory, offset, info] : memory_) {

@@ -42,6 +42,7 @@ void KernelCode::report(const CodeFailure& failure) const {
 }
 
 const lower::LoweredKernel& KernelCode::lowered() {
+  if (is_lowered_.load(std::memory_order_acquire)) return *lowered_;
   const std::lock_guard lock(mutex_);
   if (lowered_) return *lowered_;
   if (lowering_failure_) report(*lowering_failure_);
@@ -58,23 +59,25 @@ const lower::LoweredKernel& KernelCode::lowered() {
     device::Stream(program_.screen_)
         .copy(constants_->address(), device::Address::of(data.data()), data.size());
   }
-  return lowered_.emplace(std::move(kernel));
+  lowered_ = std::move(kernel);
+  is_lowered_.store(true, std::memory_order_release);
+  return *lowered_;
 }
 
-const device::ComputeState* KernelCode::find(const lower::LaunchPromise& variant) const {
+const KernelCode::Compiled* KernelCode::find(const lower::LaunchPromise& variant) const {
   const auto found = std::ranges::find(compiled_, variant, &Compiled::variant);
-  return found == compiled_.end() ? nullptr : &found->state;
+  return found == compiled_.end() ? nullptr : &*found;
 }
 
-const device::ComputeState& KernelCode::compile(const lower::LaunchPromise& variant) {
-  if (const device::ComputeState* state = find(variant)) return *state;
+const KernelCode::Compiled& KernelCode::compile(const lower::LaunchPromise& variant) {
+  if (const Compiled* known = find(variant)) return *known;
   static LibraryUse compiling;
   const Working working(compiling);
   try {
     const Stage stage(info_.name, "preparing for the driver");
     lower::Shader shader = lower::specialize(*lowered_, variant, program_.target_);
     program_.screen_.finalize(shader.get());
-    return compiled_.emplace_back(variant, program_.screen_, std::move(shader)).state;
+    return compiled_.emplace_back(variant, program_.screen_, std::move(shader));
   } catch (const CodeFailure& failure) {
     report(failure);
   }
@@ -82,14 +85,19 @@ const device::ComputeState& KernelCode::compile(const lower::LaunchPromise& vari
 
 const device::ComputeState& KernelCode::state(bool whole_range,
                                               const std::array<uint32_t, 3>& group_size) {
+  // A CPU's driver specializes on the size by itself, or would gain little.
+  const bool sized = info_.required_group_size[0] != 0 || !program_.screen_.caps().cpu;
+  lower::LaunchPromise wanted{whole_range};
+  if (sized) wanted.group_size = group_size;
+  const Compiled* latest = latest_.load(std::memory_order_acquire);
+  if (latest && latest->variant == wanted) return latest->state;
+
   lowered();
   const std::lock_guard lock(mutex_);
-  const lower::LaunchPromise sized{whole_range, group_size};
-  if (const device::ComputeState* state = find(sized)) return *state;
-  // A CPU's driver specializes on the size by itself, or would gain little.
-  const bool worth_it = info_.required_group_size[0] != 0 || !program_.screen_.caps().cpu;
-  return compile(worth_it && compiled_.size() < most_variants ? sized
-                                                              : lower::LaunchPromise{whole_range});
+  if (compiled_.size() >= most_variants && !find(wanted)) wanted.group_size = {};
+  latest = &compile(wanted);
+  latest_.store(latest, std::memory_order_release);
+  return latest->state;
 }
 
 const device::ComputeState& KernelCode::general_state() {
@@ -97,7 +105,7 @@ const device::ComputeState& KernelCode::general_state() {
   lower::LaunchPromise variant{.whole_range = true};
   std::ranges::copy(info_.required_group_size, variant.group_size.begin());
   const std::lock_guard lock(mutex_);
-  return compile(variant);
+  return compile(variant).state;
 }
 
 uint64_t KernelCode::largest_group() {

@@ -55,16 +55,19 @@ class KernelCode {
     device::ComputeState state;
   };
 
-  const device::ComputeState* find(const lower::LaunchPromise& variant) const;
-  const device::ComputeState& compile(const lower::LaunchPromise& variant);
+  const Compiled* find(const lower::LaunchPromise& variant) const;
+  const Compiled& compile(const lower::LaunchPromise& variant);
 
   DeviceCode& program_;
   const compiler::KernelInfo& info_;
   ObjectMutex mutex_;
   std::optional<lower::LoweredKernel> lowered_;
+  std::atomic<bool> is_lowered_ = false;  // Spares each launch the lock.
   std::optional<CodeFailure> lowering_failure_;
   std::optional<device::Allocation> constants_;
   std::list<Compiled> compiled_;
+  // Most launches want what the one before did.
+  std::atomic<const Compiled*> latest_ = nullptr;
   std::atomic<bool> launched_ = false;
 };
 

@@ -43,13 +43,11 @@ Tiling tiling_for(const Plan& plan, const Variant& variant, const BoundLaunch& l
 }
 
 // For the work-items that fill no whole gang, and for gangs that are given up.
-bool needs_narrow_code(const Outline& outline, const Variant& variant, const BoundLaunch& launch) {
-  if (variant.walk != Walk::flat) return false;
-  const Tiling tiling = tiling_for(outline.plan, variant, launch);
+bool needs_narrow_code(const Outline& outline, const Tiling& tiling) {
   const Gang& gang = outline.plan.gang;
-  return outline.gives_up || tiling.items[0] % gang.width() != 0 ||
-         tiling.width % gang.width() != 0 || tiling.items[1] % gang.rows != 0 ||
-         tiling.height % gang.rows != 0;
+  // A gang's sides are powers of two.
+  return outline.gives_up || ((tiling.items[0] | tiling.width) & (gang.width() - 1)) != 0 ||
+         ((tiling.items[1] | tiling.height) & (gang.rows - 1)) != 0;
 }
 
 // One thread's work on a flat launch: optimistic code where it can, and other code for the rest.
@@ -206,6 +204,7 @@ Style first_style(const Variant& variant) {
 // while LLVM works on the first.
 void make_first_code(Specialization& specialization, const BoundLaunch& launch) {
   const Variant& variant = specialization.variant;
+  const bool flat = variant.walk == Walk::flat;
   std::promise<bool> promise;
   std::future<bool> needs_narrow = promise.get_future();
   std::once_flag told;
@@ -213,11 +212,11 @@ void make_first_code(Specialization& specialization, const BoundLaunch& launch) 
   const auto make_first = [&] {
     const auto at_last = llvm::make_scope_exit([&] { tell(false); });
     specialization.make(first_style(variant), [&](const Outline& outline) {
-      tell(needs_narrow_code(outline, variant, launch));
+      tell(flat && needs_narrow_code(outline, tiling_for(outline.plan, variant, launch)));
     });
   };
   const Sharing sharing{.dealing = Dealing::in_order, .most_threads = launch.most_threads};
-  share_out(variant.walk == Walk::flat ? 2 : 1, sharing, [&](Claims& claims) {
+  share_out(flat ? 2 : 1, sharing, [&](Claims& claims) {
     while (const auto steps = claims.next()) {
       if (steps->begin == 0) make_first();
       if (steps->end == 2 && needs_narrow.get()) specialization.make(Style::narrow);
@@ -225,30 +224,44 @@ void make_first_code(Specialization& specialization, const BoundLaunch& launch) 
   });
 }
 
-}  // namespace
+struct Preparation {
+  const Code* first = nullptr;
+  Tiling tiling{};  // Of a flat launch.
+  std::chrono::nanoseconds compiling{};
+};
 
-std::chrono::nanoseconds make_code(Specialization& specialization, const BoundLaunch& launch) {
-  std::chrono::nanoseconds taken{};
+Preparation prepare_launch(Specialization& specialization, const BoundLaunch& launch) {
+  Preparation result;
   const auto timed = [&](const auto& work) {
     const auto start = std::chrono::steady_clock::now();
     work();
-    taken += std::chrono::steady_clock::now() - start;
+    result.compiling += std::chrono::steady_clock::now() - start;
   };
   const Variant& variant = specialization.variant;
   const Style first = first_style(variant);
   if (!specialization.code(first)) timed([&] { make_first_code(specialization, launch); });
-  if (!specialization.code(Style::narrow) &&
-      needs_narrow_code(*specialization.code(first), variant, launch)) {
+  result.first = specialization.code(first);
+  if (variant.walk != Walk::flat) return result;
+
+  result.tiling = tiling_for(result.first->plan, variant, launch);
+  if (!specialization.code(Style::narrow) && needs_narrow_code(*result.first, result.tiling)) {
     timed([&] { specialization.make(Style::narrow); });
   }
   if (specialization.guesses_fail && !specialization.code(Style::careful)) {
     timed([&] { specialization.make(Style::careful); });
   }
-  return taken;
+  return result;
 }
 
-void dispatch(Specialization& specialization, const Traits& traits, const BoundLaunch& launch,
-              uint64_t shared_bytes) {
+}  // namespace
+
+void make_code(Specialization& specialization, const BoundLaunch& launch) {
+  prepare_launch(specialization, launch);
+}
+
+std::chrono::nanoseconds dispatch(Specialization& specialization, const Traits& traits,
+                                  const BoundLaunch& launch, uint64_t shared_bytes) {
+  const Preparation prepared = prepare_launch(specialization, launch);
   llvm::SmallVector<ImageDescriptor, 8> images;
   for (unsigned index = 0; index < traits.textures; ++index)
     images.push_back(launch.textures.at(index).descriptor);
@@ -259,20 +272,21 @@ void dispatch(Specialization& specialization, const Traits& traits, const BoundL
                     .block = launch.block,
                     .grid = launch.grid,
                     .refute = refute};
-  const Code& code = *specialization.code(first_style(specialization.variant));
+  const Code& code = *prepared.first;
 
   if (specialization.variant.walk != Walk::flat) {
     run_timed(specialization, launch, uint64_t{launch.grid[0]} * launch.grid[1] * launch.grid[2],
               [&](Claims& claims) { run_groups(claims, code, frame, shared_bytes); });
-    return;
+    return prepared.compiling;
   }
-  const Tiling tiling = tiling_for(code.plan, specialization.variant, launch);
+  const Tiling& tiling = prepared.tiling;
   run_timed(specialization, launch, tiling.count(), [&](Claims& claims) {
     FlatRunner runner(specialization, code, frame, tiling);
     while (const auto tiles = claims.next()) runner.run(*tiles);
     // Stores past the cache are ordered by nothing less.
     if (specialization.variant.beyond_cache) std::atomic_thread_fence(std::memory_order_seq_cst);
   });
+  return prepared.compiling;
 }
 
 }  // namespace trefoil::lanepipe

@@ -52,11 +52,8 @@ void ComputeKernel::prepare(const BoundLaunch& launch) {
 
 std::chrono::nanoseconds ComputeKernel::run(const BoundLaunch& launch) {
   if (launch.items(0) == 0 || launch.items(1) == 0 || launch.items(2) == 0) return {};
-  const auto chosen = specialization(variant_for(traits_, launch));
-  const std::chrono::nanoseconds compiling = make_code(*chosen, launch);
-  dispatch(*chosen, traits_, launch,
-           uint64_t{shader_->info.shared_size} + launch.variable_shared_bytes);
-  return compiling;
+  return dispatch(*specialization(variant_for(traits_, launch)), traits_, launch,
+                  uint64_t{shader_->info.shared_size} + launch.variable_shared_bytes);
 }
 
 }  // namespace trefoil::lanepipe
