@@ -13,7 +13,7 @@ Image& enqueued_image(const Enqueue& enqueue, cl_mem handle) {
   return image;
 }
 
-// The API gives the layer of a 1D array second, and the core third.
+// The API gives the layer of a 1D array second, and the runtime third.
 device::Extent coordinates(const Image& image, const size_t* given) {
   require(given != nullptr, CL_INVALID_VALUE, "an origin or the region is NULL");
   if (image.type() == CL_MEM_OBJECT_IMAGE1D_ARRAY) return {given[0], given[2], given[1]};

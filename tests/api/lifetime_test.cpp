@@ -74,6 +74,7 @@ TEST_F(Lifetime, ADestructorCallbackMayTakeALockThatIsHeldRoundFinish) {
     whole.reset();
   }
   ASSERT_EQ(ended.wait_for(patience), std::future_status::ready);
+  const std::lock_guard lock(ends.mutex);
   EXPECT_EQ(ends.order, expected);
 }
 

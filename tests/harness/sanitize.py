@@ -9,9 +9,10 @@ from .job import Job
 # For each kind: the sanitizers, their runtime, and the tests that cannot run under them. All count
 # the threads, the handlers or the heap of their process, or fork it while it has threads.
 OBSERVERS = "*.LeavesHandlers*:*.ItsThreads*:Endurance.*"
+FORKERS = "*.AForkedChild*:*.CallbacksGoOnAfterTheMainThread*"
 KINDS = {
     "address": ("address,undefined", "libasan.so", OBSERVERS),
-    "thread": ("thread", "libtsan.so", f"{OBSERVERS}:*.AForkedChild*:*.AChainOfAMillion*"),
+    "thread": ("thread", "libtsan.so", f"{OBSERVERS}:{FORKERS}:*.AChainOfAMillion*"),
 }
 # All but the passes and the code generator, which work on one thread's own shader.
 FOLDERS = [
