@@ -10,3 +10,6 @@ subdir('algebra')
 subdir('device')
 subdir('lanepipe')
 subdir('random')
+if get_option('shims')
+  subdir('simulator')
+endif

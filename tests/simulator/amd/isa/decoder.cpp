@@ -1,0 +1,209 @@
+// LLVM gives the opcode and the operands. It refuses some bits that the hardware takes and ACO
+// uses, and prints only half of a packed constant, so those are read from the words themselves.
+
+#include "simulator/amd/isa/decoder.h"
+
+#include <llvm-c/Disassembler.h>
+#include <llvm-c/Target.h>
+
+#include "simulator/amd/fault.h"
+#include "simulator/amd/isa/modifiers.h"
+#include "simulator/amd/isa/operations.h"
+
+namespace trefoil::simulator {
+namespace {
+
+using Kind = Operand::Kind;
+
+enum class Encoding { short_vector, long_vector, packed, program_control, other };
+
+Encoding encoding_of(uint32_t word) {
+  if (word >> 31 == 0) return Encoding::short_vector;
+  if (word >> 26 == 0b110101) return Encoding::long_vector;
+  if (word >> 24 == 0b11001100) return Encoding::packed;
+  return word >> 23 == 0b101111111 ? Encoding::program_control : Encoding::other;
+}
+
+constexpr uint32_t clamp_bit = 1 << 15;
+constexpr unsigned first_half_bit = 11;  // Of three for the sources and one for the destination.
+
+// The encoding with a second destination has that where the others have those bits.
+bool selects_halves(uint32_t word, Generation generation) {
+  const unsigned opcode = field(word, 16, 10);
+  if (generation == Generation::rdna2) {
+    return !(opcode >= 0x128 && opcode <= 0x12a) && opcode != 0x16d && opcode != 0x16e && opcode != 0x176 &&
+           opcode != 0x177 && opcode != 0x30f && opcode != 0x310 && opcode != 0x319;
+  }
+  return !(opcode >= 0x120 && opcode <= 0x122) && !(opcode >= 0x2fc && opcode <= 0x302);
+}
+
+void select_half(Operand& operand, bool high) {
+  operand.width = 16;
+  operand.first_bit = high ? 16 : 0;
+}
+
+// Numbers the inline constants as the hardware does.
+void read_constant(Operand& operand, unsigned code, uint32_t literal) {
+  constexpr double reals[] = {0.5, -0.5, 1, -1, 2, -2, 4, -4, 0x1.45f306dc9c882p-3};
+  if (code == 255) {
+    operand.kind = Kind::literal;
+    operand.integer = literal;
+  } else if (code >= 240 && code <= 248) {
+    operand.kind = Kind::real;
+    operand.real = reals[code - 240];
+  }
+}
+
+void read_constants(Instruction& instruction, size_t first, Encoding encoding) {
+  const auto& words = instruction.words;
+  if (encoding == Encoding::short_vector) {
+    if (first < instruction.operands.size()) read_constant(instruction.operands[first], field(words[0], 0, 9), words[1]);
+    return;
+  }
+  for (size_t source = 0; source < 3 && first + source < instruction.operands.size(); ++source) {
+    const unsigned code = field(words[1], 9 * source, 9);
+    read_constant(instruction.operands[first + source], code, words[2]);
+    if (code == 255) instruction.size = 12;  // LLVM misses that of v_writelane.
+  }
+}
+
+void read_halves(Instruction& instruction, Encoding encoding, Generation generation) {
+  for (size_t position = 0; position < std::min<size_t>(instruction.operands.size(), 4); ++position) {
+    Operand& operand = instruction.operands[position];
+    if (!field(instruction.operation->narrow_operands, position, 1)) continue;
+    if (encoding == Encoding::long_vector) {
+      if (field(instruction.words[0], first_half_bit + (position + 3) % 4, 1)) select_half(operand, true);
+    } else if (generation == Generation::rdna3 && operand.kind == Kind::vector && operand.index >= 128) {
+      operand.index -= 128;
+      select_half(operand, true);
+    }
+  }
+}
+
+// What the low or the high half of a packed instruction reads.
+void read_packed_sources(Instruction& instruction, bool high) {
+  const auto& words = instruction.words;
+  const unsigned halves = high ? field(words[1], 27, 2) | field(words[0], 14, 1) << 2 : field(words[0], first_half_bit, 3);
+  const unsigned negated = high ? field(words[0], 8, 3) : field(words[1], 29, 3);
+  for (size_t source = 0; source + 1 < instruction.operands.size(); ++source) {
+    select_half(instruction.operands[source + 1], field(halves, source, 1));
+    instruction.operands[source + 1].negated = field(negated, source, 1);
+  }
+}
+
+void read_mixed_sources(Instruction& instruction, const std::string& opcode) {
+  const auto& words = instruction.words;
+  const unsigned narrow = field(words[1], 27, 2) | field(words[0], 14, 1) << 2;
+  for_each_bit(narrow, [&](unsigned source) {
+    select_half(instruction.operands.at(source + 1), field(words[0], first_half_bit + source, 1));
+  });
+  if (opcode == "v_fma_mixhi_f16") select_half(instruction.operands[0], true);
+}
+
+bool is_packed(const Assembly& assembly) { return assembly.opcode.starts_with("v_pk_"); }
+
+// The operation on one half of a packed or a dual-issue instruction.
+std::string plain_opcode(const Assembly& assembly) {
+  std::string opcode = assembly.opcode;
+  if (opcode.starts_with("v_dual_")) return opcode.erase(2, 5);
+  if (!is_packed(assembly)) return opcode;
+  opcode.erase(2, 3);
+  const bool sum = opcode.starts_with("v_add_") || opcode.starts_with("v_sub_");
+  return sum && !opcode.ends_with("f16") ? opcode.insert(6, "nc_") : opcode;
+}
+
+void add_implied_operands(std::vector<Operand>& operands, const std::string& opcode, unsigned wave_size) {
+  if (opcode.starts_with("v_cmpx_")) {
+    operands.insert(operands.begin(), {Kind::scalar, exec, wave_size / 32});
+  } else if (operands.size() == 2 && opcode.starts_with("v_cmp_")) {
+    operands.insert(operands.begin(), {Kind::scalar, vcc, wave_size / 32});
+  } else if (operands.size() == 3 && opcode.starts_with("v_cndmask_")) {
+    operands.push_back({Kind::scalar, vcc, wave_size / 32});
+  }
+}
+
+}  // namespace
+
+Decoder::Decoder(Generation generation, unsigned wave_size)
+    : generation_(generation), wave_size_(wave_size), disassembler_(nullptr, LLVMDisasmDispose) {
+  LLVMInitializeAMDGPUTargetInfo();
+  LLVMInitializeAMDGPUTargetMC();
+  LLVMInitializeAMDGPUDisassembler();
+  disassembler_.reset(LLVMCreateDisasmCPUFeatures(
+      "amdgcn-mesa-mesa3d", generation == Generation::rdna2 ? "gfx1030" : "gfx1100",
+      wave_size == 32 ? "+wavefrontsize32,-wavefrontsize64" : "+wavefrontsize64,-wavefrontsize32",
+      nullptr, 0, nullptr, nullptr));
+  if (!disassembler_) throw Fault("this LLVM has no disassembler for AMD");
+}
+
+const Instruction& Decoder::decode(const Words& words) {
+  auto known = known_.find(words);
+  if (known == known_.end()) known = known_.emplace(words, disassemble(words)).first;
+  return known->second;
+}
+
+void Decoder::trim() {
+  if (known_.size() > 100'000) known_.clear();
+}
+
+Instruction Decoder::disassemble(const Words& words) const {
+  const Encoding encoding = encoding_of(words[0]);
+  Words plain = words;
+  if (encoding == Encoding::long_vector) {
+    plain[0] &= ~clamp_bit;
+    if (selects_halves(words[0], generation_)) plain[0] &= ~(15 << first_half_bit);
+  }
+  std::array<char, 512> buffer{};
+  const unsigned size = LLVMDisasmInstruction(disassembler_.get(), reinterpret_cast<uint8_t*>(plain.data()),
+                                              sizeof plain, 0, buffer.data(), buffer.size());
+  if (size == 0) throw Fault("LLVM cannot decode ", hexadecimal(words[0]), " ", hexadecimal(words[1]));
+  std::string_view text = buffer.data();
+  text.remove_prefix(text.find_first_not_of(" \t"));
+
+  const auto build = [&](std::string_view part, bool high) {
+    const Assembly assembly(encoding == Encoding::program_control ? part.substr(0, part.find(' ')) : part);
+    const std::string opcode = plain_opcode(assembly);
+    Instruction instruction{std::string(text), words, size, Operations::find(opcode), assembly.operands};
+    if (!instruction.operation) throw Fault("the opcode is not simulated");
+    auto& operands = instruction.operands;
+    add_implied_operands(operands, opcode, wave_size_);
+    instruction.scattered_coordinates = assembly.scattered_vectors;
+
+    if (encoding == Encoding::short_vector || encoding == Encoding::long_vector || encoding == Encoding::packed) {
+      read_constants(instruction, first_source(assembly), encoding);
+      if (encoding != Encoding::packed && !is_packed(assembly)) read_halves(instruction, encoding, generation_);
+      instruction.clamp = encoding != Encoding::short_vector && (words[0] & clamp_bit);
+    }
+    for (const Operand& operand : operands) {
+      if (operand.kind != Kind::vector) continue;
+      instruction.vectors_needed = std::max(instruction.vectors_needed, operand.index + operand.count);
+    }
+    if (is_packed(assembly)) {
+      for (Operand& operand : operands) select_half(operand, high);
+      if (encoding == Encoding::packed) read_packed_sources(instruction, high);
+    } else if (opcode.starts_with("v_fma_mix")) {
+      read_mixed_sources(instruction, opcode);
+    } else if (opcode == "v_dot4_i32_iu8") {
+      for (const unsigned source : {0, 1}) operands.at(source + 1).negated = field(words[1], 29 + source, 1);
+    }
+    if (opcode.starts_with("v_fmac_") || opcode.starts_with("v_dot4c_")) operands.push_back(operands[0]);
+    apply_modifiers(instruction, assembly);
+    if (instruction.clamp && !instruction.operation->takes_clamp) throw Fault("its clamp is not simulated");
+    return instruction;
+  };
+
+  try {
+    const size_t join = text.find(" :: ");
+    Instruction instruction = build(text.substr(0, join), false);
+    if (join != std::string_view::npos) {
+      instruction.twin = std::make_unique<Instruction>(build(text.substr(join + 4), false));
+    } else if (text.starts_with("v_pk_")) {
+      instruction.twin = std::make_unique<Instruction>(build(text, true));
+    }
+    return instruction;
+  } catch (const Fault& fault) {
+    throw Fault(fault.what(), ": ", text);
+  }
+}
+
+}  // namespace trefoil::simulator

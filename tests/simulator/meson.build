@@ -1,0 +1,3 @@
+if drivers.contains('radeonsi')
+  subdir('amd')
+endif
