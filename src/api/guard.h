@@ -7,6 +7,7 @@
 
 #include <span>
 #include <type_traits>
+#include <typeinfo>
 #include <vector>
 
 #include "runtime/objects/error.h"
@@ -79,9 +80,12 @@ auto guard(cl_int* status_out, Body&& body, const char* where = __builtin_FUNCTI
 // Fails with `code` for a handle that is null, released, of another type or no handle at all.
 template <typename T>
 T& object_behind(typename T::Handle handle, cl_int code = T::invalid_code) {
-  T* object = dynamic_cast<T*>(Call::look_up(handle));
-  if (!object) reject_handle(handle, code);
-  return *object;
+  Object* object = Call::look_up(handle);
+  // The first test is much quicker, and mostly enough.
+  if (!object || (&typeid(*object) != &typeid(T) && !dynamic_cast<T*>(object))) {
+    reject_handle(handle, code);
+  }
+  return static_cast<T&>(*object);
 }
 
 // The same, for an object that is about to be used.

@@ -42,7 +42,7 @@ std::array<uint64_t, 3> most_groups(const Range& range, const device::Caps& caps
   for (size_t axis = 0; axis < 3; ++axis) {
     most[axis] = std::min({uint64_t{caps.max_grid[axis]}, left, range.group_count(axis)});
     if (!wide) most[axis] = std::min(most[axis], narrow_limit / range.local[axis]);
-    left /= most[axis];
+    if (most[axis] != 1) left /= most[axis];
   }
   return most;
 }
@@ -99,7 +99,7 @@ std::array<uint64_t, 3> choose_group_size(const Range& range, KernelCode& code,
     const bool partial = width > widest && allows_partial_groups(kernel, device);
     local[0] = partial ? widest : largest_divisor(width, widest);
   }
-  for (size_t axis = 1; axis < 3; ++axis) {
+  for (size_t axis = 1; axis < range.dimensions; ++axis) {
     left /= local[axis - 1];
     const uint64_t limit = std::min(left, limits.max_group_sizes[axis]);
     local[axis] = largest_power_of_two_dividing(range.global[axis], limit);

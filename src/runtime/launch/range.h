@@ -24,6 +24,7 @@ struct Range {
 
   bool empty() const { return global[0] == 0 || global[1] == 0 || global[2] == 0; }
   uint64_t group_count(size_t axis) const {
+    if (local[axis] == 1) return global[axis];  // Divisions are much of a short launch.
     return global[axis] / local[axis] + (global[axis] % local[axis] != 0);
   }
 };
