@@ -28,6 +28,11 @@ declare -A shim_targets=(
   [radeonsi]=subprojects/$mesa_folder/src/amd/drm-shim/libamdgpu_noop_drm_shim.so
   [iris]=subprojects/$mesa_folder/src/intel/tools/libintel_noop_drm_shim.so
 )
+# The library comes first.
+declare -A simulator_targets=(
+  [radeonsi]=tests/simulator/amd/libtrefoil_amd_simulator.so
+  [iris]='tests/simulator/intel/libtrefoil_intel_simulator.so tests/simulator/intel/trefoil-compiler'
+)
 
 is_mesa_tarball() {
   [[ -f $1 && $(sha256sum <"$1") == "$(wrap_value source_hash)  -" ]]
@@ -113,21 +118,27 @@ build_targets() (
 
 build_tests() {
   local test_targets
-  build_targets "${product_targets[@]}" "${shim_targets[@]}"
+  # shellcheck disable=SC2068 # Several names in one.
+  build_targets "${product_targets[@]}" "${shim_targets[@]}" ${simulator_targets[@]}
   test_targets=$("${harness[@]}" targets)
   # shellcheck disable=SC2086 # One name a line, from the build folder.
   build_targets $test_targets
 }
 
-# Makes the built driver the only one that an ICD loader finds.
-use_built_driver() {
-  local icd=$build/vendors/trefoil.icd library=$build/src/api/libTrefoilOpenCL.so.1
-  if [[ ! -f $icd || $(<"$icd") != "$library" ]]; then
-    mkdir -p -- "$build/vendors"
-    printf '%s\n' "$library" >"$icd"
+# use_driver LIBRARY FOLDER: makes it the only one that an ICD loader finds, through that folder.
+use_driver() {
+  local icd=$2/trefoil.icd
+  if [[ ! -f $icd || $(<"$icd") != "$1" ]]; then
+    mkdir -p -- "$2"
+    printf '%s\n' "$1" >"$icd"
   fi
-  export OCL_ICD_VENDORS=$build/vendors/
+  export OCL_ICD_VENDORS=$2/
   unset OCL_ICD_FILENAMES
+}
+
+# Under bin/run --simulate the driver has been chosen.
+use_built_driver() {
+  [[ -n ${TREFOIL_SIMULATOR-} ]] || use_driver "$build/src/api/libTrefoilOpenCL.so.1" "$build/vendors"
 }
 
 # wants_build ARGUMENT...: whether a test script with these arguments should build first.

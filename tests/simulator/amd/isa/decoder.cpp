@@ -37,6 +37,40 @@ bool selects_halves(uint32_t word, Generation generation) {
   return !(opcode >= 0x120 && opcode <= 0x122) && !(opcode >= 0x2fc && opcode <= 0x302);
 }
 
+// Where a memory instruction names a range of scalars, in the order of its scalar operands.
+struct RangeField {
+  unsigned word, first_bit, width, unit;
+};
+
+std::vector<RangeField> range_fields(uint32_t word, Generation generation) {
+  switch (word >> 26) {
+    case 0b111101: return {{0, 6, 7, 1}, {0, 0, 6, 2}};
+    case 0b111000: return {{1, 16, 5, 4}};
+    case 0b111100: return {{1, 16, 5, 4}, {1, generation == Generation::rdna2 ? 21U : 26U, 5, 4}};
+    default: return {};
+  }
+}
+
+// To the hardware and ACO, VCC is scalars 106 and 107, and may end a range. LLVM is shown such a
+// range at zero. This gives where each really starts, or zero if it was left alone.
+std::vector<unsigned> move_last_ranges(Decoder::Words& words, Generation generation) {
+  std::vector<unsigned> starts;
+  for (const auto& [word, first_bit, width, unit] : range_fields(words[0], generation)) {
+    const unsigned start = field(words[word], first_bit, width) * unit;
+    const bool is_last = start >= vcc + 2 - 16 && start < vcc;
+    if (is_last) words[word] &= ~(low_bits(width) << first_bit);
+    starts.push_back(is_last ? start : 0);
+  }
+  return starts;
+}
+
+void restore_ranges(std::vector<Operand>& operands, const std::vector<unsigned>& starts) {
+  auto start = starts.begin();
+  for (Operand& operand : operands) {
+    if (operand.kind == Kind::scalar && start != starts.end()) operand.index += *start++;
+  }
+}
+
 void select_half(Operand& operand, bool high) {
   operand.width = 16;
   operand.first_bit = high ? 16 : 0;
@@ -153,6 +187,7 @@ Instruction Decoder::disassemble(const Words& words) const {
     plain[0] &= ~clamp_bit;
     if (selects_halves(words[0], generation_)) plain[0] &= ~(15 << first_half_bit);
   }
+  const std::vector<unsigned> range_starts = move_last_ranges(plain, generation_);
   std::array<char, 512> buffer{};
   const unsigned size = LLVMDisasmInstruction(disassembler_.get(), reinterpret_cast<uint8_t*>(plain.data()),
                                               sizeof plain, 0, buffer.data(), buffer.size());
@@ -166,6 +201,7 @@ Instruction Decoder::disassemble(const Words& words) const {
     Instruction instruction{std::string(text), words, size, Operations::find(opcode), assembly.operands};
     if (!instruction.operation) throw Fault("the opcode is not simulated");
     auto& operands = instruction.operands;
+    restore_ranges(operands, range_starts);
     add_implied_operands(operands, opcode, wave_size_);
     instruction.scattered_coordinates = assembly.scattered_vectors;
 

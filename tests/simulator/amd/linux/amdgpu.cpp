@@ -22,7 +22,8 @@ uint64_t capacity() { return setting("TREFOIL_SIMULATOR_MEMORY", UINT64_MAX); }
 Generation generation_of(const drm_amdgpu_info_device& device) {
   constexpr unsigned first_rdna2_revision = 0x28;
   if (device.family == AMDGPU_FAMILY_GC_11_0_0) return Generation::rdna3;
-  if (device.family == AMDGPU_FAMILY_NV && device.external_rev >= first_rdna2_revision) return Generation::rdna2;
+  if (device.family == AMDGPU_FAMILY_NV && device.external_rev >= first_rdna2_revision)
+    return Generation::rdna2;
   throw Fault("only RDNA 2 and RDNA 3 are simulated");
 }
 
@@ -41,7 +42,8 @@ struct Submission {
         fence = array_at<drm_amdgpu_cs_chunk_fence>(chunk.chunk_data)[0];
       } else if (chunk.chunk_id == AMDGPU_CHUNK_ID_BO_HANDLES) {
         const auto& list = array_at<drm_amdgpu_bo_list_in>(chunk.chunk_data)[0];
-        for (const auto& entry : array_at<drm_amdgpu_bo_list_entry>(list.bo_info_ptr, list.bo_number)) {
+        for (const auto& entry :
+             array_at<drm_amdgpu_bo_list_entry>(list.bo_info_ptr, list.bo_number)) {
           handles.insert(entry.bo_handle);
         }
       }
@@ -55,8 +57,9 @@ struct Submission {
 
 }  // namespace
 
-Amdgpu::Amdgpu(const drm_amdgpu_info_device& device)
-    : gpu_{generation_of(device), device.num_shader_engines,
+Amdgpu::Amdgpu(const drm_amdgpu_info_device& device, const drm_amdgpu_memory_info& memory)
+    : resident_memory_(memory.vram.total_heap_size + memory.gtt.total_heap_size),
+      gpu_{generation_of(device), device.num_shader_engines,
            std::minstd_rand(setting("TREFOIL_SIMULATOR_SEED", 1))} {}
 
 std::optional<int> Amdgpu::handle(unsigned long request, void* argument) {
@@ -68,11 +71,15 @@ std::optional<int> Amdgpu::handle(unsigned long request, void* argument) {
   if (is(DRM_IOCTL_AMDGPU_GEM_CREATE)) {
     return buffers_.create(*static_cast<drm_amdgpu_gem_create*>(argument), capacity());
   }
-  if (is(DRM_IOCTL_AMDGPU_GEM_VA)) return buffers_.change_address(*static_cast<drm_amdgpu_gem_va*>(argument));
+  if (is(DRM_IOCTL_AMDGPU_GEM_VA))
+    return buffers_.change_address(*static_cast<drm_amdgpu_gem_va*>(argument));
   if (is(DRM_IOCTL_AMDGPU_CTX)) return control_context(*static_cast<drm_amdgpu_ctx*>(argument));
+  if (is(DRM_IOCTL_AMDGPU_WAIT_CS))
+    return query_submission(*static_cast<drm_amdgpu_wait_cs*>(argument));
   if (is(DRM_IOCTL_AMDGPU_GEM_USERPTR)) throw Fault("buffers over host memory are not simulated");
   // The shim would complain of that question in every process.
-  if (is(DRM_IOCTL_GET_CAP) && static_cast<drm_get_cap*>(argument)->capability == DRM_CAP_ADDFB2_MODIFIERS) {
+  if (is(DRM_IOCTL_GET_CAP) &&
+      static_cast<drm_get_cap*>(argument)->capability == DRM_CAP_ADDFB2_MODIFIERS) {
     return EINVAL;
   }
   if (is(DRM_IOCTL_GEM_CLOSE)) {
@@ -96,25 +103,36 @@ int Amdgpu::control_context(drm_amdgpu_ctx& request) {
   const drm_amdgpu_ctx_in in = request.in;
   request.out = {};
   if (in.op == AMDGPU_CTX_OP_ALLOC_CTX) request.out.alloc.ctx_id = ++last_context_;
-  if (in.op == AMDGPU_CTX_OP_QUERY_STATE2 && guilty_contexts_.contains(in.ctx_id)) {
+  if (in.op == AMDGPU_CTX_OP_QUERY_STATE2 && queues_[{in.ctx_id, AMDGPU_HW_IP_COMPUTE}].hung) {
     request.out.state.flags = AMDGPU_CTX_QUERY2_FLAGS_RESET | AMDGPU_CTX_QUERY2_FLAGS_GUILTY;
   }
   return 0;
 }
 
+int Amdgpu::query_submission(drm_amdgpu_wait_cs& request) {
+  const Queue& queue = queues_[{request.in.ctx_id, request.in.ip_type}];
+  if (request.in.handle > queue.ended) return EINVAL;
+  if (request.in.handle == queue.ended && queue.hung) return ETIME;
+  request.out = {};
+  return 0;
+}
+
 int Amdgpu::submit(drm_amdgpu_cs& request) {
-  const uint32_t context = request.in.ctx_id;
   const Submission submission(request.in);
   const std::lock_guard running(running_);
   std::unique_lock lock(mutex_);
-  if (guilty_contexts_.contains(context)) return ECANCELED;
+  Queue& queue = queues_[{request.in.ctx_id, submission.commands.at(0).ip_type}];
+  if (queue.hung) return ECANCELED;
   Mappings mappings = buffers_.mappings_of(submission.handles);
   const auto fence = submission.fence ? buffers_.host_memory(submission.fence->handle) : nullptr;
   lock.unlock();
 
   uint64_t needed = 0;
   for (const auto& [address, mapping] : mappings) needed += mapping.size;
-  if (needed > setting("TREFOIL_SIMULATOR_RESIDENT", UINT64_MAX)) return ENOMEM;
+  if (needed > resident_memory_) {
+    throw Fault("a submission needs ", needed,
+                " bytes at once. Linux would refuse it, and Mesa would try for ever");
+  }
 
   Memory memory(std::move(mappings));
   // These chips do that at the start of each submission.
@@ -123,15 +141,19 @@ int Amdgpu::submit(drm_amdgpu_cs& request) {
     unit.scalar_cache.invalidate();
   }
   gpu_.instructions_left = setting("TREFOIL_SIMULATOR_WATCHDOG", UINT64_MAX);
-  request.out.handle = ++last_submission_;
+  bool hung = false;
   try {
-    for (const auto& buffer : submission.commands) run_commands(gpu_, memory, buffer.va_start, buffer.ib_bytes / 4);
-    if (fence) std::memcpy(fence.get() + submission.fence->offset, &last_submission_, sizeof last_submission_);
+    for (const auto& buffer : submission.commands)
+      run_commands(gpu_, memory, buffer.va_start, buffer.ib_bytes / 4);
   } catch (const Hang&) {
     // As after a real reset, a wait for the submission succeeds, and only the next one is refused.
-    lock.lock();
-    guilty_contexts_.insert(context);
+    hung = true;
   }
+  lock.lock();
+  queue = {queue.ended + 1, hung};
+  request.out.handle = queue.ended;
+  if (fence && !hung)
+    std::memcpy(fence.get() + submission.fence->offset, &queue.ended, sizeof queue.ended);
   return 0;
 }
 

@@ -4,7 +4,7 @@
 #include <map>
 #include <mutex>
 #include <optional>
-#include <set>
+#include <utility>
 
 #include "simulator/amd/linux/buffers.h"
 #include "simulator/amd/machine/gpu.h"
@@ -15,24 +15,31 @@ namespace trefoil::simulator {
 // the call that makes it, which is on a thread of Mesa's.
 class Amdgpu {
  public:
-  explicit Amdgpu(const drm_amdgpu_info_device& device);
+  Amdgpu(const drm_amdgpu_info_device& device, const drm_amdgpu_memory_info& memory);
 
   // Zero or an errno value. None for a request that is left to the shim.
   std::optional<int> handle(unsigned long request, void* argument);
   int memory_file() const { return buffers_.file(); }
 
  private:
+  // The submissions of a context to one kind of engine, which are numbered from 1.
+  struct Queue {
+    uint64_t ended = 0;
+    bool hung = false;  // The last one did.
+  };
+
   int control_context(drm_amdgpu_ctx& request);
+  int query_submission(drm_amdgpu_wait_cs& request);
   int submit(drm_amdgpu_cs& request);
 
   std::mutex mutex_;  // For all but the GPU.
   Buffers buffers_;
   uint32_t last_context_ = 0;
-  std::set<uint32_t> guilty_contexts_;
+  std::map<std::pair<uint32_t, uint32_t>, Queue> queues_;
+  uint64_t resident_memory_;
 
   std::mutex running_;
   Gpu gpu_;
-  uint64_t last_submission_ = 0;
 };
 
 }  // namespace trefoil::simulator

@@ -26,15 +26,21 @@ int forward_ioctl(int descriptor, unsigned long request, void* argument) {
   return next(descriptor, request, argument);
 }
 
+template <typename Answer>
+Answer ask_shim(int descriptor, uint32_t question) {
+  Answer answer{};
+  drm_amdgpu_info query{reinterpret_cast<uint64_t>(&answer), sizeof answer, question};
+  forward_ioctl(descriptor, DRM_IOCTL_AMDGPU_INFO, &query);
+  return answer;
+}
+
 std::atomic<int> memory_file = -1;
 
 Amdgpu& driver(int descriptor) {
   // Mesa's thread may still submit while the process exits.
   static Amdgpu& only = [&]() -> Amdgpu& {
-    drm_amdgpu_info_device device{};
-    drm_amdgpu_info query{reinterpret_cast<uint64_t>(&device), sizeof device, AMDGPU_INFO_DEV_INFO};
-    forward_ioctl(descriptor, DRM_IOCTL_AMDGPU_INFO, &query);
-    auto* made = new Amdgpu(device);
+    auto* made = new Amdgpu(ask_shim<drm_amdgpu_info_device>(descriptor, AMDGPU_INFO_DEV_INFO),
+                            ask_shim<drm_amdgpu_memory_info>(descriptor, AMDGPU_INFO_MEMORY));
     memory_file = made->memory_file();
     return *made;
   }();
@@ -42,7 +48,9 @@ Amdgpu& driver(int descriptor) {
 }
 
 int handle(int descriptor, unsigned long request, void* argument) try {
-  const auto error = _IOC_TYPE(request) == DRM_IOCTL_BASE ? driver(descriptor).handle(request, argument) : std::nullopt;
+  const auto error = _IOC_TYPE(request) == DRM_IOCTL_BASE
+                         ? driver(descriptor).handle(request, argument)
+                         : std::nullopt;
   if (!error) return forward_ioctl(descriptor, request, argument);
   if (*error != 0) errno = *error;
   return *error == 0 ? 0 : -1;
@@ -53,7 +61,8 @@ int handle(int descriptor, unsigned long request, void* argument) try {
 
 void* map(void* address, size_t size, int protection, int flags, int descriptor, uint64_t offset) {
   static auto* const next = next_definition<void*(void*, size_t, int, int, int, off64_t)>("mmap64");
-  if (offset < Buffers::first_offset) return next(address, size, protection, flags, descriptor, offset);
+  if (offset < Buffers::first_offset)
+    return next(address, size, protection, flags, descriptor, offset);
   return next(address, size, protection, flags, memory_file, offset - Buffers::first_offset);
 }
 
@@ -63,7 +72,8 @@ void* map(void* address, size_t size, int protection, int flags, int descriptor,
 // By their symbols, since the C library's headers may rename them.
 extern "C" {
 [[gnu::visibility("default")]] int simulated_ioctl(int, unsigned long, ...) asm("ioctl");
-[[gnu::visibility("default")]] void* simulated_mmap(void*, size_t, int, int, int, off64_t) asm("mmap64");
+[[gnu::visibility("default")]] void* simulated_mmap(void*, size_t, int, int, int,
+                                                    off64_t) asm("mmap64");
 
 int simulated_ioctl(int descriptor, unsigned long request, ...) {
   va_list arguments;
@@ -73,7 +83,8 @@ int simulated_ioctl(int descriptor, unsigned long request, ...) {
   return trefoil::simulator::handle(descriptor, request, argument);
 }
 
-void* simulated_mmap(void* address, size_t size, int protection, int flags, int descriptor, off64_t offset) {
+void* simulated_mmap(void* address, size_t size, int protection, int flags, int descriptor,
+                     off64_t offset) {
   return trefoil::simulator::map(address, size, protection, flags, descriptor, offset);
 }
 }

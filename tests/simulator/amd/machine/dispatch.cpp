@@ -14,6 +14,7 @@ using State = Wave::State;
 
 // What registers and local memory hold at first.
 constexpr uint32_t rubbish = 0xdeadbeef;
+constexpr unsigned most_waves = 32;  // In a group.
 
 struct Group {
   Triple id;
@@ -32,17 +33,22 @@ class Dispatch {
         wave_size_(G_00B800_CS_W32_EN(initiator) ? 32 : 64),
         first_resource_(registers_[R_00B848_COMPUTE_PGM_RSRC1]),
         second_resource_(registers_[R_00B84C_COMPUTE_PGM_RSRC2]),
-        code_(join_words(registers_[R_00B830_COMPUTE_PGM_LO], field(registers_[R_00B834_COMPUTE_PGM_HI], 0, 8)) << 8),
+        code_(join_words(registers_[R_00B830_COMPUTE_PGM_LO],
+                         field(registers_[R_00B834_COMPUTE_PGM_HI], 0, 8))
+              << 8),
         decoder_(wave_size_ == 32 ? gpu.narrow_decoder : gpu.wide_decoder) {
-    if (field(G_00B848_FLOAT_MODE(first_resource_), 0, 4) != 0) throw Fault("only rounding to nearest is simulated");
-    if (G_00B848_WGP_MODE(first_resource_)) throw Fault("groups over two compute units are not simulated");
+    if (field(G_00B848_FLOAT_MODE(first_resource_), 0, 4) != 0)
+      throw Fault("only rounding to nearest is simulated");
+    if (G_00B848_WGP_MODE(first_resource_))
+      throw Fault("groups over two compute units are not simulated");
     decoder_.trim();
   }
 
-  // Two groups are resident on each unit. They start in order, and their waves take turns at random.
+  // Two groups are resident on each unit. They start in order, and their waves take turns at
+  // random.
   void run() {
     const uint64_t total = uint64_t{groups_[0]} * groups_[1] * groups_[2];
-    std::vector<Group> resident(std::min<uint64_t>(total, 2 * gpu_.units.size()));
+    std::vector<Group> resident(std::min<uint64_t>(total, seats()));
     std::vector<unsigned> busy;
     uint64_t started = 0;
     for (; started < resident.size(); ++started) {
@@ -64,13 +70,28 @@ class Dispatch {
   }
 
  private:
+  unsigned scratch_parts() const {
+    return field(registers_[R_00B860_COMPUTE_TMPRING_SIZE], 0, 12) *
+           (gpu_.generation == Generation::rdna3 ? gpu_.shader_engines : 1);
+  }
+
+  // How many groups are resident.
+  unsigned seats() const {
+    const unsigned most = 2 * gpu_.units.size();
+    if (!G_00B84C_SCRATCH_EN(second_resource_)) return most;
+    if (scratch_parts() < most_waves * gpu_.shader_engines)
+      throw Fault("a shader engine has no scratch for a whole group");
+    return std::min(most, scratch_parts() / most_waves);
+  }
+
   void start(Group& group, uint64_t number, unsigned seat) {
     Triple size;
     for (unsigned axis = 0; axis < 3; ++axis) {
       group.id[axis] = number % groups_[axis];
       number /= groups_[axis];
       const bool is_partial = partial_ && group.id[axis] + 1 == groups_[axis];
-      size[axis] = field(registers_[R_00B81C_COMPUTE_NUM_THREAD_X + 4 * axis], is_partial ? 16 : 0, 16);
+      size[axis] =
+          field(registers_[R_00B81C_COMPUTE_NUM_THREAD_X + 4 * axis], is_partial ? 16 : 0, 16);
     }
     const uint64_t threads = uint64_t{size[0]} * size[1] * size[2];
     if (threads == 0 || threads > 1024) throw Fault("a group cannot have ", threads, " work-items");
@@ -82,7 +103,7 @@ class Dispatch {
       Wave& wave = *group.waves.emplace_back(fresh_wave());
       wave.unit = &gpu_.units[seat % gpu_.units.size()];
       wave.local = group.local;
-      give_scratch(wave, seat * 32 + index);
+      give_scratch(wave, seat * most_waves + index);
       set_scalars(wave, group.id, index, wave_count);
       set_work_items(wave, size, index * wave_size_, threads);
     }
@@ -104,8 +125,10 @@ class Dispatch {
     wave->denormal_mode = G_00B848_FLOAT_MODE(first_resource_) >> 4;
     wave->memory = &memory_;
     wave->first_shared_vector = (G_00B848_VGPRS(first_resource_) + 1) * (wave_size_ == 32 ? 8 : 4);
-    wave->vector_count = std::min(
-        wave->first_shared_vector + 8 * G_00B8A0_SHARED_VGPR_CNT(registers_[R_00B8A0_COMPUTE_PGM_RSRC3]), 256U);
+    wave->vector_count =
+        std::min(wave->first_shared_vector +
+                     8 * G_00B8A0_SHARED_VGPR_CNT(registers_[R_00B8A0_COMPUTE_PGM_RSRC3]),
+                 256U);
     wave->scalars.fill(rubbish);
     wave->scalars[scc] = gpu_.random() % 2;
     for (auto& vector : std::span(wave->vectors).first(wave->vector_count)) vector.fill(rubbish);
@@ -118,13 +141,12 @@ class Dispatch {
     if (!G_00B84C_SCRATCH_EN(second_resource_)) return;
     const uint32_t ring = registers_[R_00B860_COMPUTE_TMPRING_SIZE];
     const bool rdna3 = gpu_.generation == Generation::rdna3;
-    const unsigned parts = field(ring, 0, 12) * (rdna3 ? gpu_.shader_engines : 1);
-    if (seat >= parts) throw Fault("a scratch ring for ", parts, " waves is not simulated");
     wave.scratch_size = rdna3 ? field(ring, 12, 15) << 8 : field(ring, 12, 13) << 10;
-    wave.scratch_offset = (parts - 1 - seat) * wave.scratch_size;
+    wave.scratch_offset = (scratch_parts() - 1 - seat) * wave.scratch_size;
     if (rdna3) {
-      const uint64_t base = join_words(registers_[R_00B840_COMPUTE_DISPATCH_SCRATCH_BASE_LO],
-                                       field(registers_[R_00B844_COMPUTE_DISPATCH_SCRATCH_BASE_HI], 0, 8));
+      const uint64_t base =
+          join_words(registers_[R_00B840_COMPUTE_DISPATCH_SCRATCH_BASE_LO],
+                     field(registers_[R_00B844_COMPUTE_DISPATCH_SCRATCH_BASE_HI], 0, 8));
       wave.flat_scratch = (base << 8) + wave.scratch_offset;
     }
   }
@@ -140,7 +162,8 @@ class Dispatch {
     if (G_00B84C_TG_SIZE_EN(second_resource_)) {
       wave.scalars[next++] = wave_count | index << 20 | uint32_t{index == 0} << 31;
     }
-    if (wave.scratch_size != 0 && gpu_.generation == Generation::rdna2) wave.scalars[next] = wave.scratch_offset;
+    if (wave.scratch_size != 0 && gpu_.generation == Generation::rdna2)
+      wave.scalars[next] = wave.scratch_offset;
   }
 
   void set_work_items(Wave& wave, const Triple& size, unsigned first, unsigned threads) const {
@@ -189,8 +212,8 @@ class Dispatch {
       try {
         execute(wave, instruction);
       } catch (const Fault& fault) {
-        throw Fault(fault.what(), "\n  in '", instruction.text, "' at byte ", offset, " of the shader, in group ",
-                    group.id[0], ',', group.id[1], ',', group.id[2]);
+        throw Fault(fault.what(), "\n  in '", instruction.text, "' at byte ", offset,
+                    " of the shader, in group ", group.id[0], ',', group.id[1], ',', group.id[2]);
       }
     }
   }
@@ -199,7 +222,8 @@ class Dispatch {
     const size_t index = offset / 4;
     if (index < instructions_.size() && instructions_[index]) return *instructions_[index];
     Decoder::Words words;
-    std::memcpy(words.data(), memory_.reach(code_ + offset, sizeof words, Use::read).data(), sizeof words);
+    std::memcpy(words.data(), memory_.reach(code_ + offset, sizeof words, Use::read).data(),
+                sizeof words);
     if (index >= instructions_.size()) instructions_.resize(index + 1);
     return *(instructions_[index] = &decoder_.decode(words));
   }
