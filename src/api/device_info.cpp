@@ -13,6 +13,13 @@ using namespace trefoil;
 
 namespace {
 
+// AMD's cl_device_topology_amd, which Khronos's headers do not have.
+struct AmdTopology {
+  cl_uint type = 1;  // PCI Express.
+  std::array<cl_uchar, 17> unused{};
+  cl_uchar bus, device, function;
+};
+
 // At most 16, since applications make the name of a vector type from it.
 cl_uint native_width(const Device& device, cl_uint element_bytes) {
   return std::clamp(device.screen().caps().vector_bytes / element_bytes, 1U, 16U);
@@ -273,6 +280,19 @@ Answered query(const Device& device, cl_device_info name, InfoWriter out) {
       if (!caps.pci) unknown_query(name);
       return out.value<cl_device_pci_bus_info_khr>(
           {caps.pci->domain, caps.pci->bus, caps.pci->device, caps.pci->function});
+    // Folding@home asks these of a vendor's cards unless the whole platform has the one above, and
+    // a CPU cannot have that.
+    case CL_DEVICE_TOPOLOGY_AMD:
+      if (!caps.pci || caps.vendor_id != 0x1002) unknown_query(name);
+      return out.value<AmdTopology>({.bus = cl_uchar(caps.pci->bus),
+                                     .device = cl_uchar(caps.pci->device),
+                                     .function = cl_uchar(caps.pci->function)});
+    case CL_DEVICE_PCI_BUS_ID_NV:
+    case CL_DEVICE_PCI_SLOT_ID_NV:
+      if (!caps.pci || caps.vendor_id != 0x10de) unknown_query(name);
+      return out.value<cl_uint>(name == CL_DEVICE_PCI_BUS_ID_NV
+                                    ? caps.pci->bus
+                                    : caps.pci->device << 3 | caps.pci->function);
     default: return query_feature(device, name, out);
   }
 }

@@ -142,6 +142,7 @@ Ref<Image> create_image(cl_context handle, const cl_mem_properties* properties, 
                         cl_int bad_size) {
   auto& context = from_handle<Context>(handle);
   require(context.any_device_has(&Features::images), CL_INVALID_OPERATION, "no device has images");
+  require(!properties || properties[0] == 0, CL_INVALID_PROPERTY, "an image takes no properties");
   const MemoryRequest request = check_request(properties, flags, host);
   const ImageLayout tight = check_layout(context, format, description, bad_size);
   if (description->mem_object || tight.type == CL_MEM_OBJECT_IMAGE1D_BUFFER) {

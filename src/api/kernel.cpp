@@ -9,6 +9,7 @@
 #include "runtime/memory/buffer.h"
 #include "runtime/memory/image.h"
 #include "runtime/objects/sampler.h"
+#include "trefoil/cl_tokens.h"
 
 using namespace trefoil;
 
@@ -63,6 +64,21 @@ const Image& image_for(const Kernel& kernel, const ArgumentInfo& argument, const
 void require_shared_virtual_memory(const Kernel& kernel) {
   require(kernel.context().any_device_has(&Features::svm), CL_INVALID_OPERATION,
           "no device of the context has shared virtual memory");
+}
+
+void require_pointer(const Kernel& kernel, cl_uint index) {
+  const ArgumentKind kind = kernel.argument(index).kind;
+  require(kind == ArgumentKind::global_pointer || kind == ArgumentKind::constant_pointer,
+          CL_INVALID_ARG_VALUE, "argument ", index, " is no global or constant pointer");
+}
+
+template <typename Pointer>
+std::vector<Pointer> pointers_in(const void* value, size_t size) {
+  require(size % sizeof(Pointer) == 0 && (value || size == 0), CL_INVALID_VALUE,
+          "the value must be an array of pointers");
+  std::vector<Pointer> pointers(size / sizeof(Pointer));
+  if (size != 0) std::memcpy(pointers.data(), value, size);
+  return pointers;
 }
 
 }  // namespace
@@ -137,10 +153,17 @@ cl_int CL_API_CALL clSetKernelArgSVMPointer(cl_kernel handle, cl_uint index, con
   return guard([&] {
     auto& kernel = from_handle<Kernel>(handle);
     require_shared_virtual_memory(kernel);
-    const ArgumentKind kind = kernel.argument(index).kind;
-    require(kind == ArgumentKind::global_pointer || kind == ArgumentKind::constant_pointer,
-            CL_INVALID_ARG_VALUE, "argument ", index, " is no global or constant pointer");
+    require_pointer(kernel, index);
     kernel.set_shared_virtual(index, pointer);
+  });
+}
+
+cl_int CL_API_CALL clSetKernelArgDevicePointerEXT(cl_kernel handle, cl_uint index,
+                                                  cl_ulong address) {
+  return guard([&] {
+    auto& kernel = from_handle<Kernel>(handle);
+    require_pointer(kernel, index);
+    kernel.set_device_address(index, address);
   });
 }
 
@@ -148,17 +171,14 @@ cl_int CL_API_CALL clSetKernelExecInfo(cl_kernel handle, cl_kernel_exec_info nam
                                        const void* value) {
   return guard([&] {
     auto& kernel = from_handle<Kernel>(handle);
-    require(
-        name == CL_KERNEL_EXEC_INFO_SVM_PTRS || name == CL_KERNEL_EXEC_INFO_SVM_FINE_GRAIN_SYSTEM,
-        CL_INVALID_VALUE, "unknown kind of execution information");
     if (name == CL_KERNEL_EXEC_INFO_SVM_PTRS) {
       require_shared_virtual_memory(kernel);
-      require(size % sizeof(void*) == 0 && (value || size == 0), CL_INVALID_VALUE,
-              "the value must be an array of pointers");
-      std::vector<const void*> pointers(size / sizeof(void*));
-      if (size != 0) std::memcpy(pointers.data(), value, size);
-      kernel.set_indirect_pointers(std::move(pointers));
+      kernel.set_indirect_pointers(pointers_in<const void*>(value, size));
+    } else if (name == CL_KERNEL_EXEC_INFO_DEVICE_PTRS_EXT) {
+      kernel.set_indirect_addresses(pointers_in<uint64_t>(value, size));
     } else {
+      require(name == CL_KERNEL_EXEC_INFO_SVM_FINE_GRAIN_SYSTEM, CL_INVALID_VALUE,
+              "unknown kind of execution information");
       require(value && size == sizeof(cl_bool), CL_INVALID_VALUE, "the value must be a cl_bool");
       const bool anywhere = *static_cast<const cl_bool*>(value) != CL_FALSE;
       if (anywhere) require_shared_virtual_memory(kernel);

@@ -3,6 +3,7 @@
 #include "api/info.h"
 #include "api/memory_arguments.h"
 #include "runtime/memory/svm.h"
+#include "trefoil/cl_tokens.h"
 
 using namespace trefoil;
 
@@ -37,10 +38,12 @@ struct Description {
   cl_mem parent;
   size_t offset;
   std::vector<cl_mem_properties> properties;
+  std::vector<cl_ulong> device_addresses;
 };
 
 Description describe(const Memory& memory) {
   const Memory* parent = memory.parent();
+  const auto* buffer = dynamic_cast<const Buffer*>(&memory);
   return {
       .handle = memory.handle(),
       .type = memory.type(),
@@ -53,6 +56,7 @@ Description describe(const Memory& memory) {
       .parent = parent ? parent->handle() : nullptr,
       .offset = parent ? memory.storage_offset() - parent->storage_offset() : 0,
       .properties = {memory.properties().begin(), memory.properties().end()},
+      .device_addresses = buffer ? buffer->device_addresses() : std::vector<cl_ulong>(),
   };
 }
 
@@ -74,6 +78,10 @@ Answered query(const Description& memory, cl_mem_info name, const InfoWriter& ou
     case CL_MEM_USES_SVM_POINTER:
       return out.value<cl_bool>(svm::bytes_left(memory.host_pointer).has_value());
     case CL_MEM_PROPERTIES: return out.array<cl_mem_properties>(memory.properties);
+    case CL_MEM_DEVICE_ADDRESS_EXT:
+      require(!memory.device_addresses.empty(), CL_INVALID_OPERATION,
+              "only a buffer that was made with CL_MEM_DEVICE_PRIVATE_ADDRESS_EXT has an address");
+      return out.array<cl_ulong>(memory.device_addresses);
     default: unknown_query(name);
   }
 }

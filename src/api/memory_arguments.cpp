@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include "trefoil/cl_tokens.h"
 
 namespace trefoil {
 namespace {
@@ -47,13 +48,18 @@ void check_flags(cl_mem_flags flags) {
 }
 
 MemoryRequest check_request(const cl_mem_properties* properties, cl_mem_flags flags, void* host) {
-  require(!properties || properties[0] == 0, CL_INVALID_PROPERTY,
-          "no memory property is supported");
+  const bool has_property = properties && properties[0] != 0;
+  if (has_property) {
+    require(properties[0] == CL_MEM_DEVICE_PRIVATE_ADDRESS_EXT && properties[1] <= CL_TRUE &&
+                properties[2] == 0,
+            CL_INVALID_PROPERTY,
+            "the only memory property is CL_MEM_DEVICE_PRIVATE_ADDRESS_EXT, a cl_bool");
+  }
   check_flags(flags);
   const bool wants_host = flags & (CL_MEM_USE_HOST_PTR | CL_MEM_COPY_HOST_PTR);
   require(wants_host == (host != nullptr), CL_INVALID_HOST_PTR,
           "host_ptr goes with CL_MEM_USE_HOST_PTR or CL_MEM_COPY_HOST_PTR, and only with them");
-  return {flags, host, copy_properties(properties)};
+  return {flags, host, copy_properties(properties), has_property && properties[1] == CL_TRUE};
 }
 
 cl_mem_flags inherit_flags(const Memory& parent, cl_mem_flags flags) {

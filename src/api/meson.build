@@ -31,6 +31,14 @@ dispatch_table = custom_target(
   capture: true,
 )
 
+driver_link_arguments = [
+  '-Wl,--version-script=' + meson.current_source_dir() / 'exports.map',
+  '-Wl,--gc-sections',
+  # The loader exports the same names, and must not take the place of ours.
+  '-Wl,-Bsymbolic',
+  # The driver's threads outlive dlclose().
+  '-Wl,-z,nodelete',
+]
 driver = shared_library(
   'TrefoilOpenCL',
   api_sources,
@@ -39,14 +47,7 @@ driver = shared_library(
   implicit_include_directories: false,
   gnu_symbol_visibility: 'default',
   cpp_args: '-fno-semantic-interposition',
-  link_args: [
-    '-Wl,--version-script=' + meson.current_source_dir() / 'exports.map',
-    '-Wl,--gc-sections',
-    # The loader exports the same names, and must not take the place of ours.
-    '-Wl,-Bsymbolic',
-    # The driver's threads outlive dlclose().
-    '-Wl,-z,nodelete',
-  ],
+  link_args: driver_link_arguments,
   link_depends: 'exports.map',
   soversion: 1,
   install: true,

@@ -5,6 +5,7 @@
 #include "api/info.h"
 #include "api/lookup.h"
 #include "runtime/objects/capabilities.h"
+#include "trefoil/cl_tokens.h"
 
 using namespace trefoil;
 
@@ -62,6 +63,7 @@ void* clGetExtensionFunctionAddress(const char* function) {
       {"clCreateProgramWithILKHR", address(clCreateProgramWithIL)},
       {"clGetKernelSubGroupInfoKHR", address(clGetKernelSubGroupInfoKHR)},
       {"clGetKernelSuggestedLocalWorkSizeKHR", address(clGetKernelSuggestedLocalWorkSizeKHR)},
+      {"clSetKernelArgDevicePointerEXT", address(clSetKernelArgDevicePointerEXT)},
   };
   for (const auto& [name, pointer] : functions) {
     if (function && name == function) return pointer;

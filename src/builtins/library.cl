@@ -11,6 +11,7 @@
 #include "special.cl"
 #include "exact.cl"
 #include "fma.cl"
+#include "rounded.cl"
 #include "geometric.cl"
 #if WIDTH == 32
 #include "quick.cl"

@@ -37,14 +37,19 @@ struct Caps {
   bool survives_exit = false;
   // It makes code for the facts of a launch, and Stream::prepare() does that beforehand.
   bool prepares_launches = false;
+  // It is reset if one submission takes some seconds, however many kernels that has.
+  bool times_submissions = false;
 
   uint64_t global_memory = 0;
   uint64_t max_allocation = 0;
+  // Its driver would allocate more than this in all, and then could not submit work.
+  uint64_t resident_memory = UINT64_MAX;
   uint64_t local_memory = 0;
   uint64_t private_memory = UINT64_MAX;  // For each work-item.
   uint64_t max_argument_bytes = 0;       // The whole argument block, hidden arguments included.
 
   uint32_t max_block_threads = 0;
+  uint32_t max_unsized_block_threads = 0;  // For code that is not made for one size of group.
   std::array<uint32_t, 3> max_block{};
   std::array<uint32_t, 3> max_grid{};  // Groups in one launch.
   bool wide_ids = false;               // It counts work-items and groups in more than 31 bits.
@@ -57,6 +62,7 @@ struct Caps {
   bool fp32_denormals = false;
   bool fused_multiply_add = false;
   bool exact_divide_and_sqrt = false;
+  bool exact_doubles = false;  // Their division and square root are correctly rounded.
   bool int64_atomics = false;
   bool overlays_local_memory = true;  // Accesses of different sizes reach the same bytes.
 

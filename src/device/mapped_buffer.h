@@ -14,6 +14,8 @@ class Pipe;
 // Host memory that one GPU reaches too, so that transfers need no staging. Throws Failure.
 class MappedBuffer {
  public:
+  static constexpr uint64_t largest = INT32_MAX;  // That Gallium can map.
+
   MappedBuffer(Screen& screen, uint64_t size);
   MappedBuffer(Pipe& pipe, uint64_t size);
   MappedBuffer(const MappedBuffer&) = delete;

@@ -1,5 +1,6 @@
 device_sources = files(
   'gallium/allocation.cpp',
+  'gallium/bindless.cpp',
   'gallium/caps.cpp',
   'gallium/compute_state.cpp',
   'gallium/discovery.cpp',
@@ -16,9 +17,11 @@ device_sources = files(
   'gallium/launch.cpp',
   'gallium/mapped_buffer.cpp',
   'gallium/passes/hide_from_nvidia.cpp',
+  'gallium/passes/lower_for_iris.cpp',
   'gallium/passes/lower_for_radeonsi.cpp',
   'gallium/passes/lower_for_zink.cpp',
   'gallium/passes/lower_narrow_integers.cpp',
+  'gallium/passes/mark_coherent_accesses.cpp',
   'gallium/passes/provide_private_memory.cpp',
   'gallium/passes/share_addresses.cpp',
   'gallium/passes/unroll_counted_loops.cpp',
@@ -44,17 +47,22 @@ if drivers.contains('radeonsi')
     include_directories: mesa.get_variable('radeonsi_include_dirs'),
     dependencies: mesa.get_variable('idep_amdgfxregs_h'),
   ).as_system()
+else
+  glue_sources += files('gallium/drivers/radeonsi_absent.c')
 endif
 
 if drivers.contains('iris')
   glue_sources += files('gallium/drivers/iris_internals.c')
-  mesa_drivers += declare_dependency(
+  iris_headers = declare_dependency(
     include_directories: mesa.get_variable('inc_intel'),
     dependencies: [
       mesa.get_variable('idep_intel_dev').partial_dependency(includes: true, sources: true),
       mesa.get_variable('idep_intel_driver_ds_headers'),
     ],
   ).as_system()
+  mesa_drivers += iris_headers
+else
+  glue_sources += files('gallium/drivers/iris_absent.c')
 endif
 
 if drivers.contains('zink')

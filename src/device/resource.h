@@ -41,7 +41,8 @@ class Resource {
   bool is_texture() const;
 
  private:
-  explicit Resource(pipe_resource* adopted);
+  Resource(const Screen& screen, pipe_resource* adopted, uint64_t counted);
+  static Resource create(const Screen& screen, const pipe_resource& description);
   static Resource wrap(const Screen& screen, const pipe_resource& description, void* memory);
 
   std::shared_ptr<pipe_resource> resource_;

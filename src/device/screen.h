@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <cstdint>
 #include <functional>
 #include <memory>
@@ -51,6 +52,8 @@ class Screen {
 
  private:
   friend class ComputeState;
+  friend class Pipe;
+  friend class Resource;
   friend class Stream;
   friend class MappedBuffer;
 
@@ -62,6 +65,7 @@ class Screen {
   Handle handle_;
   Caps caps_;
   std::unique_ptr<nir_shader_compiler_options> nir_options_;
+  mutable std::atomic<uint64_t> allocated_ = 0;  // In bytes, by all resources.
   std::once_flag pipe_made_;
   std::unique_ptr<Pipe> pipe_;
   std::once_flag copy_kernel_made_;

@@ -47,8 +47,9 @@ LoweredKernel lower_kernel(const spirv::ModuleIndex& module, const compiler::Ker
   RUN_PASS(expand_long_copies, shader);
   RUN_PASS(lower_conversions, shader);
   kernel.waits = !waiting_loops_of(nir_shader_get_entrypoint(shader)).empty();
-  if (!setting.target.interleaves_sub_groups) {
-    RUN_PASS(ensure_forward_progress, shader, setting.target.on_llvmpipe);
+  if (!setting.target.interleaves_sub_groups &&
+      RUN_PASS(ensure_forward_progress, shader, setting.target.on_llvmpipe)) {
+    RUN_PASS(lower_to_bytes, shader);
   }
   tidy(shader);
   if (!setting.target.lowers_all_operations) RUN_PASS(fence_volatile_local_loads, shader);

@@ -13,6 +13,7 @@ Target Target::of(const device::Caps& caps, const nir_shader_compiler_options& o
       .samplers_as_deref = caps.samplers_as_deref,
       .keeps_float_denormals = caps.fp32_denormals,
       .divides_exactly = caps.cpu,
+      .divides_doubles_exactly = caps.cpu || caps.exact_doubles,
       .on_llvmpipe = caps.uses_gallivm,
       .has_calls = options.driver_functions,
       .has_wide_ids = caps.wide_ids,

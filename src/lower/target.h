@@ -20,7 +20,8 @@ struct Target {
   bool images_as_deref = false;
   bool samplers_as_deref = false;
   bool keeps_float_denormals = true;
-  bool divides_exactly = true;
+  bool divides_exactly = true;  // And takes square roots so.
+  bool divides_doubles_exactly = true;
   bool on_llvmpipe = false;  // Directly, or through zink and lavapipe.
   bool has_calls = true;
   // These four are as in device::Caps.

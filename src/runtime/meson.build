@@ -18,6 +18,7 @@ runtime_sources = files(
   'launch/printf_output.cpp',
   'launch/range.cpp',
   'memory/buffer.cpp',
+  'memory/device_addresses.cpp',
   'memory/image.cpp',
   'memory/image_format.cpp',
   'memory/memory.cpp',

@@ -8,6 +8,7 @@ test(
     'expression_test.cpp',
     'functions.cpp',
     'number_format.cpp',
+    'rounding_test.cpp',
     include_directories: '../../src',
     dependencies: test_support,
     override_options: {'optimization': '0'},

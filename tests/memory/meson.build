@@ -4,6 +4,7 @@ test(
     'memory-tests',
     files(
       'buffers.cpp',
+      'device_addresses.cpp',
       'image_types.cpp',
       'images.cpp',
       'kernel_accesses.cpp',

@@ -57,6 +57,9 @@ void read_execution(Caps& caps, pipe_screen* screen) {
   caps.clock_megahertz = compute_cap<uint32_t>(screen, PIPE_COMPUTE_CAP_MAX_CLOCK_FREQUENCY);
   caps.timer_resolution = std::max(screen->caps.timer_resolution, 1U);
   caps.max_block_threads = compute_cap<uint64_t>(screen, PIPE_COMPUTE_CAP_MAX_THREADS_PER_BLOCK);
+  caps.max_unsized_block_threads =
+      caps.cpu ? caps.max_block_threads
+               : compute_cap<uint64_t>(screen, PIPE_COMPUTE_CAP_MAX_VARIABLE_THREADS_PER_BLOCK);
   caps.max_block = compute_sizes(screen, PIPE_COMPUTE_CAP_MAX_BLOCK_SIZE);
   caps.max_grid = compute_sizes(screen, PIPE_COMPUTE_CAP_MAX_GRID_SIZE);
   caps.subgroup_sizes = compute_cap<uint32_t>(screen, PIPE_COMPUTE_CAP_SUBGROUP_SIZES);
@@ -100,8 +103,8 @@ Caps read_caps(const Driver& driver, pipe_screen* screen) {
   read_execution(caps, screen);
   read_images(caps, screen);
   driver.amend_caps(caps, screen);
-  // Offsets into a Gallium buffer are signed and have 32 bits.
-  if (!caps.cpu) caps.max_allocation = std::min<uint64_t>(caps.max_allocation, 2047U << 20);
+  // The size of a Gallium buffer has 32 bits.
+  if (!caps.cpu) caps.max_allocation = std::min<uint64_t>(caps.max_allocation, 4095U << 20);
   return caps;
 }
 

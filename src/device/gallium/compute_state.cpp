@@ -19,9 +19,11 @@ void* create(const Screen& screen, pipe_context* context, nir_shader* shader) {
   const pipe_compute_state description{
       .ir_type = PIPE_SHADER_IR_NIR, .prog = shader, .static_shared_mem = shader->info.shared_size};
   void* state = context->create_compute_state(context, &description);
-  if (state && screen.driver().compiled(state)) return state;
-  if (state) context->delete_compute_state(context, state);
-  throw CodeFailure("the driver could not compile the kernel");
+  if (!state) throw CodeFailure("the driver could not compile the kernel");
+  const char* refusal = screen.driver().refusal(screen.pipe(), state);
+  if (!refusal) return state;
+  context->delete_compute_state(context, state);
+  throw CodeFailure(refusal);
 }
 
 }  // namespace
@@ -35,7 +37,8 @@ ComputeState::ComputeState(Screen& screen, nir_shader* shader) : pipe_(screen.sh
                              caps.private_memory));
   }
   const Driver& driver = screen.driver();
-  const uint32_t largest_group = screen.largest_group(shader->scratch_size);
+  const uint32_t private_bytes = shader->scratch_size;
+  const uint32_t largest_group = screen.largest_group(private_bytes);
   // A kernel with more is never launched, but its queries need a state that the driver accepts.
   shader->info.shared_size = std::min<uint64_t>(shader->info.shared_size, caps.local_memory);
   if (driver.quirks().pushes_arguments) pushed_arguments_ = PushedArguments(shader);
@@ -56,6 +59,7 @@ ComputeState::ComputeState(Screen& screen, nir_shader* shader) : pipe_(screen.sh
   context->get_compute_state_info(context.get(), state, &info);
   limits_ = {std::min(info.max_threads, largest_group), info.preferred_simd_size, info.simd_sizes,
              info.private_memory};
+  driver.amend_limits(limits_, private_bytes);
 }
 
 ComputeState::~ComputeState() {

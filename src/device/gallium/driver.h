@@ -1,10 +1,12 @@
 #pragma once
 
 #include <chrono>
+#include <climits>
 #include <cstddef>
 #include <cstdint>
 
 #include "device/caps.h"
+#include "device/compute_state.h"
 #include "device/launch.h"
 
 struct nir_shader;
@@ -34,7 +36,12 @@ struct Quirks {
   bool sizes_images_by_view = false;
   bool stores_alpha_images = true;
   bool offsets_images_in_buffers = true;
+  // It may store an image compressed, and then lose the contents when a kernel is to write it.
+  bool loses_compressed_images = false;
   size_t most_buffers = SIZE_MAX;  // In one launch.
+  // Images beyond these slots are bindless.
+  unsigned texture_slots = UINT_MAX;
+  unsigned image_slots = UINT_MAX;
 };
 
 // All that is particular to one Gallium driver. Each has a file in drivers/, and nothing else asks
@@ -58,8 +65,11 @@ class Driver {
   // Our passes before the screen's finalize_nir(), and those that it would undo.
   virtual void lower(nir_shader* shader, const Caps& caps) const;
   virtual void lower_last(nir_shader* /*shader*/) const {}
-  // Whether the back end succeeded with a compute state that the driver has given.
-  virtual bool compiled(void* /*compute_state*/) const { return true; }
+  // Why a compute state that the driver has given cannot run, or null.
+  virtual const char* refusal(pipe_screen* /*screen*/, void* /*compute_state*/) const {
+    return nullptr;
+  }
+  virtual void amend_limits(ComputeLimits& /*limits*/, uint32_t /*private_bytes*/) const {}
   // The most work-items in a group if each has that much private memory.
   virtual uint32_t largest_group(uint64_t /*private_bytes*/, const Caps& caps) const {
     return caps.max_block_threads;
@@ -70,7 +80,13 @@ class Driver {
   virtual std::chrono::nanoseconds launch(pipe_context* context, const pipe_grid_info& grid,
                                           const Launch& launch, unsigned most_threads) const;
 
-  // The same, but it only makes that code. Needed for Caps::prepares_launches.
+  // Whether a submission has ended in an error that Gallium does not report. `checked` counts those
+  // that are known to have ended well, from zero.
+  virtual bool dropped_work(pipe_context* /*context*/, uint64_t& /*checked*/) const {
+    return false;
+  }
+
+  // As launch(), but it only makes that code. Needed for Caps::prepares_launches.
   virtual void prepare(pipe_context* /*context*/, const pipe_grid_info& /*grid*/,
                        const Launch& /*launch*/) const {}
 

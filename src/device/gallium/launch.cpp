@@ -7,6 +7,7 @@
 
 #include "device/compute_state.h"
 #include "device/failure.h"
+#include "device/gallium/bindless.h"
 #include "device/gallium/driver.h"
 #include "device/gallium/pipe.h"
 #include "device/screen.h"
@@ -80,6 +81,7 @@ class BoundState {
     bind_samplers();
     bind_textures();
     bind_images();
+    if (handles_) handles_->bind();
     // This completes the argument block, so it comes before the upload.
     bind_globals();
     const PushedArguments& pushed = launch_.state->pushed_arguments();
@@ -94,13 +96,14 @@ class BoundState {
   ~BoundState() {
     pipe_context* context = context_.get();
     if (global_count_) context->set_global_binding(context, 0, global_count_, nullptr, nullptr);
-    if (!launch_.images.empty()) {
-      context->set_shader_images(context, PIPE_SHADER_COMPUTE, 0, 0, launch_.images.size(),
+    if (image_slots_) {
+      context->set_shader_images(context, PIPE_SHADER_COMPUTE, 0, 0, image_slots_, nullptr);
+    }
+    if (texture_slots_) {
+      context->set_sampler_views(context, PIPE_SHADER_COMPUTE, 0, 0, texture_slots_, false,
                                  nullptr);
     }
-    if (!views_.empty()) {
-      context->set_sampler_views(context, PIPE_SHADER_COMPUTE, 0, 0, views_.size(), false, nullptr);
-    }
+    handles_.reset();
     for (auto*& view : views_) pipe_sampler_view_reference(&view, nullptr);
     context->bind_compute_state(context, nullptr);
   }
@@ -120,8 +123,12 @@ class BoundState {
     if (launch_.textures.empty()) return;
     views_.reserve(launch_.textures.size());
     for (const auto& view : launch_.textures) views_.push_back(sampler_view(context_, view));
-    context_->set_sampler_views(context_.get(), PIPE_SHADER_COMPUTE, 0, views_.size(), 0, false,
+    texture_slots_ = std::min<size_t>(views_.size(), context_.driver().quirks().texture_slots);
+    context_->set_sampler_views(context_.get(), PIPE_SHADER_COMPUTE, 0, texture_slots_, 0, false,
                                 views_.data());
+    for (unsigned slot = texture_slots_; slot < views_.size(); ++slot) {
+      handles().add_texture(slot, views_[slot]);
+    }
   }
 
   void bind_images() {
@@ -129,8 +136,16 @@ class BoundState {
     std::vector<pipe_image_view> views(launch_.images.size());
     std::ranges::transform(launch_.images, views.begin(),
                            [&](const ImageView& view) { return image_view(context_, view); });
-    context_->set_shader_images(context_.get(), PIPE_SHADER_COMPUTE, 0, views.size(), 0,
+    image_slots_ = std::min<size_t>(views.size(), context_.driver().quirks().image_slots);
+    context_->set_shader_images(context_.get(), PIPE_SHADER_COMPUTE, 0, image_slots_, 0,
                                 views.data());
+    for (unsigned slot = image_slots_; slot < views.size(); ++slot)
+      handles().add_image(slot, views[slot]);
+  }
+
+  Handles& handles() {
+    if (!handles_) handles_ = std::make_unique<Handles>(context_.get());
+    return *handles_;
   }
 
   void bind_globals() {
@@ -158,6 +173,9 @@ class BoundState {
   const Pipe::Lock& context_;
   const Launch& launch_;
   std::vector<pipe_sampler_view*> views_;
+  std::unique_ptr<Handles> handles_;
+  unsigned texture_slots_ = 0;
+  unsigned image_slots_ = 0;
   unsigned global_count_ = 0;
 };
 

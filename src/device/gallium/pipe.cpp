@@ -4,9 +4,11 @@
 
 #include "device/failure.h"
 #include "device/gallium/driver.h"
+#include "device/gallium/drivers/copy_kernel.h"
 #include "device/gallium/staging.h"
 #include "device/mapped_buffer.h"
 #include "device/screen.h"
+#include "device/stream.h"
 #include "pipe/p_screen.h"
 #include "pipe/p_state.h"
 #include "util/box.h"
@@ -65,17 +67,26 @@ void Pipe::Lock::join_batches() const {
 }
 
 void Pipe::Lock::check() const {
-  if (get()->get_device_reset_status && get()->get_device_reset_status(get()) != PIPE_NO_RESET) {
-    throw Failure("the device was lost");
-  }
+  // Drivers report a reset only once.
+  pipe_.lost_ =
+      pipe_.lost_ ||
+      (get()->get_device_reset_status && get()->get_device_reset_status(get()) != PIPE_NO_RESET) ||
+      driver().dropped_work(get(), pipe_.checked_submissions_);
+  if (pipe_.lost_) throw Failure("the device was lost");
 }
 
-Pipe::Pipe(const Screen& screen)
+Pipe::Pipe(Screen& screen)
     : screen_(screen),
       // Without the second flag radeonsi ends the process when the GPU is reset.
       context_(screen.pipe()->context_create(
           screen.pipe(), nullptr, PIPE_CONTEXT_COMPUTE_ONLY | PIPE_CONTEXT_LOSE_CONTEXT_ON_RESET)) {
   if (!context_) throw Failure("the driver could not make a context");
+  // iris may learn of a reset while it submits, and tells only this. The lock is held then.
+  if (context_->set_device_reset_callback) {
+    const pipe_device_reset_callback callback{
+        [](void* pipe, pipe_reset_status) { static_cast<Pipe*>(pipe)->lost_ = true; }, this};
+    context_->set_device_reset_callback(context_, &callback);
+  }
   if (!screen.caps().cpu) staging_ = std::make_unique<Staging>(*this);
 }
 
@@ -97,6 +108,11 @@ Address Pipe::resolve(Address address) {
 }
 
 void Pipe::copy_buffer(Address to, Address from, uint64_t size) {
+  // Gallium's offsets are signed.
+  if (std::max(to.offset, from.offset) + size > INT32_MAX) {
+    Stream stream(screen_);
+    return screen_.copy_kernel().run(stream, to, from, size);
+  }
   pipe_box box;
   u_box_1d(from.offset, size, &box);
   const auto context = lock();

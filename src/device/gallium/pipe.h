@@ -43,7 +43,7 @@ class Pipe {
     void order(std::span<const ResourceUse> uses) const;
     // Makes all later work wait, on the device, for all earlier work.
     void join_batches() const;
-    // Throws Failure if the device was lost.
+    // Throws Failure if the device was ever lost.
     void check() const;
 
    private:
@@ -51,7 +51,7 @@ class Pipe {
     Pipe& pipe_;
   };
 
-  explicit Pipe(const Screen& screen);
+  explicit Pipe(Screen& screen);
   Pipe(const Pipe&) = delete;
   Pipe& operator=(const Pipe&) = delete;
   ~Pipe();
@@ -71,9 +71,11 @@ class Pipe {
   void give_back(pipe_query* query);
 
  private:
-  const Screen& screen_;
+  Screen& screen_;
   pipe_context* context_;
   ObjectMutex mutex_;
+  bool lost_ = false;
+  uint64_t checked_submissions_ = 0;
   Hazards hazards_;
   std::map<const std::byte*, const MappedBuffer*> mapped_buffers_;
   std::vector<std::pair<SamplerState, void*>> samplers_;

@@ -8,6 +8,7 @@
 #include "device/gallium/driver.h"
 #include "device/gallium/targets.h"
 #include "device/screen.h"
+#include "util/format/u_format.h"
 #include "util/u_inlines.h"
 #include "util/working.h"
 
@@ -15,7 +16,7 @@ namespace trefoil::device {
 namespace {
 
 pipe_resource describe_buffer(uint64_t size) {
-  if (size > INT32_MAX) throw AllocationFailure("a Gallium buffer holds less than 2 GiB");
+  if (size > UINT32_MAX) throw AllocationFailure("a Gallium buffer holds less than 4 GiB");
   pipe_resource description{};
   description.target = PIPE_BUFFER;
   description.format = PIPE_FORMAT_R8_UNORM;
@@ -39,47 +40,58 @@ pipe_resource describe_texture(const TextureLayout& layout) {
   return description;
 }
 
-pipe_resource* create(const Screen& screen, const pipe_resource& description) {
+}  // namespace
+
+Resource::Resource(const Screen& screen, pipe_resource* adopted, uint64_t counted)
+    : resource_(adopted, [&screen, counted](pipe_resource* owned) {
+        if (libraries_are_closed()) return;
+        pipe_resource_reference(&owned, nullptr);
+        screen.allocated_ -= counted;
+      }) {}
+
+Resource Resource::create(const Screen& screen, const pipe_resource& description) {
   static LibraryUse allocating;
   std::optional<Working> use;
   if (!screen.caps().cpu) use.emplace(allocating);
-  pipe_resource* resource = screen.pipe()->resource_create(screen.pipe(), &description);
-  if (!resource) throw AllocationFailure("no memory is left on " + screen.caps().name);
-  return resource;
+  const uint64_t size = uint64_t{description.width0} * description.height0 * description.depth0 *
+                        description.array_size * util_format_get_blocksize(description.format);
+  const bool fits = (screen.allocated_ += size) <= screen.caps().resident_memory;
+  if (auto* resource =
+          fits ? screen.pipe()->resource_create(screen.pipe(), &description) : nullptr) {
+    return {screen, resource, size};
+  }
+  screen.allocated_ -= size;
+  throw AllocationFailure("no memory is left on " + screen.caps().name);
 }
-
-}  // namespace
-
-Resource::Resource(pipe_resource* adopted)
-    : resource_(adopted, [](pipe_resource* owned) {
-        if (!libraries_are_closed()) pipe_resource_reference(&owned, nullptr);
-      }) {}
 
 bool Resource::is_texture() const { return resource_->target != PIPE_BUFFER; }
 
 Resource Resource::buffer(const Screen& screen, uint64_t size) {
-  return Resource(create(screen, describe_buffer(size)));
+  return create(screen, describe_buffer(size));
 }
 
 Resource Resource::staging(const Screen& screen, uint64_t size) {
   pipe_resource description = describe_buffer(size);
   description.usage = PIPE_USAGE_STAGING;
   description.flags = PIPE_RESOURCE_FLAG_MAP_PERSISTENT;
-  return Resource(create(screen, description));
+  return create(screen, description);
 }
 
 Resource Resource::texture(const Screen& screen, const TextureLayout& layout) {
-  return Resource(create(screen, describe_texture(layout)));
+  pipe_resource description = describe_texture(layout);
+  if (screen.driver().quirks().loses_compressed_images) description.bind |= PIPE_BIND_CONST_BW;
+  return create(screen, description);
 }
 
 Resource Resource::wrap(const Screen& screen, const pipe_resource& description, void* memory) {
   auto* resource = screen.pipe()->resource_from_user_memory(screen.pipe(), &description, memory);
   if (!resource) throw AllocationFailure("the driver could not use host memory for an image");
-  return Resource(resource);
+  return {screen, resource, 0};
 }
 
 Resource Resource::wrap_buffer(const Screen& screen, void* memory, uint64_t size) {
   if (screen.driver().quirks().sizes_images_by_view) size = std::min<uint64_t>(size, INT32_MAX);
+  if (size > INT32_MAX) throw AllocationFailure("the buffer of an image holds less than 2 GiB");
   return wrap(screen, describe_buffer(size), memory);
 }
 

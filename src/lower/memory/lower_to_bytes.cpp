@@ -198,10 +198,12 @@ class ByteLowering {
   }
 
   nir_def* is_in_space(nir_def* address, nir_variable_mode space) {
-    const uint64_t tag = space == nir_var_mem_shared            ? local_pointer_tag
-                         : (space & nir_var_function_temp) != 0 ? private_pointer_tag
-                                                                : 0;
-    return nir_ieq_imm(b, nir_ushr_imm(b, address, pointer_tag_shift), tag >> pointer_tag_shift);
+    const auto has_tag = [&](uint64_t tag) {
+      return nir_ieq_imm(b, nir_ushr_imm(b, address, pointer_tag_shift), tag >> pointer_tag_shift);
+    };
+    if (space == nir_var_mem_shared) return has_tag(local_pointer_tag);
+    if ((space & nir_var_function_temp) != 0) return has_tag(private_pointer_tag);
+    return nir_inot(b, nir_ior(b, has_tag(local_pointer_tag), has_tag(private_pointer_tag)));
   }
 
   // Null unless the pointer is to a variable that is only ever loaded and stored whole. Phis and

@@ -6,7 +6,6 @@
 #include <algorithm>
 
 #include "compiler/nir/nir_control_flow.h"
-#include "lower/memory/memory.h"
 #include "lower/passes/passes.h"
 #include "nir/waiting_loops.h"
 
@@ -231,7 +230,7 @@ bool ensure_forward_progress(nir_shader* shader, bool for_any_kernel) {
   nir_metadata_preserve(kernel, nir_metadata_none);
   nir_repair_ssa_impl(kernel);
   nir_lower_reg_intrinsics_to_ssa_impl(kernel);
-  return lower_to_bytes(shader);
+  return true;
 }
 
 }  // namespace trefoil::lower

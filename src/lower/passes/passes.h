@@ -39,7 +39,8 @@ void lower_conversions(nir_shader* shader);
 
 // Lets a sub-group wait for another one of its work-group, on a driver that runs them one by one.
 // That is for kernels that ask about their sub-group, or else `for_any_kernel`. In one that has
-// nothing of sub-groups, any work-item may then wait for any other.
+// nothing of sub-groups, any work-item may then wait for any other. It adds variables, for which
+// lower_to_bytes() must run afterwards.
 bool ensure_forward_progress(nir_shader* shader, bool for_any_kernel);
 
 // The load from local memory that drivers know cannot be marked as volatile or atomic, so their

@@ -172,6 +172,34 @@ LibraryFunction choose_form(const BuiltIn& built_in, const Operand& first, bool 
   return {"builtin_" + name, bit_size};
 }
 
+// Division and the square root are the library's where OpenCL wants them correctly rounded and the
+// device only approximates them.
+const BuiltIn* find_rounded(const spirv::ModuleIndex& module, Instruction instruction,
+                            const Target& target) {
+  static constexpr BuiltIn divide{UINT32_MAX, "divide"}, square_root{OpenCLLIB::Sqrt, "sqrt"};
+  const bool divides = instruction.opcode() == SpvOpFDiv;
+  if (!divides && module.opencl_instruction(instruction) != OpenCLLIB::Sqrt) return nullptr;
+  const unsigned bit_size = describe(module, module.type_of(instruction.result())).bit_size;
+  if (bit_size == 32 ||
+      (bit_size == 16 ? target.divides_exactly : target.divides_doubles_exactly)) {
+    return nullptr;
+  }
+  return divides ? &divide : &square_root;
+}
+
+void call_built_in(Slice& slice, Instruction instruction, Words ids, const BuiltIn& built_in,
+                   const Setting& setting) {
+  const spirv::ModuleIndex& module = slice.module();
+  const Operand result = describe(module, module.type_of(instruction.result()));
+  std::vector<Operand> operands;
+  for (const Id id : ids) operands.push_back(describe(module, module.type_of(id)));
+  LibraryFunction function =
+      choose_form(built_in, operands[0], module.is_global(ids.back()), setting);
+  slice.expand(
+      instruction, ids,
+      BuiltInCall(built_in, std::move(function), result, std::move(operands), setting.target));
+}
+
 // The library asks about the device, and reaches its rare paths, by calls with known names.
 bool rewrite_call_in_library(Slice& slice, Instruction call, const Setting& setting) {
   const auto linkage = slice.module().decoration(call[3], SpvDecorationLinkageAttributes);
@@ -207,6 +235,11 @@ bool rewrite_built_in_call(Slice& slice, Instruction instruction, const Setting&
     return rewrite_call_in_library(slice, instruction, setting);
   }
   const spirv::ModuleIndex& module = slice.module();
+  if (const BuiltIn* rounded = find_rounded(module, instruction, setting.target)) {
+    const Words ids = instruction.from(instruction.opcode() == SpvOpFDiv ? 3 : 5);
+    call_built_in(slice, instruction, ids, *rounded, setting);
+    return true;
+  }
   const bool is_remainder = instruction.opcode() == SpvOpFRem;
   const std::optional<uint32_t> opcode =
       is_remainder ? uint32_t{OpenCLLIB::Fmod} : module.opencl_instruction(instruction);
@@ -223,13 +256,7 @@ bool rewrite_built_in_call(Slice& slice, Instruction instruction, const Setting&
 
   const Operand result = describe(module, module.type_of(instruction.result()));
   if (opcode == OpenCLLIB::Fma && has_fma(*setting.target.options, result.bit_size)) return false;
-  std::vector<Operand> operands;
-  for (const Id id : ids) operands.push_back(describe(module, module.type_of(id)));
-  LibraryFunction function =
-      choose_form(*built_in, operands[0], module.is_global(ids.back()), setting);
-  slice.expand(
-      instruction, ids,
-      BuiltInCall(*built_in, std::move(function), result, std::move(operands), setting.target));
+  call_built_in(slice, instruction, ids, *built_in, setting);
   return true;
 }
 

@@ -113,6 +113,11 @@ void KernelLaunch::capture_arguments(const Kernel& kernel, const Device& device)
       std::memcpy(&address.offset, &block_[layout.offsets[index]], sizeof address.offset);
       shared_virtual_.push_back({layout.offsets[index], address});
     }
+    if (value.is_device_address) {
+      uint64_t address = 0;
+      std::memcpy(&address, &block_[layout.offsets[index]], sizeof address);
+      capture_addressed(kernel, device, address);
+    }
     if (info.kind == ArgumentKind::sampler) samplers_.push_back(value.sampler);
     if (!value.memory) continue;
 
@@ -128,12 +133,20 @@ void KernelLaunch::capture_arguments(const Kernel& kernel, const Device& device)
   for (const void* pointer : kernel.indirect_pointers()) {
     shared_virtual_.push_back({.address = device::Address::of(pointer)});
   }
+  for (const uint64_t address : kernel.indirect_addresses())
+    capture_addressed(kernel, device, address);
   if (kernel.reaches_all_memory()) shared_virtual_.emplace_back();
   require(shared_virtual_.empty() || device.features().svm, CL_INVALID_OPERATION, device.name(),
           " has no shared virtual memory");
   require_slots(layout.textures, device.limits().max_read_images, "read-only images");
   require_slots(layout.images, device.limits().max_write_images, "writable images");
   require_slots(samplers_.size(), device.limits().max_samplers, "samplers");
+}
+
+// Any address may be passed, as long as the kernel does not follow it.
+void KernelLaunch::capture_addressed(const Kernel& kernel, const Device& device, uint64_t address) {
+  Ref<Memory> buffer = DeviceAddresses::find(kernel.context(), device.screen(), address);
+  if (buffer) addressed_.push_back(std::move(buffer));
 }
 
 void KernelLaunch::capture_local_memory(const Kernel& kernel, const Device& device) {
@@ -151,18 +164,27 @@ void KernelLaunch::bind(Bindings& bindings, device::Stream* stream) const {
   constexpr size_t hidden_globals = 3;
   bindings.block = {static_cast<std::byte*>(bindings.arena.allocate(block_.size())), block_.size()};
   std::ranges::copy(block_, bindings.block.begin());
-  bindings.globals.reserve(shared_virtual_.size() + memory_.size() + hidden_globals);
+  bindings.globals.reserve(shared_virtual_.size() + memory_.size() + addressed_.size() +
+                           hidden_globals);
   bindings.globals.assign(shared_virtual_.begin(), shared_virtual_.end());
+  const auto bind_buffer = [&](const Memory& buffer, Access access,
+                               std::optional<uint32_t> offset) {
+    const device::Address address =
+        stream ? static_cast<const Buffer&>(buffer).acquire(*stream, access)
+               : device::Address::of(buffer.storage().host() + buffer.storage_offset());
+    bindings.globals.push_back({offset, address, access != Access::read, buffer.size()});
+  };
+  for (const Ref<Memory>& buffer : addressed_) {
+    bind_buffer(*buffer, buffer->flags() & CL_MEM_READ_ONLY ? Access::read : Access::read_write,
+                {});
+  }
   for (const auto& [memory, offset, info] : memory_) {
     const Access access = access_of(*info, *memory);
     if (info->kind == ArgumentKind::image) {
       (info->access == spirv::AccessQualifier::read_only ? bindings.textures : bindings.images)
           .push_back(static_cast<const Image&>(*memory).acquire(*stream, access));
     } else {
-      const device::Address address =
-          stream ? static_cast<const Buffer&>(*memory).acquire(*stream, access)
-                 : device::Address::of(memory->storage().host() + memory->storage_offset());
-      bindings.globals.push_back({offset, address, access != Access::read, memory->size()});
+      bind_buffer(*memory, access, offset);
     }
   }
   if (const device::Allocation* constants = code_->constants()) {
@@ -243,6 +265,8 @@ void KernelLaunch::launch_with_printf(Bindings& bindings, device::Stream& stream
 
 void KernelLaunch::run(Execution& execution) const {
   device::Stream& stream = execution.stream();
+  execution.note_launch(code_->pace(), double(range_.global[0]) * double(range_.global[1]) *
+                                           double(range_.global[2]));
   Bindings bindings;
   bind(bindings, &stream);
   try {

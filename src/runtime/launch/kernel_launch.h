@@ -38,6 +38,7 @@ class KernelLaunch final : public Action {
   struct Bindings;
 
   void capture_arguments(const Kernel& kernel, const Device& device);
+  void capture_addressed(const Kernel& kernel, const Device& device, uint64_t address);
   void capture_local_memory(const Kernel& kernel, const Device& device);
   // With no stream, it only finds where buffers are in host memory.
   void bind(Bindings& bindings, device::Stream* stream) const;
@@ -51,6 +52,7 @@ class KernelLaunch final : public Action {
   const device::ComputeState* whole_state_ = nullptr;  // Null if the range goes in pieces.
   std::vector<std::byte> block_;
   std::vector<MemoryArgument> memory_;
+  std::vector<Ref<Memory>> addressed_;  // The buffers that it reaches by their device addresses.
   std::vector<device::GlobalBinding> shared_virtual_;  // Arguments, and what pointers lead to.
   std::vector<device::SamplerState> samplers_;
   uint32_t local_argument_bytes_ = 0;

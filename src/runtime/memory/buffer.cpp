@@ -7,7 +7,9 @@ namespace trefoil {
 
 Buffer::Buffer(Context& context, const MemoryRequest& request, size_t size)
     : Memory(context, CL_MEM_OBJECT_BUFFER, request, size,
-             std::make_shared<Storage>(context, size, request.flags, request.host)) {}
+             std::make_shared<Storage>(context, size, request.flags, request.host)) {
+  if (request.wants_addresses) addresses_.emplace(*this);
+}
 
 Buffer::Buffer(Buffer& parent, cl_mem_flags flags, size_t offset, size_t size)
     : Memory(parent, CL_MEM_OBJECT_BUFFER, {flags}, offset, size) {}
@@ -19,6 +21,14 @@ Window Buffer::window(size_t offset, size_t size) {
 device::Address Buffer::acquire(device::Stream& stream, Access access) const {
   return storage().acquire_bytes(stream.screen(), {storage_offset(), storage_offset() + size()},
                                  access);
+}
+
+std::vector<uint64_t> Buffer::device_addresses() const {
+  const Buffer& whole = parent() ? static_cast<const Buffer&>(*parent()) : *this;
+  if (!whole.addresses_) return {};
+  std::vector<uint64_t> addresses = whole.addresses_->values();
+  for (uint64_t& address : addresses) address += storage_offset();
+  return addresses;
 }
 
 }  // namespace trefoil

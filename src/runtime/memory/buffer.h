@@ -1,6 +1,9 @@
 #pragma once
 
+#include <optional>
+
 #include "device/resource.h"
+#include "runtime/memory/device_addresses.h"
 #include "runtime/memory/memory.h"
 
 namespace trefoil {
@@ -19,6 +22,11 @@ class Buffer final : public Memory {
   Window window(size_t offset, size_t size);
   // For a kernel that is about to be launched on `stream`.
   device::Address acquire(device::Stream& stream, Access access) const;
+  // One for each device of the context, or none unless the application has asked for them.
+  std::vector<uint64_t> device_addresses() const;
+
+ private:
+  std::optional<DeviceAddresses> addresses_;
 };
 
 }  // namespace trefoil

@@ -23,6 +23,7 @@ struct MemoryRequest {
   cl_mem_flags flags = 0;  // With what it inherits.
   void* host = nullptr;
   std::vector<cl_mem_properties> properties;
+  bool wants_addresses = false;  // What those say.
 };
 
 // A buffer or an image.

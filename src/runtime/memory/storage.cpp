@@ -61,7 +61,8 @@ device::TextureLayout Storage::texture_layout(const device::Screen& screen) cons
 void Storage::allocate_host() {
   if (host_) return;
   // With one GPU and nothing else, the host's copy may as well be memory that it reaches directly.
-  if (copies_.size() == 1 && !copies_[0].screen->caps().cpu && !pixels_) {
+  if (copies_.size() == 1 && !copies_[0].screen->caps().cpu && !pixels_ &&
+      size_ <= device::MappedBuffer::largest) {
     host_ = mapped_memory_.emplace(*copies_[0].screen, size_).data();
   } else {
     host_ = plain_memory_.emplace(size_).data();

@@ -90,6 +90,7 @@ struct Name {
 
 constexpr Name common_extensions[] = {
     {"cl_khr_icd"},
+    {"cl_ext_buffer_device_address", nullptr, CL_MAKE_VERSION(1, 0, 2)},
     {"cl_khr_byte_addressable_store"},
     {"cl_khr_create_command_queue"},
     {"cl_khr_device_uuid"},

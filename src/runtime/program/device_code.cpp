@@ -14,7 +14,8 @@
 namespace trefoil {
 namespace {
 
-// A kernel that is launched with more group sizes than this gets code that serves any.
+// A kernel that is launched with more group sizes than this gets code that serves any, up to
+// the size at which the device has such code.
 constexpr size_t most_variants = 8;
 
 compiler::Position position_of(const compiler::Module& executable, std::string_view kernel) {
@@ -94,7 +95,9 @@ const device::ComputeState& KernelCode::state(bool whole_range,
 
   lowered();
   const std::lock_guard lock(mutex_);
-  if (compiled_.size() >= most_variants && !find(wanted)) wanted.group_size = {};
+  const bool needs_size = uint64_t{group_size[0]} * group_size[1] * group_size[2] >
+                          program_.screen_.caps().max_unsized_block_threads;
+  if (compiled_.size() >= most_variants && !needs_size && !find(wanted)) wanted.group_size = {};
   latest = &compile(wanted);
   latest_.store(latest, std::memory_order_release);
   return latest->state;

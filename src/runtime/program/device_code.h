@@ -10,6 +10,7 @@
 #include "device/allocation.h"
 #include "device/compute_state.h"
 #include "lower/lower.h"
+#include "runtime/schedule/pace.h"
 #include "util/object_mutex.h"
 
 namespace trefoil {
@@ -37,6 +38,7 @@ class KernelCode {
   // A bound on its group size that does not need a GPU's driver to compile it.
   uint64_t largest_group();
 
+  Pace& pace() { return pace_; }
   // True the first time only.
   bool note_launch() {
     return !launched_.load(std::memory_order_relaxed) && !launched_.exchange(true);
@@ -69,6 +71,7 @@ class KernelCode {
   // Most launches want what the one before did.
   std::atomic<const Compiled*> latest_ = nullptr;
   std::atomic<bool> launched_ = false;
+  Pace pace_;
 };
 
 // An executable on one device: its kernels, and the program-scope variables that they share.

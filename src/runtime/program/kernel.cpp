@@ -56,6 +56,7 @@ Kernel::Kernel(const Kernel& original)
       block_(original.block_),
       values_(original.values_),
       indirect_(original.indirect_),
+      indirect_addresses_(original.indirect_addresses_),
       reaches_all_memory_(original.reaches_all_memory_) {}
 
 const compiler::KernelInfo& Kernel::info() const { return executables_.front().code->info(); }
@@ -93,6 +94,10 @@ void Kernel::set_memory(size_t index, const Memory* memory) {
 
 void Kernel::set_shared_virtual(size_t index, const void* pointer) {
   store(index, &pointer, {.is_set = true, .is_shared_virtual = true});
+}
+
+void Kernel::set_device_address(size_t index, uint64_t address) {
+  store(index, &address, {.is_set = true, .is_device_address = true});
 }
 
 void Kernel::set_local_size(size_t index, size_t size) {

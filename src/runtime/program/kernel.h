@@ -21,6 +21,7 @@ class Memory;
 struct ArgumentValue {
   bool is_set = false;
   bool is_shared_virtual = false;
+  bool is_device_address = false;
   // As the specification says, a kernel does not keep its arguments alive.
   WeakRef<Memory> memory;
   size_t local_size = 0;
@@ -43,17 +44,20 @@ class Kernel final : public ContextObject<cl_kernel, CL_INVALID_KERNEL> {
   void set_value(size_t index, const void* value);
   void set_memory(size_t index, const Memory* memory);
   void set_shared_virtual(size_t index, const void* pointer);
+  void set_device_address(size_t index, uint64_t address);
   void set_local_size(size_t index, size_t size);
   void set_sampler(size_t index, const device::SamplerState& state);
-  // The kernel follows pointers to memory that is none of its arguments: into these allocations, or
-  // anywhere.
+  // The kernel follows pointers to memory that is none of its arguments: into these SVM
+  // allocations, into the buffers with these device addresses, or anywhere.
   void set_indirect_pointers(std::vector<const void*> list) { indirect_ = std::move(list); }
+  void set_indirect_addresses(std::vector<uint64_t> list) { indirect_addresses_ = std::move(list); }
   void set_reaches_all_memory(bool reaches) { reaches_all_memory_ = reaches; }
 
   const lower::ArgumentLayout& layout() const { return layout_; }
   std::span<const std::byte> block() const { return block_; }
   std::span<const ArgumentValue> values() const { return values_; }
   std::span<const void* const> indirect_pointers() const { return indirect_; }
+  std::span<const uint64_t> indirect_addresses() const { return indirect_addresses_; }
   bool reaches_all_memory() const { return reaches_all_memory_; }
 
   // Gives the local memory that a group needs in all, and calls `place` with the index and the
@@ -78,6 +82,7 @@ class Kernel final : public ContextObject<cl_kernel, CL_INVALID_KERNEL> {
   std::vector<std::byte> block_;
   std::vector<ArgumentValue> values_;
   std::vector<const void*> indirect_;
+  std::vector<uint64_t> indirect_addresses_;
   bool reaches_all_memory_ = false;
 };
 

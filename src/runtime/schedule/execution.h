@@ -10,6 +10,7 @@ class Stream;
 }
 class Device;
 class Event;
+class Pace;
 
 // What a command's action is given when the command's turn comes.
 //
@@ -29,6 +30,9 @@ class Execution {
   // The command will end when its action has, but not complete before `child`, and fails if that
   // does.
   virtual void adopt(Event& child) = 0;
+
+  // The action launches a kernel, which it keeps alive with its pace.
+  virtual void note_launch(Pace& /*pace*/, double /*work_items*/) {}
 
  protected:
   ~Execution() = default;

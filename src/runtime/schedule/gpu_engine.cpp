@@ -8,6 +8,7 @@
 #include "runtime/objects/error.h"
 #include "runtime/schedule/callbacks.h"
 #include "runtime/schedule/engine.h"
+#include "runtime/schedule/pace.h"
 
 namespace trefoil {
 namespace {
@@ -16,6 +17,8 @@ namespace {
 constexpr unsigned max_threads = 2;
 // Large enough to spread the cost of a submission, small enough that the GPU starts early.
 constexpr size_t max_batch = 64;
+// A watchdog allows a submission 2 s or more. A kernel that has not been timed counts as this long.
+constexpr double max_batch_seconds = 0.05;
 // The GPU's clock drifts against the host's.
 constexpr cl_ulong clock_offset_lifetime = 1'000'000'000;
 
@@ -54,6 +57,18 @@ class Recording final : public Execution {
     return stream_ ? *stream_ : stream_.emplace(device().screen());
   }
   void adopt(Event& child) override { command_.adopt(child); }
+  void note_launch(Pace& pace, double work_items) override {
+    if (!device().screen().caps().times_submissions) return;
+    pace_ = &pace;
+    work_items_ = work_items;
+    expected_seconds_ = pace.expected(work_items).value_or(max_batch_seconds);
+  }
+
+  double expected_seconds() const { return expected_seconds_; }
+  // Its batch took that many times as long as expected.
+  void learn(double factor) const {
+    if (pace_ && !command_.has_ended()) pace_->learn(work_items_, expected_seconds_ * factor);
+  }
 
   Command& command() const { return command_; }
   bool used_device() const { return used_device_; }
@@ -81,6 +96,9 @@ class Recording final : public Execution {
   Command& command_;
   std::optional<device::Stream>& stream_;
   bool used_device_ = false;
+  Pace* pace_ = nullptr;
+  double work_items_ = 0;
+  double expected_seconds_ = 0;
   device::Timestamp start_;
   device::Timestamp end_;
   Ref<Event> last_reference_;
@@ -90,6 +108,8 @@ struct Batch {
   std::vector<Recording> recordings;
   std::optional<device::Fence> fence;  // Absent if the submission failed.
   bool device_is_open = false;         // Until then it cannot be lost, and asking would open it.
+  double expected_seconds = 0;
+  cl_ulong submitted = 0;
 };
 
 class GpuEngine final : public Engine {
@@ -132,12 +152,15 @@ class GpuEngine final : public Engine {
     recording_ = true;
     wake_soon();
     Batch& batch = spare_.front();
-    while (batch.recordings.size() < max_batch && !ready_.empty()) {
+    batch.expected_seconds = 0;
+    while (batch.recordings.size() < max_batch && batch.expected_seconds < max_batch_seconds &&
+           !ready_.empty()) {
       Recording& recording = batch.recordings.emplace_back(*ready_.take(), stream_);
       {
         const Unlocked unlocked(lock);
         recording.record();
       }
+      batch.expected_seconds += recording.expected_seconds();
       if (!recording.command().failed()) recording.command().let_device_proceed();
     }
     {
@@ -155,6 +178,7 @@ class GpuEngine final : public Engine {
 
   void submit(Batch& batch) noexcept {
     try {
+      batch.submitted = host_time();
       batch.device_is_open = stream_.has_value();
       const bool used = std::ranges::any_of(batch.recordings, &Recording::used_device);
       batch.fence = used ? stream_->flush() : device::Fence();
@@ -172,6 +196,12 @@ class GpuEngine final : public Engine {
     }
   }
 
+  // The wait for earlier batches counts too, since their end may have been seen late.
+  static void learn_paces(const Batch& batch) noexcept {
+    const double factor = double(host_time() - batch.submitted) * 1e-9 / batch.expected_seconds;
+    for (const auto& recording : batch.recordings) recording.learn(factor);
+  }
+
   void retire(Lock& lock, bool eagerly) noexcept {
     const DestructorCallbacks::Deferred deferred;
     retiring_ = true;
@@ -185,6 +215,7 @@ class GpuEngine final : public Engine {
                         (eagerly ? batch.fence->wait_eagerly() : batch.fence->wait()) &&
                         (!batch.device_is_open || is_sound(batch.recordings.front().device()));
       batch.fence.reset();
+      if (batch.expected_seconds > 0) learn_paces(batch);
       for (auto& recording : batch.recordings) recording.retire(done, timeline_);
     }
     {

@@ -24,19 +24,21 @@ nir_def* argument(nir_builder* b, int offset) {
                              {.align_mul = sizeof(uint64_t), .range = sizeof(Arguments)});
 }
 
-nir_shader* build_kernel(const Screen& screen) {
+nir_shader* build_kernel(const Screen& screen, unsigned step) {
   nir_builder builder =
       nir_builder_init_simple_shader(MESA_SHADER_KERNEL, &screen.nir_options(), "copy");
   nir_builder* b = &builder;
   std::ranges::copy(std::array{group_size, 1U, 1U}, b->shader->info.workgroup_size);
   b->shader->info.cs.ptr_size = 64;
+  b->shader->info.num_ubos = 1;
 
   nir_def* id = nir_channel(b, nir_load_global_invocation_id(b, 32), 0);
-  nir_def* offset = nir_u2u64(b, nir_imul_imm(b, id, CopyKernel::unit));
+  nir_def* offset = nir_u2u64(b, nir_imul_imm(b, id, step));
   nir_push_if(b, nir_ult(b, offset, argument(b, offsetof(Arguments, size))));
   nir_def* to = nir_iadd(b, argument(b, offsetof(Arguments, to)), offset);
   nir_def* from = nir_iadd(b, argument(b, offsetof(Arguments, from)), offset);
-  nir_store_global(b, to, CopyKernel::unit, nir_load_global(b, from, CopyKernel::unit, 4, 32), 0xf);
+  const unsigned element = std::min(step, 4U);
+  nir_store_global(b, to, step, nir_load_global(b, from, step, step / element, 8 * element), 0xf);
   nir_pop_if(b, nullptr);
   screen.finalize(b->shader);
   return b->shader;
@@ -44,16 +46,18 @@ nir_shader* build_kernel(const Screen& screen) {
 
 }  // namespace
 
-CopyKernel::CopyKernel(Screen& screen) : state_(screen, build_kernel(screen)) {}
+CopyKernel::CopyKernel(Screen& screen)
+    : by_units_(screen, build_kernel(screen, unit)), by_bytes_(screen, build_kernel(screen, 1)) {}
 
 void CopyKernel::run(Stream& stream, Address to, Address from, uint64_t size) const {
-  constexpr uint64_t group_bytes = group_size * unit;
+  const bool aligned = (to.offset | from.offset | size) % unit == 0;
+  const uint64_t group_bytes = group_size * (aligned ? unit : 1);
   const uint64_t most = stream.screen().caps().max_grid[0] * group_bytes;
   for (uint64_t done = 0; done < size; done += most) {
     Arguments arguments{.size = std::min(size - done, most)};
     const std::array globals{GlobalBinding{offsetof(Arguments, to), to + done, true},
                              GlobalBinding{offsetof(Arguments, from), from + done, false}};
-    stream.launch({.state = &state_,
+    stream.launch({.state = aligned ? &by_units_ : &by_bytes_,
                    .arguments = std::as_writable_bytes(std::span(&arguments, 1)),
                    .globals = globals,
                    .block = {group_size, 1, 1},

@@ -10,10 +10,11 @@ namespace trefoil::device {
 class Stream;
 
 // Copies within device memory. Vulkan's own command may go to an engine that is built for the bus,
-// and has a fraction of the memory's bandwidth.
+// and has a fraction of the memory's bandwidth. Gallium's ends at 2 GiB.
 class CopyKernel {
  public:
-  // What a work-item moves. Offsets and sizes are multiples of it.
+  // What a work-item moves if the offsets and the size are multiples of it. Otherwise that is a
+  // byte.
   static constexpr uint64_t unit = 16;
 
   explicit CopyKernel(Screen& screen);
@@ -21,7 +22,8 @@ class CopyKernel {
   void run(Stream& stream, Address to, Address from, uint64_t size) const;
 
  private:
-  ComputeState state_;
+  ComputeState by_units_;
+  ComputeState by_bytes_;
 };
 
 }  // namespace trefoil::device

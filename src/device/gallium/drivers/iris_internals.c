@@ -3,10 +3,26 @@
 #include "device/gallium/drivers/mesa_drivers.h"
 #include "iris/iris_context.h"
 
-bool trefoil_iris_compiled(void* compute_state) {
+const char* trefoil_iris_refusal(struct pipe_screen* screen, void* compute_state) {
+  const struct intel_device_info* device = ((struct iris_screen*)screen)->devinfo;
   struct iris_uncompiled_shader* shader = compute_state;
   list_for_each_entry(struct iris_compiled_shader, variant, &shader->variants, link) {
-    if (variant->compilation_failed) return false;
+    if (variant->compilation_failed) return "the driver could not compile the kernel";
+    // iris multiplies in 32 bits, and the scratch shares 4 GiB of addresses with all code.
+    if ((uint64_t)variant->total_scratch * device->max_scratch_ids[MESA_SHADER_COMPUTE] >
+        2U << 30) {
+      return "its private memory is over 2 GiB for all the threads of the GPU";
+    }
+  }
+  return NULL;
+}
+
+bool trefoil_iris_reserve_scratch(struct pipe_context* context) {
+  struct iris_context* iris = (struct iris_context*)context;
+  struct iris_uncompiled_shader* shader = iris->shaders.uncompiled[MESA_SHADER_COMPUTE];
+  list_for_each_entry(struct iris_compiled_shader, variant, &shader->variants, link) {
+    const unsigned bytes = variant->total_scratch;
+    if (bytes != 0 && !iris_get_scratch_space(iris, bytes, MESA_SHADER_COMPUTE)) return false;
   }
   return true;
 }

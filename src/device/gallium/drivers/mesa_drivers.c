@@ -26,17 +26,6 @@ bool trefoil_has_gpu_driver(const char* name) {
   return found;
 }
 
-trefoil_compile_check trefoil_compile_check_of(const char* name) {
-#ifdef GALLIUM_RADEONSI
-  if (strcmp(name, "radeonsi") == 0) return trefoil_radeonsi_compiled;
-#endif
-#ifdef GALLIUM_IRIS
-  if (strcmp(name, "iris") == 0) return trefoil_iris_compiled;
-#endif
-  (void)name;
-  return NULL;
-}
-
 struct pipe_screen* trefoil_create_llvmpipe(void) {
 #ifdef GALLIUM_LLVMPIPE
   // llvmpipe would filter 8-bit images in 8-bit arithmetic, which is too coarse for OpenCL. The

@@ -18,12 +18,21 @@ bool trefoil_has_gpu_driver(const char* name);
 struct pipe_screen* trefoil_create_llvmpipe(void);
 
 // These two drivers give a compute state even if their back end fails. radeonsi then skips its
-// launches in silence, and iris crashes at the first.
-bool trefoil_radeonsi_compiled(void* compute_state);
-bool trefoil_iris_compiled(void* compute_state);
-// One of those, or null for a driver that needs no such check.
-typedef bool (*trefoil_compile_check)(void* compute_state);  // NOLINT(modernize-use-using): C too.
-trefoil_compile_check trefoil_compile_check_of(const char* name);
+// launches in silence, and iris crashes at the first. Null, or why the state cannot run.
+const char* trefoil_radeonsi_refusal(struct pipe_screen* screen, void* compute_state);
+const char* trefoil_iris_refusal(struct pipe_screen* screen, void* compute_state);
+// Allocates the private memory of the bound compute state, where a launch could not report a lack.
+bool trefoil_radeonsi_reserve_scratch(struct pipe_context* context);
+bool trefoil_iris_reserve_scratch(struct pipe_context* context);
+
+// Sets a new screen up for kernels.
+void trefoil_adapt_radeonsi(struct pipe_screen* screen);
+// Of a kernel that requires none.
+unsigned trefoil_radeonsi_wave_size(struct pipe_screen* screen);
+// The card's memory, and the host's that it may use.
+uint64_t trefoil_radeonsi_resident_memory(struct pipe_screen* screen);
+// See Driver::dropped_work().
+bool trefoil_radeonsi_dropped_work(struct pipe_context* context, uint64_t* checked);
 
 // Ask before making any zink screen: zink deadlocks when Vulkan has no driver.
 bool trefoil_vulkan_starts(void);

@@ -41,6 +41,10 @@ class Zink final : public Driver {
     caps.overlays_local_memory = trefoil_zink_overlays_local_memory(screen);
     // Its name has that of the Vulkan device.
     caps.uses_gallivm = caps.name.find("llvmpipe") != std::string::npos;
+    // Vulkan asks no more precision of doubles than of floats.
+    caps.exact_doubles = caps.vendor_id == 0x10de || caps.uses_gallivm;
+    caps.max_allocation =
+        std::min<uint64_t>(caps.max_allocation, 2047U << 20);  // See share_addresses().
     if (screen->caps.accelerated) return;
     // Lavapipe starts a new sub-group on each row of a work-group.
     caps.max_subgroups = 0;

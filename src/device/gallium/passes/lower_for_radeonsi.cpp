@@ -1,3 +1,4 @@
+#include "device/caps.h"
 #include "device/gallium/passes/passes.h"
 #include "nir/run_pass.h"
 
@@ -20,7 +21,8 @@ void widen_high_products(nir_shader* shader) {
 void mark_writable_buffers(nir_shader* shader) {
   BITSET_ZERO(shader->info.image_buffers);
   nir_foreach_variable_with_modes(variable, shader, nir_var_image | nir_var_uniform) {
-    if (glsl_type_is_image(variable->type) && !(variable->data.access & ACCESS_NON_WRITEABLE) &&
+    if (glsl_type_is_image(variable->type) && !variable->data.bindless &&
+        !(variable->data.access & ACCESS_NON_WRITEABLE) &&
         glsl_get_sampler_dim(variable->type) == GLSL_SAMPLER_DIM_BUF) {
       BITSET_SET(shader->info.image_buffers, variable->data.binding);
     }
@@ -36,7 +38,15 @@ void use_slots_of_samplers(nir_shader* shader) {
 
 }  // namespace
 
-void lower_for_radeonsi(nir_shader* shader) {
+void lower_for_radeonsi(nir_shader* shader, const Caps& caps) {
+  // That is the only size that it can be asked for. Other kernels have the screen's.
+  if (shader->info.subgroup_size == SUBGROUP_SIZE_REQUIRE_64 || caps.subgroup_sizes == 64) {
+    shader->info.subgroup_size = SUBGROUP_SIZE_API_CONSTANT;
+  }
+  // From RDNA 4 on, the work-items of a wave would otherwise be a tile.
+  shader->info.derivative_group = DERIVATIVE_GROUP_LINEAR;
+  // A fence only waits, and leaves stale lines in the cache. A work-group shares one cache.
+  RUN_PASS(mark_coherent_accesses, shader, SCOPE_QUEUE_FAMILY);
   RUN_PASS(widen_high_products, shader);
   RUN_PASS(mark_writable_buffers, shader);
   RUN_PASS(use_slots_of_samplers, shader);

@@ -53,28 +53,6 @@ bool access_local_memory_in_words(nir_shader* shader) {
   return nir_lower_mem_access_bit_sizes(shader, &options);
 }
 
-// In Vulkan's memory model a barrier orders only the accesses that are marked as shared with other
-// work-items, and only those see what others have stored.
-void mark_coherent_accesses(nir_shader* shader) {
-  bool fenced = false;
-  for_each_instruction(shader, nir_instr_type_intrinsic, [&](nir_instr* instruction) {
-    const auto* barrier = nir_instr_as_intrinsic(instruction);
-    fenced |= barrier->intrinsic == nir_intrinsic_barrier &&
-              (nir_intrinsic_memory_modes(barrier) & nir_var_mem_global);
-  });
-  for_each_instruction(shader, nir_instr_type_intrinsic, [&](nir_instr* instruction) {
-    auto* access = nir_instr_as_intrinsic(instruction);
-    if (access->intrinsic != nir_intrinsic_load_global &&
-        access->intrinsic != nir_intrinsic_store_global) {
-      return;
-    }
-    const gl_access_qualifier flags = nir_intrinsic_access(access);
-    if (fenced || (flags & ACCESS_VOLATILE)) {
-      nir_intrinsic_set_access(access, gl_access_qualifier(flags | ACCESS_COHERENT));
-    }
-  });
-}
-
 // Vulkan may reassociate whatever is not exact, and OpenCL allows that only for unsafe math.
 void forbid_reassociation(nir_shader* shader) {
   if (!nir_is_float_control_nan_preserve(shader->info.float_controls_execution_mode, 32)) return;
@@ -139,7 +117,9 @@ void reduce_to_shuffles(nir_shader* shader, uint32_t subgroup_size) {
 void lower_for_zink(nir_shader* shader, const Caps& caps) {
   if (!caps.overlays_local_memory) RUN_PASS(access_local_memory_in_words, shader);
   RUN_PASS(widen_global_accesses, shader);
-  RUN_PASS(mark_coherent_accesses, shader);
+  // In Vulkan's memory model a barrier orders only the accesses that are so marked, and only those
+  // see what others have stored.
+  RUN_PASS(mark_coherent_accesses, shader, SCOPE_NONE);
   if (RUN_PASS(unroll_counted_loops, shader)) {
     RUN_PASS(nir_copy_prop, shader);
     RUN_PASS(nir_opt_cse, shader);

@@ -21,7 +21,11 @@ void for_each_instruction(nir_shader* shader, nir_instr_type type, const Visit& 
 // none. This gives such a kernel some, so that a driver can compile the branch.
 bool provide_private_memory(nir_shader* shader);
 
-void lower_for_radeonsi(nir_shader* shader);
+// Marks the global accesses of a kernel that has a fence of at least that scope, and volatile ones.
+void mark_coherent_accesses(nir_shader* shader, mesa_scope least_scope);
+
+void lower_for_radeonsi(nir_shader* shader, const Caps& caps);
+void lower_for_iris(nir_shader* shader, const Caps& caps);
 
 // Brings the kernel into the form from which zink makes right SPIR-V, and runs the passes below. A
 // Vulkan compiler sees addresses only as integers, and does little for loops over arrays.
