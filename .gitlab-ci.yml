@@ -38,7 +38,7 @@ lint:
 
 unit:
   extends: .tests
-  script: [bin/test -x piglit -x shim -x lavapipe]
+  script: [bin/test -x piglit -x shim -x simulated -x lavapipe]
 
 zink-lavapipe:
   extends: .tests
@@ -47,6 +47,17 @@ zink-lavapipe:
 shims:
   extends: .tests
   script: [bin/test shim]
+
+simulated:
+  extends: .tests
+  parallel:
+    matrix:
+      - GPU: ['radeonsi:navi21', 'radeonsi:navi31', 'iris:tgl', 'iris:dg2']
+  script:
+    - bin/test simulated:$GPU
+    - bin/run --simulate $GPU bin/piglit
+    - bin/run --simulate $GPU build/bench/trefoil-bench --check
+    - bin/run --simulate $GPU build/tests/random/random-kernels -j $(nproc) 1000 500
 
 sanitizers:
   extends: .tests
@@ -88,6 +99,13 @@ cts-full:
   rules:
     - if: $CTS_IMAGE && $CI_PIPELINE_SOURCE == "schedule"
   script: [bin/cts -d $DEVICE]
+
+cts-simulated:
+  extends: .tests
+  image: $CTS_IMAGE
+  rules:
+    - if: $CTS_IMAGE
+  script: ['bin/run --simulate radeonsi:navi21 bin/cts --tier quick']
 
 # For runners that have a card, and carry its driver's name as a tag.
 hardware:

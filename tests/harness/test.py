@@ -14,11 +14,13 @@ TIMEOUT = 900
 DEVICES = ["lanepipe", "llvmpipe", "lavapipe"]
 PIGLIT_DEVICES = ["lanepipe", "llvmpipe"]
 SHIMS = ["radeonsi:navi21", "iris:tgl"]
+SIMULATED = ["radeonsi:navi21", "radeonsi:navi31", "iris:tgl", "iris:dg2"]
 LESSER_CPUS = ["avx2", "sse4"] if platform.machine() == "x86_64" else []
 
 CONFIGURATIONS = {
     **ENVIRONMENTS,
     **{cpu: {**ENVIRONMENTS["lanepipe"], "TREFOIL_CPU": cpu} for cpu in LESSER_CPUS},
+    **{gpu: ENVIRONMENTS[gpu.partition(":")[0]] for gpu in SIMULATED},
     "several": {
         **ENVIRONMENTS["lavapipe"],
         "TREFOIL_DEVICES": "zink,lanepipe,llvmpipe",
@@ -29,22 +31,32 @@ CONFIGURATIONS = {
 # By folder of tests/. Any other runs once, on lanepipe.
 MATRIX = {
     "api": DEVICES,
-    "memory": DEVICES + ["several"],
-    "kernels": DEVICES + LESSER_CPUS,
+    "memory": DEVICES + ["several", "radeonsi:navi21", "iris:tgl"],
+    "kernels": DEVICES + LESSER_CPUS + SIMULATED,
     "math": ["lanepipe", "llvmpipe"],
+    "simulator": SIMULATED,
     "lanepipe": ["lanepipe"] + LESSER_CPUS,
-    "random": ["lanepipe"] + LESSER_CPUS,
+    "random": ["lanepipe", "radeonsi:navi21", "radeonsi:navi31"] + LESSER_CPUS,
 }
 
+RUN = str(ROOT / "bin/run")
 BENCH = str(BUILD / "bench/trefoil-bench")
 EXAMPLES = [BUILD / "examples/matrix-product", ROOT / "examples/histogram.py"]
+
+
+def on(configuration: str, command: list[str]) -> list[str]:
+    return [RUN, "--simulate", configuration, *command] if configuration in SIMULATED else command
+
+
+def label(configuration: str) -> str:
+    return f"simulated:{configuration}" if configuration in SIMULATED else configuration
 
 
 def googletest_jobs() -> list[Job]:
     return [
         Job(
-            f"{program.name}/{configuration}",
-            program.command,
+            f"{program.name}/{label(configuration)}",
+            on(configuration, program.command),
             TIMEOUT,
             googletest.interpret,
             {**program.environment, **CONFIGURATIONS[configuration], "GTEST_COLOR": "no"},
@@ -78,7 +90,7 @@ def program_jobs() -> list[Job]:
         ENVIRONMENTS["llvmpipe"],
     ))
     for shim in SHIMS:
-        on_shim = [str(ROOT / "bin/run"), "--shim", shim]
+        on_shim = [RUN, "--shim", shim]
         jobs.append(Job(f"shim@clinfo/{shim}", [*on_shim, "clinfo"], TIMEOUT, interpret_clinfo))
         jobs.append(Job(f"shim@bench/{shim}", [*on_shim, BENCH, "--submit"], TIMEOUT))
     return jobs
