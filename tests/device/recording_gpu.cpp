@@ -168,7 +168,9 @@ class Recorder final : public device::Driver {
   void lower(nir_shader* shader, const device::Caps& caps) const override {
     device::radeonsi_driver().lower(shader, caps);
   }
-  bool compiled(void* /*compute_state*/) const override { return !the_record.back_end_fails; }
+  const char* refusal(pipe_screen* /*screen*/, void* /*compute_state*/) const override {
+    return the_record.back_end_fails ? "the driver could not compile the kernel" : nullptr;
+  }
 };
 
 // Devices live as long as the process, as the platform's do.

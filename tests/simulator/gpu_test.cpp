@@ -136,18 +136,22 @@ TEST_F(Gpu, TheLastGroupHasSubGroupsOfTheSameSize) {
   EXPECT_THAT(sizes, Each(sizes[0]));
 }
 
-TEST_F(Gpu, APrivateArrayOf96KiB) {
+TEST_F(Gpu, ALargePrivateArray) {
+  // Intel's Arc has 32 KiB.
+  const int kibibytes =
+      device_info<std::string>(CL_DEVICE_NAME).find("DG2") == std::string::npos ? 96 : 24;
   const auto kernel = build_kernel(R"(
       kernel void k(global int* out, int step) {
-        int mine[24 << 10], i = get_global_id(0);
-        for (int n = 0; n < 24 << 10; n += step) mine[n] = n + i;
+        int mine[COUNT], i = get_global_id(0);
+        for (int n = 0; n < COUNT; n += step) mine[n] = n + i;
         out[i] = mine[i % 24 * step];
-      })");
+      })",
+                                   ("-DCOUNT=" + std::to_string(kibibytes * 256)).c_str());
   EXPECT_THAT(
       info<cl_ulong>(clGetKernelWorkGroupInfo, kernel.get(), device, CL_KERNEL_PRIVATE_MEM_SIZE),
-      testing::AllOf(testing::Ge(96 << 10), testing::Lt(100 << 10)));
-  EXPECT_EQ(run<int>(kernel, {64, {64}, {8}}, 1024),
-            generate<int>(64, [](int i) { return i % 24 * 1024 + i; }));
+      testing::AllOf(testing::Ge(kibibytes << 10), testing::Lt((kibibytes + 4) << 10)));
+  EXPECT_EQ(run<int>(kernel, {64, {64}, {8}}, 256),
+            generate<int>(64, [](int i) { return i % 24 * 256 + i; }));
 }
 
 TEST_F(Gpu, TheEndOfABufferOfNearly4GiB) {

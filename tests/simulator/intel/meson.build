@@ -1,7 +1,7 @@
-# The whole driver once more, with three of its calls redirected.
-wrapped = []
-foreach name : ['pipe_loader_create_screen', 'trefoil_iris_refusal', 'trefoil_iris_reserve_scratch']
-  wrapped += '-Wl,--wrap=' + name
+# The whole driver once more, with the calls that make iris's screen or look into it redirected.
+wrapped = ['-Wl,--wrap=pipe_loader_create_screen']
+foreach name : ['private_memory', 'refusal', 'reserve_scratch']
+  wrapped += '-Wl,--wrap=trefoil_iris_' + name
 endforeach
 
 shared_module(

@@ -43,7 +43,8 @@ void interleave_sub_groups(nir_shader* shader) {
     status->data.driver_location = most_local_bytes;
   }
   shader->info.shared_size = most_local_bytes + sizeof(int);
-  RUN_PASS(nir_lower_explicit_io, shader, nir_var_mem_shared, nir_address_format_32bit_offset_as_64bit);
+  RUN_PASS(nir_lower_explicit_io, shader, nir_var_mem_shared,
+           nir_address_format_32bit_offset_as_64bit);
 }
 
 // A CPU flushes the denormals of floats and doubles together, and Intel's GPUs only the former.

@@ -108,12 +108,17 @@ pipe_screen* create_twin() {
 // NOLINTBEGIN(bugprone-reserved-identifier): the linker's names.
 extern "C" {
 pipe_screen* __real_pipe_loader_create_screen(struct pipe_loader_device* device, bool software);
+unsigned __real_trefoil_iris_private_memory(pipe_screen* screen);
 const char* __real_trefoil_iris_refusal(pipe_screen* screen, void* state);
 bool __real_trefoil_iris_reserve_scratch(pipe_context* context);
 
 pipe_screen* __wrap_pipe_loader_create_screen(struct pipe_loader_device* device, bool software) {
   trefoil::simulator::iris = __real_pipe_loader_create_screen(device, software);
   return trefoil::simulator::iris ? trefoil::simulator::create_twin() : nullptr;
+}
+
+unsigned __wrap_trefoil_iris_private_memory(pipe_screen*) {
+  return __real_trefoil_iris_private_memory(trefoil::simulator::iris);
 }
 
 const char* __wrap_trefoil_iris_refusal(pipe_screen*, void* state) {

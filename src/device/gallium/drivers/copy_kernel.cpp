@@ -31,6 +31,7 @@ nir_shader* build_kernel(const Screen& screen, unsigned step) {
   std::ranges::copy(std::array{group_size, 1U, 1U}, b->shader->info.workgroup_size);
   b->shader->info.cs.ptr_size = 64;
   b->shader->info.num_ubos = 1;
+  b->shader->num_uniforms = sizeof(Arguments);  // radeonsi reads zeros beyond it.
 
   nir_def* id = nir_channel(b, nir_load_global_invocation_id(b, 32), 0);
   nir_def* offset = nir_u2u64(b, nir_imul_imm(b, id, step));

@@ -26,8 +26,7 @@ class Iris final : public Driver {
     caps.resident_memory = caps.global_memory;
     caps.interleaves_sub_groups = true;
     caps.fp16 = true;  // Its compiler has that for Vulkan.
-    // A thread of 8 work-items has at most 2 MiB.
-    caps.private_memory = 256 << 10;
+    caps.private_memory = trefoil_iris_private_memory(screen);
   }
 
   void amend_options(nir_shader_compiler_options& options) const override {

@@ -3,6 +3,12 @@
 #include "device/gallium/drivers/mesa_drivers.h"
 #include "iris/iris_context.h"
 
+// Scratch is for a thread, which runs at least 8 work-items, or 16 from Xe2 on.
+unsigned trefoil_iris_private_memory(struct pipe_screen* screen) {
+  const struct intel_device_info* device = ((struct iris_screen*)screen)->devinfo;
+  return device->max_scratch_size_per_thread / (device->ver >= 20 ? 16 : 8);
+}
+
 const char* trefoil_iris_refusal(struct pipe_screen* screen, void* compute_state) {
   const struct intel_device_info* device = ((struct iris_screen*)screen)->devinfo;
   struct iris_uncompiled_shader* shader = compute_state;

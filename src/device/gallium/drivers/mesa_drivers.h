@@ -25,6 +25,9 @@ const char* trefoil_iris_refusal(struct pipe_screen* screen, void* compute_state
 bool trefoil_radeonsi_reserve_scratch(struct pipe_context* context);
 bool trefoil_iris_reserve_scratch(struct pipe_context* context);
 
+// The most bytes for a work-item.
+unsigned trefoil_iris_private_memory(struct pipe_screen* screen);
+
 // Sets a new screen up for kernels.
 void trefoil_adapt_radeonsi(struct pipe_screen* screen);
 // Of a kernel that requires none.

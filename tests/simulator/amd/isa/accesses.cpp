@@ -19,7 +19,8 @@ void add_whole_words(std::vector<Transfer>& kinds) {
 
 }  // namespace
 
-void Transfer::to_registers(Wave& wave, unsigned first, unsigned lane, const std::byte* bytes) const {
+void Transfer::to_registers(Wave& wave, unsigned first, unsigned lane,
+                            const std::byte* bytes) const {
   for (unsigned word = 0; word < size / 4; ++word) {
     std::memcpy(&wave.vectors[first + word][lane], bytes + 4 * word, 4);
   }
@@ -33,7 +34,8 @@ void Transfer::to_registers(Wave& wave, unsigned first, unsigned lane, const std
                                     : (result & 0xffff) | value << 16;
 }
 
-void Transfer::from_registers(const Wave& wave, unsigned first, unsigned lane, std::byte* bytes) const {
+void Transfer::from_registers(const Wave& wave, unsigned first, unsigned lane,
+                              std::byte* bytes) const {
   for (unsigned word = 0; 4 * word < size; ++word) {
     const uint32_t value = wave.vectors[first + word][lane] >> (part == Part::high_half ? 16 : 0);
     std::memcpy(bytes + 4 * word, &value, std::min(size, 4U));
@@ -79,11 +81,14 @@ uint64_t Atomic::apply(std::byte* place, uint64_t data, uint64_t compared) const
 std::vector<Atomic> atomic_kinds() {
   using Word = uint64_t;
   std::vector<Atomic> kinds;
-  const auto add = [&](const std::string& old, const std::string& local, const std::string& now, char type,
-                       decltype(Atomic::function) function) {
+  const auto add = [&](const std::string& old, const std::string& local, const std::string& now,
+                       char type, decltype(Atomic::function) function) {
     for (const unsigned size : {4, 8}) {
       const std::string end = concat('_', type, 8 * size);
-      kinds.push_back({{size == 4 ? old : old + "_x2", local + end, now + end}, size, function, old == "cmpswap"});
+      kinds.push_back({{size == 4 ? old : old + "_x2", local + end, now + end},
+                       size,
+                       function,
+                       old == "cmpswap"});
     }
   };
   add("swap", "wrxchg", "swap", 'b', [](Word, Word data, Word, unsigned) { return data; });
@@ -94,8 +99,10 @@ std::vector<Atomic> atomic_kinds() {
   add("and", "and", "and", 'b', [](Word old, Word data, Word, unsigned) { return old & data; });
   add("or", "or", "or", 'b', [](Word old, Word data, Word, unsigned) { return old | data; });
   add("xor", "xor", "xor", 'b', [](Word old, Word data, Word, unsigned) { return old ^ data; });
-  add("umin", "min", "min", 'u', [](Word old, Word data, Word, unsigned) { return std::min(old, data); });
-  add("umax", "max", "max", 'u', [](Word old, Word data, Word, unsigned) { return std::max(old, data); });
+  add("umin", "min", "min", 'u',
+      [](Word old, Word data, Word, unsigned) { return std::min(old, data); });
+  add("umax", "max", "max", 'u',
+      [](Word old, Word data, Word, unsigned) { return std::max(old, data); });
   add("smin", "min", "min", 'i', [](Word old, Word data, Word, unsigned bits) {
     return sign_extend(old, bits) < sign_extend(data, bits) ? old : data;
   });

@@ -124,7 +124,8 @@ Assembly::Assembly(std::string_view text) {
       operands.push_back(*operand);
     } else {
       const size_t colon = word.find(':');
-      modifiers.emplace(word.substr(0, colon), colon == std::string_view::npos ? "" : word.substr(colon + 1));
+      modifiers.emplace(word.substr(0, colon),
+                        colon == std::string_view::npos ? "" : word.substr(colon + 1));
     }
   }
 }

@@ -21,10 +21,12 @@ Buffer::Buffer(const Wave& wave, const Instruction& instruction)
 bool Buffer::is_private() const { return G_008F0C_ADD_TID_ENABLE(words_[3]); }
 
 std::optional<uint64_t> Buffer::address(unsigned lane, unsigned skipped, unsigned size) const {
-  const auto vector = [&](unsigned which) { return wave_.vectors[instruction_[1].index + which][lane]; };
+  const auto vector = [&](unsigned which) {
+    return wave_.vectors[instruction_[1].index + which][lane];
+  };
   const uint32_t index = instruction_.indexed ? vector(0) : 0;
-  const uint32_t offset =
-      instruction_.offset + skipped + (instruction_.offset_in_vector ? vector(instruction_.indexed) : 0);
+  const uint32_t offset = instruction_.offset + skipped +
+                          (instruction_.offset_in_vector ? vector(instruction_.indexed) : 0);
   const uint64_t base = join_words(words_[0], G_008F04_BASE_ADDRESS_HI(words_[1])) + scalar_offset_;
   if (is_private()) return base + scratch_place(wave_, lane, offset);
 
@@ -33,7 +35,9 @@ std::optional<uint64_t> Buffer::address(unsigned lane, unsigned skipped, unsigne
   const uint64_t end = uint64_t{offset} + (wave_.generation == Generation::rdna3 ? size : 1);
   bool outside = false;
   switch (G_008F0C_OOB_SELECT(words_[3])) {
-    case V_008F0C_OOB_SELECT_STRUCTURED_WITH_OFFSET: outside = index >= records || end > stride; break;
+    case V_008F0C_OOB_SELECT_STRUCTURED_WITH_OFFSET:
+      outside = index >= records || end > stride;
+      break;
     case V_008F0C_OOB_SELECT_STRUCTURED: outside = index >= records; break;
     case V_008F0C_OOB_SELECT_DISABLED: outside = records == 0; break;
     default: outside = end + scalar_offset_ > records;

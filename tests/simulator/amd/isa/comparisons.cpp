@@ -8,8 +8,9 @@ namespace {
 // The number of a condition has a bit for each relation in which it holds.
 enum Relation { less = 1, equal = 2, greater = 4, unordered = 8 };
 const std::vector<std::string> integer_conditions{"f", "lt", "eq", "le", "gt", "ne", "ge", "t"};
-const std::vector<std::string> real_conditions{"f", "lt",  "eq",  "le",  "gt",  "lg",  "ge",  "o",
-                                               "u", "nge", "nlg", "ngt", "nle", "neq", "nlt", "tru"};
+const std::vector<std::string> real_conditions{"f",   "lt",  "eq",  "le",  "gt",  "lg",
+                                               "ge",  "o",   "u",   "nge", "nlg", "ngt",
+                                               "nle", "neq", "nlt", "tru"};
 
 void add_both_forms(Operations& operations, const std::string& name, const Operation& operation) {
   operations.add("v_cmp_" + name, operation);

@@ -62,8 +62,10 @@ void add_control_operations(Operations& operations) {
   operations.add("s_setpc_b64", [](Wave& wave, const Instruction& instruction) {
     wave.next = read_scalar<uint64_t>(wave, instruction[0]) & low_bits(48);
   });
-  operations.add("s_barrier", [](Wave& wave, const Instruction&) { wave.state = Wave::State::at_barrier; });
-  operations.add("s_endpgm", [](Wave& wave, const Instruction&) { wave.state = Wave::State::ended; });
+  operations.add("s_barrier",
+                 [](Wave& wave, const Instruction&) { wave.state = Wave::State::at_barrier; });
+  operations.add("s_endpgm",
+                 [](Wave& wave, const Instruction&) { wave.state = Wave::State::ended; });
 
   operations.add("s_round_mode", [](Wave&, const Instruction& instruction) {
     require_nearest(field(instruction.words[0], 0, 4));

@@ -31,8 +31,9 @@ constexpr unsigned first_half_bit = 11;  // Of three for the sources and one for
 bool selects_halves(uint32_t word, Generation generation) {
   const unsigned opcode = field(word, 16, 10);
   if (generation == Generation::rdna2) {
-    return !(opcode >= 0x128 && opcode <= 0x12a) && opcode != 0x16d && opcode != 0x16e && opcode != 0x176 &&
-           opcode != 0x177 && opcode != 0x30f && opcode != 0x310 && opcode != 0x319;
+    return !(opcode >= 0x128 && opcode <= 0x12a) && opcode != 0x16d && opcode != 0x16e &&
+           opcode != 0x176 && opcode != 0x177 && opcode != 0x30f && opcode != 0x310 &&
+           opcode != 0x319;
   }
   return !(opcode >= 0x120 && opcode <= 0x122) && !(opcode >= 0x2fc && opcode <= 0x302);
 }
@@ -71,6 +72,19 @@ void restore_ranges(std::vector<Operand>& operands, const std::vector<unsigned>&
   }
 }
 
+// LLVM 15 lacks two opcodes of RDNA 3. It is shown one with the same operands, and this gives the
+// real name.
+constexpr std::string_view stand_in = "v_not_b16";
+std::optional<std::string_view> use_stand_in(uint32_t& word) {
+  const bool is_long = encoding_of(word) == Encoding::long_vector;
+  if (!is_long && word >> 25 != 0b0111111) return std::nullopt;
+  const unsigned first_bit = is_long ? 16 : 9, base = is_long ? 0x180 : 0;
+  const unsigned opcode = field(word, first_bit, is_long ? 10 : 8) - base;
+  if (opcode != 0x1c && opcode != 0x66) return std::nullopt;
+  word += (0x69 - opcode) << first_bit;
+  return opcode == 0x1c ? "v_mov_b16" : "v_swap_b16";
+}
+
 void select_half(Operand& operand, bool high) {
   operand.width = 16;
   operand.first_bit = high ? 16 : 0;
@@ -91,7 +105,8 @@ void read_constant(Operand& operand, unsigned code, uint32_t literal) {
 void read_constants(Instruction& instruction, size_t first, Encoding encoding) {
   const auto& words = instruction.words;
   if (encoding == Encoding::short_vector) {
-    if (first < instruction.operands.size()) read_constant(instruction.operands[first], field(words[0], 0, 9), words[1]);
+    if (first < instruction.operands.size())
+      read_constant(instruction.operands[first], field(words[0], 0, 9), words[1]);
     return;
   }
   for (size_t source = 0; source < 3 && first + source < instruction.operands.size(); ++source) {
@@ -102,12 +117,15 @@ void read_constants(Instruction& instruction, size_t first, Encoding encoding) {
 }
 
 void read_halves(Instruction& instruction, Encoding encoding, Generation generation) {
-  for (size_t position = 0; position < std::min<size_t>(instruction.operands.size(), 4); ++position) {
+  for (size_t position = 0; position < std::min<size_t>(instruction.operands.size(), 4);
+       ++position) {
     Operand& operand = instruction.operands[position];
     if (!field(instruction.operation->narrow_operands, position, 1)) continue;
     if (encoding == Encoding::long_vector) {
-      if (field(instruction.words[0], first_half_bit + (position + 3) % 4, 1)) select_half(operand, true);
-    } else if (generation == Generation::rdna3 && operand.kind == Kind::vector && operand.index >= 128) {
+      if (field(instruction.words[0], first_half_bit + (position + 3) % 4, 1))
+        select_half(operand, true);
+    } else if (generation == Generation::rdna3 && operand.kind == Kind::vector &&
+               operand.index >= 128) {
       operand.index -= 128;
       select_half(operand, true);
     }
@@ -117,7 +135,8 @@ void read_halves(Instruction& instruction, Encoding encoding, Generation generat
 // What the low or the high half of a packed instruction reads.
 void read_packed_sources(Instruction& instruction, bool high) {
   const auto& words = instruction.words;
-  const unsigned halves = high ? field(words[1], 27, 2) | field(words[0], 14, 1) << 2 : field(words[0], first_half_bit, 3);
+  const unsigned halves = high ? field(words[1], 27, 2) | field(words[0], 14, 1) << 2
+                               : field(words[0], first_half_bit, 3);
   const unsigned negated = high ? field(words[0], 8, 3) : field(words[1], 29, 3);
   for (size_t source = 0; source + 1 < instruction.operands.size(); ++source) {
     select_half(instruction.operands[source + 1], field(halves, source, 1));
@@ -146,7 +165,8 @@ std::string plain_opcode(const Assembly& assembly) {
   return sum && !opcode.ends_with("f16") ? opcode.insert(6, "nc_") : opcode;
 }
 
-void add_implied_operands(std::vector<Operand>& operands, const std::string& opcode, unsigned wave_size) {
+void add_implied_operands(std::vector<Operand>& operands, const std::string& opcode,
+                          unsigned wave_size) {
   if (opcode.starts_with("v_cmpx_")) {
     operands.insert(operands.begin(), {Kind::scalar, exec, wave_size / 32});
   } else if (operands.size() == 2 && opcode.starts_with("v_cmp_")) {
@@ -188,31 +208,41 @@ Instruction Decoder::disassemble(const Words& words) const {
     if (selects_halves(words[0], generation_)) plain[0] &= ~(15 << first_half_bit);
   }
   const std::vector<unsigned> range_starts = move_last_ranges(plain, generation_);
+  const auto real_name = generation_ == Generation::rdna3 ? use_stand_in(plain[0]) : std::nullopt;
   std::array<char, 512> buffer{};
-  const unsigned size = LLVMDisasmInstruction(disassembler_.get(), reinterpret_cast<uint8_t*>(plain.data()),
-                                              sizeof plain, 0, buffer.data(), buffer.size());
-  if (size == 0) throw Fault("LLVM cannot decode ", hexadecimal(words[0]), " ", hexadecimal(words[1]));
-  std::string_view text = buffer.data();
-  text.remove_prefix(text.find_first_not_of(" \t"));
+  const unsigned size =
+      LLVMDisasmInstruction(disassembler_.get(), reinterpret_cast<uint8_t*>(plain.data()),
+                            sizeof plain, 0, buffer.data(), buffer.size());
+  if (size == 0)
+    throw Fault("LLVM cannot decode ", hexadecimal(words[0]), " ", hexadecimal(words[1]));
+  std::string printed = buffer.data();
+  printed.erase(0, printed.find_first_not_of(" \t"));
+  if (real_name) printed.replace(0, stand_in.size(), *real_name);
+  const std::string_view text = printed;
 
   const auto build = [&](std::string_view part, bool high) {
-    const Assembly assembly(encoding == Encoding::program_control ? part.substr(0, part.find(' ')) : part);
+    const Assembly assembly(encoding == Encoding::program_control ? part.substr(0, part.find(' '))
+                                                                  : part);
     const std::string opcode = plain_opcode(assembly);
-    Instruction instruction{std::string(text), words, size, Operations::find(opcode), assembly.operands};
+    Instruction instruction{std::string(text), words, size, Operations::find(opcode),
+                            assembly.operands};
     if (!instruction.operation) throw Fault("the opcode is not simulated");
     auto& operands = instruction.operands;
     restore_ranges(operands, range_starts);
     add_implied_operands(operands, opcode, wave_size_);
     instruction.scattered_coordinates = assembly.scattered_vectors;
 
-    if (encoding == Encoding::short_vector || encoding == Encoding::long_vector || encoding == Encoding::packed) {
+    if (encoding == Encoding::short_vector || encoding == Encoding::long_vector ||
+        encoding == Encoding::packed) {
       read_constants(instruction, first_source(assembly), encoding);
-      if (encoding != Encoding::packed && !is_packed(assembly)) read_halves(instruction, encoding, generation_);
+      if (encoding != Encoding::packed && !is_packed(assembly))
+        read_halves(instruction, encoding, generation_);
       instruction.clamp = encoding != Encoding::short_vector && (words[0] & clamp_bit);
     }
     for (const Operand& operand : operands) {
       if (operand.kind != Kind::vector) continue;
-      instruction.vectors_needed = std::max(instruction.vectors_needed, operand.index + operand.count);
+      instruction.vectors_needed =
+          std::max(instruction.vectors_needed, operand.index + operand.count);
     }
     if (is_packed(assembly)) {
       for (Operand& operand : operands) select_half(operand, high);
@@ -220,11 +250,14 @@ Instruction Decoder::disassemble(const Words& words) const {
     } else if (opcode.starts_with("v_fma_mix")) {
       read_mixed_sources(instruction, opcode);
     } else if (opcode == "v_dot4_i32_iu8") {
-      for (const unsigned source : {0, 1}) operands.at(source + 1).negated = field(words[1], 29 + source, 1);
+      for (const unsigned source : {0, 1})
+        operands.at(source + 1).negated = field(words[1], 29 + source, 1);
     }
-    if (opcode.starts_with("v_fmac_") || opcode.starts_with("v_dot4c_")) operands.push_back(operands[0]);
+    if (opcode.starts_with("v_fmac_") || opcode.starts_with("v_dot4c_"))
+      operands.push_back(operands[0]);
     apply_modifiers(instruction, assembly);
-    if (instruction.clamp && !instruction.operation->takes_clamp) throw Fault("its clamp is not simulated");
+    if (instruction.clamp && !instruction.operation->takes_clamp)
+      throw Fault("its clamp is not simulated");
     return instruction;
   };
 

@@ -20,10 +20,15 @@ struct Known {
 };
 
 // A name lists the channels from the highest bits.
-#define FORMAT(name, number, ...) \
-  Known { V_008F0C_GFX10_FORMAT_##name, V_008F0C_GFX11_FORMAT_##name, {{__VA_ARGS__}, number} }
-#define INTEGERS(name, ...) FORMAT(name##_UINT, unsigned_integer, __VA_ARGS__), FORMAT(name##_SINT, signed_integer, __VA_ARGS__)
-#define FRACTIONS(name, ...) FORMAT(name##_UNORM, unorm, __VA_ARGS__), FORMAT(name##_SNORM, snorm, __VA_ARGS__)
+#define FORMAT(name, number, ...)                                                         \
+  Known {                                                                                 \
+    V_008F0C_GFX10_FORMAT_##name, V_008F0C_GFX11_FORMAT_##name, { {__VA_ARGS__}, number } \
+  }
+#define INTEGERS(name, ...)                           \
+  FORMAT(name##_UINT, unsigned_integer, __VA_ARGS__), \
+      FORMAT(name##_SINT, signed_integer, __VA_ARGS__)
+#define FRACTIONS(name, ...) \
+  FORMAT(name##_UNORM, unorm, __VA_ARGS__), FORMAT(name##_SNORM, snorm, __VA_ARGS__)
 constexpr Known known_formats[] = {
     INTEGERS(8, 8),
     FRACTIONS(8, 8),
@@ -64,11 +69,14 @@ uint32_t unpack_channel(uint32_t bits, unsigned width, Format::Number number) {
     case unsigned_integer: return bits;
     case signed_integer: return sign_extend(bits, width);
     case unorm: return float_bits(fraction);
-    case snorm: return float_bits(std::max(double(sign_extend(bits, width)) / double(low_bits(width - 1)), -1.0));
+    case snorm:
+      return float_bits(
+          std::max(double(sign_extend(bits, width)) / double(low_bits(width - 1)), -1.0));
     case real: return width == 32 ? bits : float_bits(half_to_double(bits));
     case srgb: break;
   }
-  return float_bits(fraction <= 0.04045 ? fraction / 12.92 : std::pow((fraction + 0.055) / 1.055, 2.4));
+  return float_bits(fraction <= 0.04045 ? fraction / 12.92
+                                        : std::pow((fraction + 0.055) / 1.055, 2.4));
 }
 
 int64_t pack_channel(uint32_t bits, unsigned width, Format::Number number) {
@@ -89,13 +97,15 @@ int64_t pack_channel(uint32_t bits, unsigned width, Format::Number number) {
 }  // namespace
 
 Format::Format(Generation generation, unsigned code, uint32_t selectors) : selectors_(selectors) {
-  const auto* known = std::ranges::find(known_formats, code,
-                                        generation == Generation::rdna2 ? &Known::rdna2 : &Known::rdna3);
+  const auto* known = std::ranges::find(
+      known_formats, code, generation == Generation::rdna2 ? &Known::rdna2 : &Known::rdna3);
   if (known == std::end(known_formats)) throw Fault("format ", code, " is not simulated");
   layout_ = known->layout;
 }
 
-unsigned Format::size() const { return std::reduce(layout_.widths.begin(), layout_.widths.end()) / 8; }
+unsigned Format::size() const {
+  return std::reduce(layout_.widths.begin(), layout_.widths.end()) / 8;
+}
 
 uint32_t Format::one() const { return is_integer() ? 1 : float_bits(1); }
 
@@ -105,14 +115,16 @@ Texel Format::unpack(const std::byte* bytes) const {
   Texel channels{0, 0, 0, one()};
   for (unsigned channel = 0; channel < 4 && layout_.widths[channel]; ++channel) {
     const unsigned width = layout_.widths[channel];
-    channels[channel] = unpack_channel(field(bits, 0, width), width, channel == 3 && number() == srgb ? unorm : number());
+    channels[channel] = unpack_channel(field(bits, 0, width), width,
+                                       channel == 3 && number() == srgb ? unorm : number());
     bits >>= width;
   }
   Texel components;
   for (unsigned component = 0; component < 4; ++component) {
     const unsigned selector = field(selectors_, 3 * component, 3);
-    components[component] = selector >= V_008F0C_SQ_SEL_X ? channels[selector - V_008F0C_SQ_SEL_X]
-                            : selector == V_008F0C_SQ_SEL_1 ? one() : 0;
+    components[component] = selector >= V_008F0C_SQ_SEL_X   ? channels[selector - V_008F0C_SQ_SEL_X]
+                            : selector == V_008F0C_SQ_SEL_1 ? one()
+                                                            : 0;
   }
   return components;
 }

@@ -25,7 +25,9 @@ class Format {
 
   unsigned size() const;
   Number number() const { return layout_.number; }
-  bool is_integer() const { return number() == Number::unsigned_integer || number() == Number::signed_integer; }
+  bool is_integer() const {
+    return number() == Number::unsigned_integer || number() == Number::signed_integer;
+  }
   uint32_t one() const;
 
   Texel unpack(const std::byte* bytes) const;

@@ -11,7 +11,8 @@ namespace {
 
 // The address of a tiled image has a pattern for the memory channels in the bits below its tiles.
 uint64_t tile_size(unsigned swizzle_mode) {
-  constexpr std::array<uint64_t, 8> sizes{256, 4 << 10, 64 << 10, 64 << 10, 64 << 10, 4 << 10, 64 << 10, 256 << 10};
+  constexpr std::array<uint64_t, 8> sizes{256,      4 << 10, 64 << 10, 64 << 10,
+                                          64 << 10, 4 << 10, 64 << 10, 256 << 10};
   return sizes[swizzle_mode / 4];
 }
 
@@ -36,8 +37,10 @@ struct Span {
 // The sampler keeps 8 bits of a coordinate's fraction.
 Span span_of(double coordinate, int64_t size, unsigned mode, bool linear, bool truncates) {
   const double steps = std::isnan(coordinate) ? 0 : std::clamp(coordinate, -0x1p40, 0x1p40) * 256;
-  const int64_t fixed = int64_t(truncates && !linear ? std::floor(steps) : std::nearbyint(steps)) - (linear ? 128 : 0);
-  return {{wrap(fixed >> 8, size, mode), wrap((fixed >> 8) + 1, size, mode)}, linear ? double(fixed & 255) / 256 : 0};
+  const int64_t fixed = int64_t(truncates && !linear ? std::floor(steps) : std::nearbyint(steps)) -
+                        (linear ? 128 : 0);
+  return {{wrap(fixed >> 8, size, mode), wrap((fixed >> 8) + 1, size, mode)},
+          linear ? double(fixed & 255) / 256 : 0};
 }
 
 }  // namespace
@@ -45,7 +48,8 @@ Span span_of(double coordinate, int64_t size, unsigned mode, bool linear, bool t
 Image::Image(Wave& wave, std::span<const uint32_t, 8> words, bool coherent)
     : wave_(wave),
       coherent_(coherent),
-      format_(wave.generation, field(words[1], 20, wave.generation == Generation::rdna2 ? 9 : 8), words[3]) {
+      format_(wave.generation, field(words[1], 20, wave.generation == Generation::rdna2 ? 9 : 8),
+              words[3]) {
   if (G_00A018_COMPRESSION_EN(words[6])) throw Fault("compressed images are not simulated");
   if (G_00A00C_LAST_LEVEL_GFX10(words[3])) throw Fault("levels and samples are not simulated");
   const unsigned type = G_00A00C_TYPE(words[3]);
@@ -76,7 +80,8 @@ std::optional<uint64_t> Image::address(const Position& position) const {
 Texel Image::load(const Position& position) const {
   std::array<std::byte, sizeof(Texel)> bytes{};
   if (const auto place = address(position)) {
-    wave_.unit->vector_cache.load(*wave_.memory, *place, std::span(bytes).first(format_.size()), coherent_);
+    wave_.unit->vector_cache.load(*wave_.memory, *place, std::span(bytes).first(format_.size()),
+                                  coherent_);
   }
   return format_.unpack(bytes.data());
 }
@@ -98,14 +103,16 @@ Texel Image::sample(std::span<const uint32_t, 4> sampler, const std::array<float
   unnormalized |= G_008F30_FORCE_UNNORMALIZED(sampler[0]);
   const bool linear = G_008F38_XY_MAG_FILTER(sampler[2]) & 1;
   std::array<Span, 3> spans{};
-  spans[2] = span_of(std::nearbyint(coordinates[2]), size_[2], V_008F30_SQ_TEX_CLAMP_LAST_TEXEL, false, true);
+  spans[2] = span_of(std::nearbyint(coordinates[2]), size_[2], V_008F30_SQ_TEX_CLAMP_LAST_TEXEL,
+                     false, true);
   for (unsigned axis = 0; axis < axes; ++axis) {
     const float coordinate = coordinates[axis] * (unnormalized ? 1 : float(size_[axis]));
     spans[axis] = span_of(coordinate, size_[axis], field(sampler[0], 3 * axis, 3), linear,
                           G_008F30_TRUNC_COORD(sampler[0]));
   }
   const auto corner_texel = [&](unsigned corner) {
-    return load({spans[0].indices[corner & 1], spans[1].indices[corner >> 1 & 1], spans[2].indices[corner >> 2]});
+    return load({spans[0].indices[corner & 1], spans[1].indices[corner >> 1 & 1],
+                 spans[2].indices[corner >> 2]});
   };
   if (!linear || format_.is_integer()) return corner_texel(0);
 
@@ -122,7 +129,8 @@ Texel Image::sample(std::span<const uint32_t, 4> sampler, const std::array<float
     }
   }
   Texel result;
-  std::ranges::transform(sums, result.begin(), [](float sum) { return std::bit_cast<uint32_t>(sum); });
+  std::ranges::transform(sums, result.begin(),
+                         [](float sum) { return std::bit_cast<uint32_t>(sum); });
   return result;
 }
 

@@ -41,22 +41,26 @@ void add_by_type(Operations& operations) {
     add("maxmin", [](T a, T b, T c) { return std::min(std::max(a, b), c); });
     add("minmax", [](T a, T b, T c) { return std::max(std::min(a, b), c); });
     add("mul_hi", [](T a, T b) -> T { return Wide{a} * b >> 32; });
-    operations.add_lanewise("v_mul" + of_24, [](T a, T b) { return Exact<T>{short_product(a, b)}; });
-    operations.add_lanewise("v_mul_hi" + of_24, [](T a, T b) -> T { return short_product(a, b) >> 32; });
-    operations.add_lanewise("v_mad" + of_24, [](T a, T b, T c) { return Exact<T>{short_product(a, b) + c}; });
-    operations.add("v_mad_" + suffix<Wide>() + type, [](Wave& wave, const Instruction& instruction) {
-      const auto a = read_lanes<T>(wave, instruction[2]);
-      const auto b = read_lanes<T>(wave, instruction[3]);
-      auto sums = read_lanes<Wide>(wave, instruction[4]);
-      uint64_t carries = 0;
-      for_each_bit(wave.active, [&](unsigned lane) {
-        const __int128 exact = __int128{Wide{a[lane]} * b[lane]} + sums[lane];
-        sums[lane] = exact;
-        carries |= uint64_t(exact >> 64 & 1) << lane;
-      });
-      write_lanes(wave, instruction, sums);
-      write_scalar(wave, instruction[1], carries);
-    });
+    operations.add_lanewise("v_mul" + of_24,
+                            [](T a, T b) { return Exact<T>{short_product(a, b)}; });
+    operations.add_lanewise("v_mul_hi" + of_24,
+                            [](T a, T b) -> T { return short_product(a, b) >> 32; });
+    operations.add_lanewise("v_mad" + of_24,
+                            [](T a, T b, T c) { return Exact<T>{short_product(a, b) + c}; });
+    operations.add("v_mad_" + suffix<Wide>() + type,
+                   [](Wave& wave, const Instruction& instruction) {
+                     const auto a = read_lanes<T>(wave, instruction[2]);
+                     const auto b = read_lanes<T>(wave, instruction[3]);
+                     auto sums = read_lanes<Wide>(wave, instruction[4]);
+                     uint64_t carries = 0;
+                     for_each_bit(wave.active, [&](unsigned lane) {
+                       const __int128 exact = __int128{Wide{a[lane]} * b[lane]} + sums[lane];
+                       sums[lane] = exact;
+                       carries |= uint64_t(exact >> 64 & 1) << lane;
+                     });
+                     write_lanes(wave, instruction, sums);
+                     write_scalar(wave, instruction[1], carries);
+                   });
   }
 }
 
@@ -68,7 +72,8 @@ void add_by_size(Operations& operations) {
   const std::string bits = "_b" + std::to_string(size);
   operations.add_lanewise("v_lshlrev" + bits, [](Count by, T a) -> T { return a << by % size; });
   operations.add_lanewise("v_lshrrev" + bits, [](Count by, T a) -> T { return a >> by % size; });
-  operations.add_lanewise("v_ashrrev_" + suffix<Signed>(), [](Count by, Signed a) -> Signed { return a >> by % size; });
+  operations.add_lanewise("v_ashrrev_" + suffix<Signed>(),
+                          [](Count by, Signed a) -> Signed { return a >> by % size; });
   if constexpr (size < 64) {
     operations.add_lanewise("v_mov" + bits, [](T a) { return a; });
     operations.add_lanewise("v_not" + bits, [](T a) -> T { return ~a; });
@@ -105,7 +110,8 @@ void add_carrying(Operations& operations, const std::string& name,
   const auto run = [=](Wave& wave, const Instruction& instruction) {
     auto results = read_lanes<Word>(wave, instruction[2]);
     const auto others = read_lanes<Word>(wave, instruction[3]);
-    const uint64_t in = instruction.operands.size() > 4 ? read_scalar<uint64_t>(wave, instruction[4]) : 0;
+    const uint64_t in =
+        instruction.operands.size() > 4 ? read_scalar<uint64_t>(wave, instruction[4]) : 0;
     uint64_t out = 0;
     for_each_bit(wave.active, [&](unsigned lane) {
       const int64_t exact = function(results[lane], others[lane], field(in, lane, 1));
@@ -169,7 +175,9 @@ void mixed_dot_product(Wave& wave, const Instruction& instruction) {
 }
 
 void add_words(Operations& operations) {
-  const auto add = [&](const char* name, auto function) { operations.add_lanewise(name, function); };
+  const auto add = [&](const char* name, auto function) {
+    operations.add_lanewise(name, function);
+  };
   add("v_subrev_nc_u32", [](Word a, Word b) { return Exact<Word>{int64_t{b} - a}; });
   add("v_add3_u32", [](Word a, Word b, Word c) { return Exact<Word>{int64_t{a} + b + c}; });
   add("v_xad_u32", [](Word a, Word b, Word c) { return (a ^ b) + c; });
@@ -183,9 +191,11 @@ void add_words(Operations& operations) {
   add("v_bfi_b32", [](Word a, Word b, Word c) { return (a & b) | (~a & c); });
   add("v_bfm_b32", [](Word a, Word b) -> Word { return low_bits(a % 32) << b % 32; });
   add("v_bfe_u32", [](Word a, Word b, Word c) -> Word { return field(a, b % 32, c % 32); });
-  add("v_bfe_i32", [](int32_t a, Word b, Word c) -> Word { return sign_extend(a >> b % 32, c % 32); });
+  add("v_bfe_i32",
+      [](int32_t a, Word b, Word c) -> Word { return sign_extend(a >> b % 32, c % 32); });
   add("v_alignbit_b32", [](Word a, Word b, Word c) -> Word { return join_words(b, a) >> c % 32; });
-  add("v_alignbyte_b32", [](Word a, Word b, Word c) -> Word { return join_words(b, a) >> c % 4 * 8; });
+  add("v_alignbyte_b32",
+      [](Word a, Word b, Word c) -> Word { return join_words(b, a) >> c % 4 * 8; });
   add("v_perm_b32", [](Word a, Word b, Word c) { return permute_bytes(a, b, c); });
   add("v_bfrev_b32", [](Word a) -> Word { return reverse_bits(a, 32); });
   add("v_bcnt_u32_b32", [](Word a, Word b) -> Word { return std::popcount(a) + b; });
@@ -195,9 +205,13 @@ void add_words(Operations& operations) {
 
   static constexpr auto distance = [](int64_t a, int64_t b) { return std::abs(a - b); };
   add("v_sad_u32", [](Word a, Word b, Word c) { return Exact<Word>{distance(a, b) + c}; });
-  add("v_sad_u8", [](Word a, Word b, Word c) { return Exact<Word>{sum_parts(a, false, b, false, 8, distance) + c}; });
+  add("v_sad_u8", [](Word a, Word b, Word c) {
+    return Exact<Word>{sum_parts(a, false, b, false, 8, distance) + c};
+  });
   add("v_msad_u8", [](Word a, Word b, Word c) {
-    const auto masked = [](int64_t x, int64_t reference) { return reference ? distance(x, reference) : 0; };
+    const auto masked = [](int64_t x, int64_t reference) {
+      return reference ? distance(x, reference) : 0;
+    };
     return Exact<Word>{sum_parts(a, false, b, false, 8, masked) + c};
   });
 }

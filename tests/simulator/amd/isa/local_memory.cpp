@@ -17,16 +17,22 @@ std::byte* locate(const Wave& wave, uint32_t address, unsigned size) {
   return &wave.local[address];
 }
 
-uint32_t address_of(const Wave& wave, const Instruction& instruction, unsigned operand, unsigned lane) {
+uint32_t address_of(const Wave& wave, const Instruction& instruction, unsigned operand,
+                    unsigned lane) {
   return wave.vectors[instruction[operand].index][lane] + uint16_t(instruction.words[0]);
 }
 
-void add_by_both_names(Operations& operations, std::string name, const decltype(Operation::run)& run) {
+void add_by_both_names(Operations& operations, std::string name,
+                       const decltype(Operation::run)& run) {
   operations.add("ds_" + name, run);
-  for (const auto& [old, now] : {std::pair<std::string, std::string>{"read2st64", "load_2addr_stride64"},
-                                 {"write2st64", "store_2addr_stride64"}, {"read2", "load_2addr"},
-                                 {"write2", "store_2addr"}, {"read", "load"}, {"write", "store"},
-                                 {"wrxchg", "storexchg"}}) {
+  for (const auto& [old, now] :
+       {std::pair<std::string, std::string>{"read2st64", "load_2addr_stride64"},
+        {"write2st64", "store_2addr_stride64"},
+        {"read2", "load_2addr"},
+        {"write2", "store_2addr"},
+        {"read", "load"},
+        {"write", "store"},
+        {"wrxchg", "storexchg"}}) {
     if (name.starts_with(old)) return operations.add("ds_" + name.replace(0, old.size(), now), run);
   }
 }
@@ -35,14 +41,16 @@ void add_by_both_names(Operations& operations, std::string name, const decltype(
 void add_pairs(Operations& operations, unsigned size, unsigned stride) {
   const Transfer kind{{}, size};
   const std::string end = concat(stride == 1 ? "2" : "2st64", "_b", 8 * size);
-  const auto place = [=](const Wave& wave, const Instruction& instruction, uint32_t base, unsigned which) {
+  const auto place = [=](const Wave& wave, const Instruction& instruction, uint32_t base,
+                         unsigned which) {
     return locate(wave, base + field(instruction.words[0], 8 * which, 8) * stride * size, size);
   };
   add_by_both_names(operations, "read" + end, [=](Wave& wave, const Instruction& instruction) {
     for_each_bit(wave.active, [&](unsigned lane) {
       const uint32_t base = wave.vectors[instruction[1].index][lane];
       for (const unsigned which : {0, 1}) {
-        kind.to_registers(wave, instruction[0].index + which * size / 4, lane, place(wave, instruction, base, which));
+        kind.to_registers(wave, instruction[0].index + which * size / 4, lane,
+                          place(wave, instruction, base, which));
       }
     });
   });
@@ -50,7 +58,8 @@ void add_pairs(Operations& operations, unsigned size, unsigned stride) {
     for_each_bit(wave.active, [&](unsigned lane) {
       const uint32_t base = wave.vectors[instruction[0].index][lane];
       for (const unsigned which : {0, 1}) {
-        kind.from_registers(wave, instruction[1 + which].index, lane, place(wave, instruction, base, which));
+        kind.from_registers(wave, instruction[1 + which].index, lane,
+                            place(wave, instruction, base, which));
       }
     });
   });
@@ -89,31 +98,40 @@ void count_lanes(Wave& wave, const Instruction& instruction, int sign) {
 
 void add_local_memory_operations(Operations& operations) {
   for (const Transfer& kind : load_kinds()) {
-    add_by_both_names(operations, "read_" + kind.names.old_local, [=](Wave& wave, const Instruction& instruction) {
-      for_each_bit(wave.active, [&](unsigned lane) {
-        kind.to_registers(wave, instruction[0].index, lane,
-                          locate(wave, address_of(wave, instruction, 1, lane), kind.size));
-      });
-    });
+    add_by_both_names(operations, "read_" + kind.names.old_local,
+                      [=](Wave& wave, const Instruction& instruction) {
+                        for_each_bit(wave.active, [&](unsigned lane) {
+                          kind.to_registers(
+                              wave, instruction[0].index, lane,
+                              locate(wave, address_of(wave, instruction, 1, lane), kind.size));
+                        });
+                      });
   }
   for (const Transfer& kind : store_kinds()) {
-    add_by_both_names(operations, "write_" + kind.names.old_local, [=](Wave& wave, const Instruction& instruction) {
-      for_each_bit(wave.active, [&](unsigned lane) {
-        kind.from_registers(wave, instruction[1].index, lane,
-                            locate(wave, address_of(wave, instruction, 0, lane), kind.size));
-      });
-    });
+    add_by_both_names(operations, "write_" + kind.names.old_local,
+                      [=](Wave& wave, const Instruction& instruction) {
+                        for_each_bit(wave.active, [&](unsigned lane) {
+                          kind.from_registers(
+                              wave, instruction[1].index, lane,
+                              locate(wave, address_of(wave, instruction, 0, lane), kind.size));
+                        });
+                      });
   }
   for (const unsigned size : {4, 8}) {
     for (const unsigned stride : {1, 64}) add_pairs(operations, size, stride);
   }
-  operations.add("ds_append", [](Wave& wave, const Instruction& instruction) { count_lanes(wave, instruction, 1); });
-  operations.add("ds_consume", [](Wave& wave, const Instruction& instruction) { count_lanes(wave, instruction, -1); });
+  operations.add("ds_append", [](Wave& wave, const Instruction& instruction) {
+    count_lanes(wave, instruction, 1);
+  });
+  operations.add("ds_consume", [](Wave& wave, const Instruction& instruction) {
+    count_lanes(wave, instruction, -1);
+  });
   for (const Atomic& kind : atomic_kinds()) {
     for (const bool returns : {false, true}) {
       add_atomic(operations, kind, kind.names.old_local, returns, kind.compares);
       // RDNA 3 has the two values the other way round.
-      if (kind.compares) add_atomic(operations, kind, concat("cmpstore_b", 8 * kind.size), returns, false);
+      if (kind.compares)
+        add_atomic(operations, kind, concat("cmpstore_b", 8 * kind.size), returns, false);
     }
   }
 }

@@ -37,14 +37,20 @@ std::function<int(int)> pattern_of(const std::string& name, const std::string& v
 void permute_source(Instruction& instruction, Operand& source, const Assembly& assembly,
                     const std::function<int(int)>& pattern) {
   const auto& modifiers = assembly.modifiers;
-  const auto mask = [&](const char* name) { return modifiers.contains(name) ? parse_integer(modifiers.at(name)) : 15; };
-  Permutation permutation{source, {}, 0, modifiers.contains("fi"),
+  const auto mask = [&](const char* name) {
+    return modifiers.contains(name) ? parse_integer(modifiers.at(name)) : 15;
+  };
+  Permutation permutation{source,
+                          {},
+                          0,
+                          modifiers.contains("fi"),
                           modifiers.contains("bound_ctrl") || modifiers.contains("dpp8")};
   for (int lane = 0; lane < 64; ++lane) {
     const int from = pattern(lane % 16);
     permutation.from[lane] = from >= 0 && from < 16 ? lane / 16 * 16 + from : -1;
     permutation.written_lanes |=
-        (field(mask("row_mask"), lane / 16, 1) & field(mask("bank_mask"), lane % 16 / 4, 1)) << lane;
+        (field(mask("row_mask"), lane / 16, 1) & field(mask("bank_mask"), lane % 16 / 4, 1))
+        << lane;
   }
   instruction.permutation = permutation;
   source.index = permuted_vector;
@@ -52,10 +58,14 @@ void permute_source(Instruction& instruction, Operand& source, const Assembly& a
 
 bool set_flag(Instruction& instruction, const std::string& name) {
   constexpr std::pair<std::string_view, bool Instruction::*> flags[] = {
-      {"clamp", &Instruction::clamp},        {"glc", &Instruction::glc},
-      {"dlc", &Instruction::dlc},            {"idxen", &Instruction::indexed},
-      {"offen", &Instruction::offset_in_vector}, {"unorm", &Instruction::unnormalized},
-      {"d16", &Instruction::narrow_data},    {"a16", &Instruction::narrow_coordinates},
+      {"clamp", &Instruction::clamp},
+      {"glc", &Instruction::glc},
+      {"dlc", &Instruction::dlc},
+      {"idxen", &Instruction::indexed},
+      {"offen", &Instruction::offset_in_vector},
+      {"unorm", &Instruction::unnormalized},
+      {"d16", &Instruction::narrow_data},
+      {"a16", &Instruction::narrow_coordinates},
   };
   const auto* flag = std::ranges::find(flags, name, [](const auto& entry) { return entry.first; });
   if (flag == std::end(flags)) return false;
@@ -65,8 +75,9 @@ bool set_flag(Instruction& instruction, const std::string& name) {
 
 // Hints, and those that are read with another one or from the instruction's bits.
 bool needs_nothing(const std::string& name) {
-  constexpr std::string_view names[] = {"slc", "row_mask", "bank_mask", "bound_ctrl", "fi", "offset0",
-                                        "offset1", "op_sel", "op_sel_hi", "neg_lo", "neg_hi"};
+  constexpr std::string_view names[] = {"slc",       "row_mask", "bank_mask", "bound_ctrl",
+                                        "fi",        "offset0",  "offset1",   "op_sel",
+                                        "op_sel_hi", "neg_lo",   "neg_hi"};
   return name.starts_with("hwreg(") || std::ranges::find(names, name) != std::end(names);
 }
 
@@ -74,11 +85,16 @@ bool needs_nothing(const std::string& name) {
 
 size_t first_source(const Assembly& assembly) {
   const std::string& opcode = assembly.opcode;
-  return opcode.find("_co_") != std::string::npos || opcode == "v_mad_u64_u32" || opcode == "v_mad_i64_i32" ? 2 : 1;
+  return opcode.find("_co_") != std::string::npos || opcode == "v_mad_u64_u32" ||
+                 opcode == "v_mad_i64_i32"
+             ? 2
+             : 1;
 }
 
 void apply_modifiers(Instruction& instruction, const Assembly& assembly) {
-  const auto source = [&](size_t which) -> Operand& { return instruction.operands.at(first_source(assembly) + which); };
+  const auto source = [&](size_t which) -> Operand& {
+    return instruction.operands.at(first_source(assembly) + which);
+  };
   for (const auto& [name, value] : assembly.modifiers) {
     if (set_flag(instruction, name) || needs_nothing(name)) continue;
     if (name == "offset") {

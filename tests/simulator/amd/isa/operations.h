@@ -21,7 +21,10 @@ struct Exact {
 // The type as an opcode's name has it, such as "u16".
 template <typename Value>
 std::string suffix() {
-  return (is_real<Value> ? "f" : std::is_signed_v<Value> ? "i" : "u") + std::to_string(bit_size<Value>);
+  return (is_real<Value>            ? "f"
+          : std::is_signed_v<Value> ? "i"
+                                    : "u") +
+         std::to_string(bit_size<Value>);
 }
 
 // What each opcode does, by its name on RDNA 2.
@@ -66,7 +69,8 @@ class Operations {
           results[lane] = narrow(function(std::get<position>(sources)[lane]...), instruction.clamp);
         });
         write_lanes(wave, instruction, results);
-      }(std::index_sequence_for<Sources...>());
+      }
+      (std::index_sequence_for<Sources...>());
     };
     unsigned narrow_operands = bit_size<Stored> == 16;
     unsigned position = 0;

@@ -101,7 +101,9 @@ void add_by_type(Operations& operations) {
   add("trunc", [](Real a) -> Real { return std::trunc(+a); });
   add("rndne", [](Real a) -> Real { return std::nearbyint(+a); });
   add("fract", [](Real a) -> Real {
-    constexpr double below_one = 1 - (bit_size<Real> == 16 ? 0x1p-11 : bit_size<Real> == 32 ? 0x1p-24 : 0x1p-53);
+    constexpr double below_one = 1 - (bit_size<Real> == 16   ? 0x1p-11
+                                      : bit_size<Real> == 32 ? 0x1p-24
+                                                             : 0x1p-53);
     return std::min<double>(a - std::floor(+a), below_one);
   });
   add("ldexp", [](Real a, Exponent b) -> Real { return std::ldexp(+a, b); });
@@ -109,9 +111,8 @@ void add_by_type(Operations& operations) {
     int exponent = 0;
     return std::frexp(+a, &exponent);
   });
-  add("frexp_exp_" + suffix<Exponent>(), [](Real a) -> Exponent {
-    return std::isfinite(+a) && a != 0 ? std::ilogb(+a) + 1 : 0;
-  });
+  add("frexp_exp_" + suffix<Exponent>(),
+      [](Real a) -> Exponent { return std::isfinite(+a) && a != 0 ? std::ilogb(+a) + 1 : 0; });
 
   const auto add_approximation = [&](const char* name, double (*function)(double)) {
     add(name, [=](Real a) { return approximate(function, a); });
@@ -127,8 +128,10 @@ void add_by_type(Operations& operations) {
 
   add("cvt_" + suffix<Exponent>(), [](Real a) { return Exact<Exponent>{saturated<Exponent>(a)}; });
   add("cvt_" + suffix<Unsigned>(), [](Real a) { return Exact<Unsigned>{saturated<Unsigned>(a)}; });
-  operations.add_lanewise("v_cvt" + type + "_" + suffix<Exponent>(), [](Exponent a) -> Real { return a; });
-  operations.add_lanewise("v_cvt" + type + "_" + suffix<Unsigned>(), [](Unsigned a) -> Real { return a; });
+  operations.add_lanewise("v_cvt" + type + "_" + suffix<Exponent>(),
+                          [](Exponent a) -> Real { return a; });
+  operations.add_lanewise("v_cvt" + type + "_" + suffix<Unsigned>(),
+                          [](Unsigned a) -> Real { return a; });
 }
 
 // Each source is a float, or a half if it is part of a register.
@@ -142,7 +145,8 @@ void mixed_multiply_add(Wave& wave, const Instruction& instruction) {
   };
   const auto a = source(instruction[1]), b = source(instruction[2]), c = source(instruction[3]);
   Lanes<Result> results{};
-  for_each_bit(wave.active, [&](unsigned lane) { results[lane] = std::fma(a[lane], b[lane], c[lane]); });
+  for_each_bit(wave.active,
+               [&](unsigned lane) { results[lane] = std::fma(a[lane], b[lane], c[lane]); });
   write_lanes(wave, instruction, results);
 }
 
@@ -152,9 +156,12 @@ void truncate_to_halves(Wave& wave, const Instruction& instruction) {
     const bool keeps_denormals = field(wave.denormal_mode, 3, 1);
     return keeps_denormals || field(bits, 10, 5) ? bits : bits & 0x8000;
   };
-  const auto low = read_lanes<float>(wave, instruction[1]), high = read_lanes<float>(wave, instruction[2]);
+  const auto low = read_lanes<float>(wave, instruction[1]),
+             high = read_lanes<float>(wave, instruction[2]);
   Lanes<uint32_t> pairs{};
-  for_each_bit(wave.active, [&](unsigned lane) { pairs[lane] = truncated(low[lane]) | truncated(high[lane]) << 16; });
+  for_each_bit(wave.active, [&](unsigned lane) {
+    pairs[lane] = truncated(low[lane]) | truncated(high[lane]) << 16;
+  });
   write_lanes(wave, instruction, pairs);
 }
 
@@ -165,7 +172,9 @@ void add_real_operations(Operations& operations) {
   add_by_type<float>(operations);
   add_by_type<double>(operations);
 
-  const auto add = [&](const std::string& name, auto function) { operations.add_lanewise(name, function); };
+  const auto add = [&](const std::string& name, auto function) {
+    operations.add_lanewise(name, function);
+  };
   add("v_cvt_f16_f32", [](float a) -> Half { return a; });
   add("v_cvt_f32_f16", [](Half a) -> float { return a; });
   add("v_cvt_f64_f32", [](float a) -> double { return a; });
@@ -173,15 +182,18 @@ void add_real_operations(Operations& operations) {
   add("v_cvt_flr_i32_f32", [](float a) { return saturated<int32_t>(std::floor(a)); });
   add("v_cvt_rpi_i32_f32", [](float a) { return saturated<int32_t>(std::floor(a + 0.5)); });
   for (unsigned byte = 0; byte < 4; ++byte) {
-    add("v_cvt_f32_ubyte" + std::to_string(byte), [=](uint32_t a) -> float { return field(a, 8 * byte, 8); });
+    add("v_cvt_f32_ubyte" + std::to_string(byte),
+        [=](uint32_t a) -> float { return field(a, 8 * byte, 8); });
   }
-  add("v_pack_b32_f16", [](Half a, Half b) { return round_to_half(a) | uint32_t{round_to_half(b)} << 16; });
+  add("v_pack_b32_f16",
+      [](Half a, Half b) { return round_to_half(a) | uint32_t{round_to_half(b)} << 16; });
   operations.add("v_cvt_pkrtz_f16_f32", truncate_to_halves);
 
   // In these zero times anything is zero.
   add("v_mul_legacy_f32", [](float a, float b) { return a == 0 || b == 0 ? 0 : a * b; });
   for (const char* name : {"v_fma_legacy_f32", "v_fmac_legacy_f32"}) {
-    add(name, [](float a, float b, float c) { return a == 0 || b == 0 ? 0 + c : std::fma(a, b, c); });
+    add(name,
+        [](float a, float b, float c) { return a == 0 || b == 0 ? 0 + c : std::fma(a, b, c); });
   }
   operations.add("v_fma_mix_f32", Operation{mixed_multiply_add<float>, 0, true});
   operations.add("v_fma_mixlo_f16", Operation{mixed_multiply_add<Half>, 0, true});

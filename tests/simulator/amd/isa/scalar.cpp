@@ -51,12 +51,18 @@ int32_t short_constant(const Instruction& instruction) { return int16_t(instruct
 void add_arithmetic(Operations& operations) {
   using enum Condition;
   using Wide = int64_t;
-  add_flagged<uint32_t>(operations, "s_add_u32", [](Wide a, Wide b, bool) { return with_carry(a + b); });
-  add_flagged<uint32_t>(operations, "s_sub_u32", [](Wide a, Wide b, bool) { return with_carry(a - b); });
-  add_flagged<uint32_t>(operations, "s_addc_u32", [](Wide a, Wide b, bool c) { return with_carry(a + b + c); });
-  add_flagged<uint32_t>(operations, "s_subb_u32", [](Wide a, Wide b, bool c) { return with_carry(a - b - c); });
-  add_flagged<int32_t>(operations, "s_add_i32", [](Wide a, Wide b, bool) { return with_overflow(a + b); });
-  add_flagged<int32_t>(operations, "s_sub_i32", [](Wide a, Wide b, bool) { return with_overflow(a - b); });
+  add_flagged<uint32_t>(operations, "s_add_u32",
+                        [](Wide a, Wide b, bool) { return with_carry(a + b); });
+  add_flagged<uint32_t>(operations, "s_sub_u32",
+                        [](Wide a, Wide b, bool) { return with_carry(a - b); });
+  add_flagged<uint32_t>(operations, "s_addc_u32",
+                        [](Wide a, Wide b, bool c) { return with_carry(a + b + c); });
+  add_flagged<uint32_t>(operations, "s_subb_u32",
+                        [](Wide a, Wide b, bool c) { return with_carry(a - b - c); });
+  add_flagged<int32_t>(operations, "s_add_i32",
+                       [](Wide a, Wide b, bool) { return with_overflow(a + b); });
+  add_flagged<int32_t>(operations, "s_sub_i32",
+                       [](Wide a, Wide b, bool) { return with_overflow(a - b); });
   for (int shift = 1; shift <= 4; ++shift) {
     add_flagged<uint32_t>(operations, "s_lshl" + std::to_string(shift) + "_add_u32",
                           [=](Wide a, Wide b, bool) { return with_carry((a << shift) + b); });
@@ -69,8 +75,10 @@ void add_arithmetic(Operations& operations) {
   add_flagged<uint32_t>(operations, "s_max_u32", most);
 
   add<uint32_t>(operations, "s_mul_i32", kept, [](uint32_t a, uint32_t b) { return a * b; });
-  add<uint32_t>(operations, "s_mul_hi_u32", kept, [](uint64_t a, uint64_t b) { return a * b >> 32; });
-  add<int32_t, int32_t>(operations, "s_mul_hi_i32", kept, [](Wide a, Wide b) { return a * b >> 32; });
+  add<uint32_t>(operations, "s_mul_hi_u32", kept,
+                [](uint64_t a, uint64_t b) { return a * b >> 32; });
+  add<int32_t, int32_t>(operations, "s_mul_hi_i32", kept,
+                        [](Wide a, Wide b) { return a * b >> 32; });
   add<int32_t>(operations, "s_abs_i32", nonzero, [](Wide a) { return std::abs(a); });
   add<uint32_t>(operations, "s_absdiff_i32", nonzero,
                 [](uint32_t a, uint32_t b) { return std::abs(sign_extend(a - b, 32)); });
@@ -78,7 +86,8 @@ void add_arithmetic(Operations& operations) {
   add<uint32_t>(operations, "s_sext_i32_i16", kept, [](uint32_t a) { return sign_extend(a, 16); });
   for (const std::string halves : {"ll", "lh", "hl", "hh"}) {
     add<uint32_t>(operations, "s_pack_" + halves + "_b32_b16", kept, [=](uint32_t a, uint32_t b) {
-      return field(a, halves[0] == 'h' ? 16 : 0, 16) | field(b, halves[1] == 'h' ? 16 : 0, 16) << 16;
+      return field(a, halves[0] == 'h' ? 16 : 0, 16) | field(b, halves[1] == 'h' ? 16 : 0, 16)
+                                                           << 16;
     });
   }
   add<uint32_t>(operations, "s_bitreplicate_b64_b32", kept, [](uint32_t a) {
@@ -147,12 +156,14 @@ void add_bit_operations(Operations& operations) {
   add<Word>(operations, "s_not" + bits, nonzero, [](Word a) -> Word { return ~a; });
   add<Word>(operations, "s_brev" + bits, kept, [](Word a) { return reverse_bits(a, size); });
   add<Word>(operations, "s_bcnt1_i32" + bits, nonzero, [](Word a) { return std::popcount(a); });
-  add<Word>(operations, "s_bcnt0_i32" + bits, nonzero, [](Word a) { return std::popcount(Word(~a)); });
+  add<Word>(operations, "s_bcnt0_i32" + bits, nonzero,
+            [](Word a) { return std::popcount(Word(~a)); });
   add<Word>(operations, "s_ff1_i32" + bits, kept, [](Word a) { return first_set_from_low(a); });
   add<Word>(operations, "s_flbit_i32" + bits, kept, [](Word a) { return first_set_from_high(a); });
   add<Signed>(operations, size == 32 ? "s_flbit_i32" : "s_flbit_i32_i64", kept,
               [](Signed a) { return first_unlike_sign(a); });
-  add<Word>(operations, "s_lshl" + bits, nonzero, [](Word a, uint32_t b) -> Word { return a << b % size; });
+  add<Word>(operations, "s_lshl" + bits, nonzero,
+            [](Word a, uint32_t b) -> Word { return a << b % size; });
   add<Word>(operations, "s_lshr" + bits, nonzero, [](Word a, uint32_t b) { return a >> b % size; });
   add<Signed>(operations, "s_ashr_" + suffix<Signed>(), nonzero,
               [](Signed a, uint32_t b) { return a >> b % size; });
@@ -165,37 +176,44 @@ void add_bit_operations(Operations& operations) {
   });
 
   operations.add("s_cselect" + bits, [](Wave& wave, const Instruction& instruction) {
-    write_scalar(wave, instruction[0], read_scalar<Word>(wave, instruction[wave.scalars[scc] ? 1 : 2]));
+    write_scalar(wave, instruction[0],
+                 read_scalar<Word>(wave, instruction[wave.scalars[scc] ? 1 : 2]));
   });
   operations.add("s_cmov" + bits, [](Wave& wave, const Instruction& instruction) {
-    if (wave.scalars[scc]) write_scalar(wave, instruction[0], read_scalar<Word>(wave, instruction[1]));
+    if (wave.scalars[scc])
+      write_scalar(wave, instruction[0], read_scalar<Word>(wave, instruction[1]));
   });
   for (const Word value : {0, 1}) {
     const auto bit_of = [](const Wave& wave, const Instruction& instruction) {
       return read_scalar<uint32_t>(wave, instruction[1]) % size;
     };
-    operations.add("s_bitset" + std::to_string(value) + bits, [=](Wave& wave, const Instruction& instruction) {
-      const unsigned bit = bit_of(wave, instruction);
-      const auto old = read_scalar<Word>(wave, instruction[0]);
-      write_scalar(wave, instruction[0], (old & ~(Word{1} << bit)) | value << bit);
-    });
-    operations.add("s_bitcmp" + std::to_string(value) + bits, [=](Wave& wave, const Instruction& instruction) {
-      const auto word = read_scalar<Word>(wave, instruction[0]);
-      wave.scalars[scc] = field(word, bit_of(wave, instruction), 1) == value;
-    });
+    operations.add("s_bitset" + std::to_string(value) + bits,
+                   [=](Wave& wave, const Instruction& instruction) {
+                     const unsigned bit = bit_of(wave, instruction);
+                     const auto old = read_scalar<Word>(wave, instruction[0]);
+                     write_scalar(wave, instruction[0], (old & ~(Word{1} << bit)) | value << bit);
+                   });
+    operations.add("s_bitcmp" + std::to_string(value) + bits,
+                   [=](Wave& wave, const Instruction& instruction) {
+                     const auto word = read_scalar<Word>(wave, instruction[0]);
+                     wave.scalars[scc] = field(word, bit_of(wave, instruction), 1) == value;
+                   });
   }
 }
 
 template <typename Value, typename Relation>
 void add_comparison(Operations& operations, const std::string& name, Relation relation) {
-  operations.add("s_cmp_" + name + "_" + suffix<Value>(), [=](Wave& wave, const Instruction& instruction) {
-    wave.scalars[scc] =
-        relation(read_scalar<Value>(wave, instruction[0]), read_scalar<Value>(wave, instruction[1]));
-  });
-  operations.add("s_cmpk_" + name + "_" + suffix<Value>(), [=](Wave& wave, const Instruction& instruction) {
-    const Value constant = std::is_signed_v<Value> ? short_constant(instruction) : uint16_t(instruction.words[0]);
-    wave.scalars[scc] = relation(read_scalar<Value>(wave, instruction[0]), constant);
-  });
+  operations.add("s_cmp_" + name + "_" + suffix<Value>(),
+                 [=](Wave& wave, const Instruction& instruction) {
+                   wave.scalars[scc] = relation(read_scalar<Value>(wave, instruction[0]),
+                                                read_scalar<Value>(wave, instruction[1]));
+                 });
+  operations.add(
+      "s_cmpk_" + name + "_" + suffix<Value>(), [=](Wave& wave, const Instruction& instruction) {
+        const Value constant =
+            std::is_signed_v<Value> ? short_constant(instruction) : uint16_t(instruction.words[0]);
+        wave.scalars[scc] = relation(read_scalar<Value>(wave, instruction[0]), constant);
+      });
 }
 
 template <typename Value>

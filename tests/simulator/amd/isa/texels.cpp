@@ -17,7 +17,8 @@ struct Components {
     for_each_bit(mask, [&](unsigned component) {
       const uint32_t value = texel[component];
       if (narrow) {
-        const uint32_t half = format.is_integer() ? uint16_t(value) : round_to_half(std::bit_cast<float>(value));
+        const uint32_t half =
+            format.is_integer() ? uint16_t(value) : round_to_half(std::bit_cast<float>(value));
         uint32_t& pair = wave.vectors[first + place / 2][lane];
         pair = place % 2 ? (pair & 0xffff) | half << 16 : (pair & 0xffff0000) | half;
       } else {
@@ -34,7 +35,9 @@ struct Components {
       if (narrow) {
         const uint16_t half = wave.vectors[first + place / 2][lane] >> place % 2 * 16;
         texel[component] = format.number() == Number::signed_integer ? uint32_t(int16_t(half))
-                           : format.is_integer() ? half : std::bit_cast<uint32_t>(float(half_to_double(half)));
+                           : format.is_integer()
+                               ? half
+                               : std::bit_cast<uint32_t>(float(half_to_double(half)));
       } else {
         texel[component] = wave.vectors[first + place][lane];
       }
@@ -48,7 +51,8 @@ struct Components {
   bool narrow;
 };
 
-void access_buffer(Wave& wave, const Instruction& instruction, const Components& components, Use use) {
+void access_buffer(Wave& wave, const Instruction& instruction, const Components& components,
+                   Use use) {
   if (!wave.active) return;
   const Buffer buffer(wave, instruction);
   const unsigned code = field(buffer.last_word(), 12, wave.generation == Generation::rdna2 ? 7 : 6);
@@ -74,7 +78,8 @@ class ImageAccess {
   ImageAccess(Wave& wave, const Instruction& instruction)
       : wave_(wave),
         instruction_(instruction),
-        image_(wave, std::span<const uint32_t, 8>(&wave.scalars[instruction[2].index], 8), is_coherent(wave, instruction)),
+        image_(wave, std::span<const uint32_t, 8>(&wave.scalars[instruction[2].index], 8),
+               is_coherent(wave, instruction)),
         components_{instruction[0].index, instruction.component_mask, instruction.narrow_data},
         axes_(instruction.dimension.at(0) - '0'),
         layered_(instruction.dimension.ends_with("D_ARRAY")) {
@@ -97,7 +102,8 @@ class ImageAccess {
       return instruction_.narrow_coordinates ? half_to_double(bits) : std::bit_cast<float>(bits);
     });
     const std::span<const uint32_t, 4> sampler(&wave_.scalars[instruction_[3].index], 4);
-    components_.to_registers(wave_, lane, image_.sample(sampler, coordinates, axes_, instruction_.unnormalized),
+    components_.to_registers(wave_, lane,
+                             image_.sample(sampler, coordinates, axes_, instruction_.unnormalized),
                              image_.format());
   }
 
@@ -108,7 +114,9 @@ class ImageAccess {
     Image::Position result{};
     for (unsigned which = 0; which < axes_ + layered_; ++which) {
       const unsigned word = narrow ? which / 2 : which;
-      const uint32_t bits = wave_.vectors[scattered.empty() ? instruction_[1].index + word : scattered.at(word)][lane];
+      const uint32_t bits =
+          wave_
+              .vectors[scattered.empty() ? instruction_[1].index + word : scattered.at(word)][lane];
       result[which < axes_ ? which : 2] = narrow ? field(bits, which % 2 * 16, 16) : bits;
     }
     return result;
@@ -122,7 +130,8 @@ class ImageAccess {
   bool layered_;
 };
 
-void add_image_access(Operations& operations, const std::string& name, void (ImageAccess::*access)(unsigned) const) {
+void add_image_access(Operations& operations, const std::string& name,
+                      void (ImageAccess::*access)(unsigned) const) {
   operations.add(name, [=](Wave& wave, const Instruction& instruction) {
     if (!wave.active) return;
     const ImageAccess image(wave, instruction);
@@ -134,19 +143,22 @@ void add_image_access(Operations& operations, const std::string& name, void (Ima
 
 void add_image_operations(Operations& operations) {
   // An image has one level, so the level that an instruction asks for does not matter.
-  for (const char* name : {"image_load", "image_load_mip"}) add_image_access(operations, name, &ImageAccess::load);
-  for (const char* name : {"image_store", "image_store_mip"}) add_image_access(operations, name, &ImageAccess::store);
+  for (const char* name : {"image_load", "image_load_mip"})
+    add_image_access(operations, name, &ImageAccess::load);
+  for (const char* name : {"image_store", "image_store_mip"})
+    add_image_access(operations, name, &ImageAccess::store);
   for (const char* name : {"image_sample", "image_sample_l", "image_sample_lz"}) {
     add_image_access(operations, name, &ImageAccess::sample);
   }
   for (const Use use : {Use::read, Use::write}) {
     for (unsigned count = 1; count <= 4; ++count) {
       for (const std::string form : {"format_", "format_d16_", "d16_format_"}) {
-        const std::string name =
-            (use == Use::read ? "buffer_load_" : "buffer_store_") + form + std::string("xyzw", count);
+        const std::string name = (use == Use::read ? "buffer_load_" : "buffer_store_") + form +
+                                 std::string("xyzw", count);
         const bool narrow = form != "format_";
         operations.add(name, [=](Wave& wave, const Instruction& instruction) {
-          access_buffer(wave, instruction, {instruction[0].index, unsigned(low_bits(count)), narrow}, use);
+          access_buffer(wave, instruction,
+                        {instruction[0].index, unsigned(low_bits(count)), narrow}, use);
         });
       }
     }

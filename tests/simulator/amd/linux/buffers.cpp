@@ -20,10 +20,11 @@ int Buffers::create(drm_amdgpu_gem_create& request, uint64_t capacity) {
   if (allocated_ + size > capacity || ftruncate(file_, offset + size) != 0) return ENOMEM;
   void* bytes = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_SHARED, file_, offset);
   if (bytes == MAP_FAILED) return ENOMEM;
-  const std::shared_ptr<std::byte> host(static_cast<std::byte*>(bytes), [=, file = file_](std::byte* owned) {
-    munmap(owned, size);
-    fallocate(file, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, offset, size);
-  });
+  const std::shared_ptr<std::byte> host(
+      static_cast<std::byte*>(bytes), [=, file = file_](std::byte* owned) {
+        munmap(owned, size);
+        fallocate(file, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, offset, size);
+      });
   // Video memory comes as its last owner left it. Soiling all of a large buffer would take long.
   const uint64_t flags = request.in.domain_flags;
   if ((request.in.domains & AMDGPU_GEM_DOMAIN_VRAM) && !(flags & AMDGPU_GEM_CREATE_VRAM_CLEARED)) {
@@ -31,7 +32,9 @@ int Buffers::create(drm_amdgpu_gem_create& request, uint64_t capacity) {
   }
   file_size_ += size;
   allocated_ += size;
-  objects_.emplace(++last_handle_, Object{host, offset, size, (flags & AMDGPU_GEM_CREATE_VM_ALWAYS_VALID) != 0, {}});
+  objects_.emplace(
+      ++last_handle_,
+      Object{host, offset, size, (flags & AMDGPU_GEM_CREATE_VM_ALWAYS_VALID) != 0, {}});
   request.out = {.handle = last_handle_};
   return 0;
 }
@@ -46,7 +49,9 @@ int Buffers::change_address(const drm_amdgpu_gem_va& request) {
   Object& object = found->second;
   const uint64_t address = request.va_address & low_bits(48);
   if (request.operation == AMDGPU_VA_OP_UNMAP) return object.mappings.erase(address) ? 0 : ENOENT;
-  if (request.operation != AMDGPU_VA_OP_MAP || request.offset_in_bo + request.map_size > object.size) return EINVAL;
+  if (request.operation != AMDGPU_VA_OP_MAP ||
+      request.offset_in_bo + request.map_size > object.size)
+    return EINVAL;
   object.mappings[address] = {{object.host, object.host.get() + request.offset_in_bo},
                               request.map_size,
                               (request.flags & AMDGPU_VM_PAGE_WRITEABLE) != 0};

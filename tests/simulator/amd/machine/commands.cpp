@@ -13,7 +13,9 @@ namespace {
 // What follows a packet's header.
 using Body = std::span<const uint32_t>;
 
-uint64_t address_at(Body body, size_t position) { return join_words(body[position], body[position + 1]); }
+uint64_t address_at(Body body, size_t position) {
+  return join_words(body[position], body[position + 1]);
+}
 
 void write(Memory& memory, uint64_t address, const void* bytes, size_t size) {
   std::memcpy(memory.transfer(address, size, Use::write).data(), bytes, size);
@@ -21,7 +23,8 @@ void write(Memory& memory, uint64_t address, const void* bytes, size_t size) {
 
 void set_registers(Registers& registers, Body body) {
   const unsigned first = Registers::first + 4 * field(body[0], 0, 16);
-  for (size_t index = 1; index < body.size(); ++index) registers[first + 4 * (index - 1)] = body[index];
+  for (size_t index = 1; index < body.size(); ++index)
+    registers[first + 4 * (index - 1)] = body[index];
 }
 
 void invalidate_caches(Gpu& gpu, uint32_t control) {
@@ -36,7 +39,8 @@ void copy_or_fill(Memory& memory, Body body) {
   const uint32_t size = G_415_BYTE_COUNT_GFX9(body[5]);
   if (size == 0) return;
   if (G_411_SRC_SEL(body[0]) != V_411_DATA) {
-    return write(memory, address_at(body, 3), memory.transfer(address_at(body, 1), size, Use::read).data(), size);
+    return write(memory, address_at(body, 3),
+                 memory.transfer(address_at(body, 1), size, Use::read).data(), size);
   }
   if (size % 4 != 0) throw Fault("the command processor fills only whole words");
   const auto filled = memory.transfer(address_at(body, 3), size, Use::write);
@@ -66,8 +70,12 @@ void run_packet(Gpu& gpu, Memory& memory, unsigned opcode, Body body) {
     case PKT3_ACQUIRE_MEM: invalidate_caches(gpu, body[6]); break;
     case PKT3_RELEASE_MEM: release(memory, body); break;
     case PKT3_DMA_DATA: copy_or_fill(memory, body); break;
-    case PKT3_WRITE_DATA: write(memory, address_at(body, 1), &body[3], body.subspan(3).size_bytes()); break;
-    case PKT3_INDIRECT_BUFFER: run_commands(gpu, memory, address_at(body, 0), field(body[2], 0, 20)); break;
+    case PKT3_WRITE_DATA:
+      write(memory, address_at(body, 1), &body[3], body.subspan(3).size_bytes());
+      break;
+    case PKT3_INDIRECT_BUFFER:
+      run_commands(gpu, memory, address_at(body, 0), field(body[2], 0, 20));
+      break;
     default: throw Fault("the PM4 packet ", hexadecimal(opcode), " is not simulated");
   }
 }
@@ -75,17 +83,21 @@ void run_packet(Gpu& gpu, Memory& memory, unsigned opcode, Body body) {
 }  // namespace
 
 void run_commands(Gpu& gpu, Memory& memory, uint64_t address, uint64_t words) {
-  Body rest(reinterpret_cast<const uint32_t*>(memory.reach(address, 4 * words, Use::read).data()), words);
+  Body rest(reinterpret_cast<const uint32_t*>(memory.reach(address, 4 * words, Use::read).data()),
+            words);
   while (!rest.empty()) {
     const uint32_t header = rest[0];
     // The largest count stands for none.
     const size_t size = (PKT_COUNT_G(header) + 1) % 0x4000;
-    if (PKT_TYPE_G(header) != 3 || size >= rest.size()) throw Fault(hexadecimal(header), " is no PM4 packet");
+    if (PKT_TYPE_G(header) != 3 || size >= rest.size())
+      throw Fault(hexadecimal(header), " is no PM4 packet");
     run_packet(gpu, memory, PKT3_IT_OPCODE_G(header), rest.subspan(1, size));
     rest = rest.subspan(1 + size);
   }
 }
 
-uint64_t timestamp() { return std::chrono::steady_clock::now().time_since_epoch() / std::chrono::nanoseconds(10); }
+uint64_t timestamp() {
+  return std::chrono::steady_clock::now().time_since_epoch() / std::chrono::nanoseconds(10);
+}
 
 }  // namespace trefoil::simulator
