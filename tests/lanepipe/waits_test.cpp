@@ -254,6 +254,22 @@ TEST_F(Waiting, AsAGroupWhoseFirstWorkItemLooksForAll) {
   EXPECT_THAT(run<int>(kernel, {2, {4 * groups}, {4}}), ElementsAre(int(groups), int(4 * groups)));
 }
 
+TEST_F(Waiting, JustAfterABarrierGoesOnWhereItPaused) {
+  const auto kernel = build_kernel(R"(
+      kernel void k(global int* out, volatile global int* next, int rounds) {
+        int total = 0;
+        for (int round = 0; round < rounds; ++round) {
+          barrier(CLK_GLOBAL_MEM_FENCE);
+          int place = 0;
+          while (next[place] != 0) place = next[place];
+          total += place;
+        }
+        out[get_global_id(0)] = total;
+      })");
+  const auto chain = upload(generate<int>(100, [](int place) { return (place + 1) % 100; }));
+  EXPECT_THAT(run<int>(kernel, {24, {24}, {12}}, chain, 3), Each(3 * 99));
+}
+
 TEST_F(Waiting, ForAsManyGroupsAsThereAreThreads) {
   const auto kernel = build_kernel(R"(
       kernel void k(volatile global int* out) {

@@ -133,6 +133,8 @@ class Rounds {
       } else if (std::ranges::count(barriers_, nir_cf_node_as_if(node)) == 0) {
         make_resumable(nir_cf_node_as_if(node));
       } else {
+        // NIR sets the registers of later phis as early as it can, which may be here.
+        make_resumable(&nir_cf_node_as_if(node)->then_list);
         pause_at_barrier(node);
         continue;
       }

@@ -228,6 +228,8 @@ class Resumable {
         pause_with_neighbours(place);
       } else if (nir_intrinsic_instr* barrier = barrier_in(node)) {
         pause_at(barrier);
+        // NIR sets the registers of later phis as early as it can, which may be here.
+        make_resumable(&nir_cf_node_as_if(node)->then_list);
       } else if (node->type == nir_cf_node_if) {
         make_resumable(nir_cf_node_as_if(node));
       } else {
