@@ -25,7 +25,7 @@ real builtin_frexp(real x, int* exponent) {
   const Split parts = split(fabs(x), 1);
   const bool ordinary = is_finite_non_zero(x);
   *exponent = pick(ordinary, parts.exponent + 1, 0);
-  return pick(ordinary, copysign(parts.mantissa * HALF, x), x);
+  return pick(ordinary, copysign(parts.mantissa * HALF, x), special(x));
 }
 
 real builtin_ldexp(real x, int n) {
@@ -39,7 +39,8 @@ real builtin_ldexp(real x, int n) {
 }
 
 // divide_magnitudes() for any operands, by long division of the mantissas.
-real2 rare_divide_magnitudes(real a, real b) {
+// With `nearest` the quotient is rounded here, where no denormal can have been flushed.
+real2 rare_divide_magnitudes(real a, real b, int nearest) {
   const bool invalid = !(a < INFINITE) | !(b > 0);
   if (invalid | (a < b)) return (real2)(pick(invalid, NOT_A_NUMBER, a), 0);
   const Split dividend = split(a, 1), divisor = split(b, 1);
@@ -51,28 +52,36 @@ real2 rare_divide_magnitudes(real a, real b) {
     left = (fits ? left - step : left) << 1;
     quotient = 2 * quotient + fits;
   }
+  if (nearest & ((signed_word)(left + (quotient & 1)) > (signed_word)step)) {
+    left -= 2 * step;
+    ++quotient;
+  }
   const real mantissa = (real)(signed_word)left * (EPSILON / 2);
   return (real2)(scale(mantissa, divisor.exponent + SCALE_ROUNDER), quotient & 0x7f);
 }
 
-// The remainder of a / b, in [0, b), and a number whose lowest seven bits are the quotient's.
-static real2 divide_magnitudes(real a, real b) {
-  if (!mad_is_fused()) return rare_divide_magnitudes(a, b);
+// The remainder of a / b, in [0, b), and a number whose lowest seven bits are the quotient's. With
+// `nearest` it may be the remainder that is nearest to zero.
+static real2 divide_magnitudes(real a, real b, bool nearest) {
+  if (!mad_is_fused()) return rare_divide_magnitudes(a, b, nearest);
   const real ratio = a / b;
   const real guess = pick(a < b, 0, rint(ratio));  // The quotient, or one more.
   const real left = mad(-guess, b, a);
   real2 result = (real2)(left + pick(left < 0, b, 0), guess - pick(left < 0, 1, 0));
-  if (!(ratio < 1 / (16 * EPSILON)) | is_nan(left)) result = rare_divide_magnitudes(a, b);
+  const bool may_be_denormal = b < 2 * SMALLEST_NORMAL / EPSILON;
+  if (!(ratio < 1 / (16 * EPSILON)) | is_nan(left) | may_be_denormal) {
+    result = rare_divide_magnitudes(a, b, nearest);
+  }
   return result;
 }
 
 real builtin_fmod(real x, real y) {
-  return flip_sign(divide_magnitudes(fabs(x), fabs(y)).x, as_word(x));
+  return flip_sign(divide_magnitudes(fabs(x), fabs(y), false).x, as_word(x));
 }
 
 real builtin_remquo(real x, real y, int* low_bits) {
   const real b = fabs(y);
-  const real2 result = divide_magnitudes(fabs(x), b);
+  const real2 result = divide_magnitudes(fabs(x), b, true);
   const uint quotient = as_word(result.y + ROUNDER);
   const real beyond = b - result.x;
   const bool up = (result.x > beyond) | ((result.x == beyond) & quotient);

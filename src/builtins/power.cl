@@ -117,7 +117,7 @@ real builtin_cbrt(real x) {
   real root = newton_cbrt(cbrt_estimate(parts.mantissa) * cbrt_of_power, reduced);
   if (WIDTH == 64) root = newton_cbrt(root, reduced);
   root = flip_sign(root * power_of_two(as_word(rounded)), as_word(x));
-  return pick(fabs(parts.exponent) < INFINITE, root, x);
+  return pick(fabs(parts.exponent) < INFINITE, root, special(x));
 }
 
 // A GPU's own operation is accurate enough for float, and more so than its division.

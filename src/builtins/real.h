@@ -66,6 +66,8 @@ static real at_least(real x, real limit) { return pick(x < limit, limit, x); }
 static real flip_sign(real x, word sign) { return as_real(as_word(x) ^ (sign & SIGN_BIT)); }
 // Adding zero would do, but llvmpipe leaves that out.
 static real without_negative_zero(real x) { return pick(x == 0, 0, x); }
+// For a zero, an infinity or a NaN. A denormal that has counted as zero becomes one.
+static real special(real x) { return x + x; }
 static bool is_negative(real x) { return (signed_word)as_word(x) < 0; }
 static bool is_nan(real x) { return x != x; }
 static bool is_finite_non_zero(real x) { return (x != 0) & (fabs(x) < INFINITE); }

@@ -1,5 +1,6 @@
 // What only a GPU's driver gets wrong. These pass on any device.
 
+#include <bit>
 #include <cstdint>
 #include <numeric>
 
@@ -177,6 +178,27 @@ TEST_F(Gpu, TheEndOfABufferOfNearly4GiB) {
                               nullptr));
     EXPECT_THAT(read, ElementsAre(9, 1, 42, 3, 4, 5, 9));
   }
+}
+
+// A denormal operand may count as zero, and a denormal result may become zero, but no more.
+TEST_F(Gpu, ExactFunctionsNearTheDenormals) {
+  const auto kernel = build_kernel(R"(
+      kernel void k(global uint* out, float zero, float tiny, float a, float b) {
+        int exponent, quotient;
+        out[0] = as_uint(nextafter(zero, 1));
+        out[1] = as_uint(nextafter(tiny, -1));
+        out[2] = as_uint(maxmag(tiny, as_float(as_uint(tiny) + 0x80000001)));
+        out[3] = as_uint(cbrt(tiny));
+        out[4] = as_uint(frexp(tiny, &exponent));
+        out[5] = as_uint(fmod(a, b));
+        remquo(a / 2, b, &quotient);
+        out[6] = quotient;
+      })");
+  const auto bits = [](float value) { return std::bit_cast<uint32_t>(value); };
+  using testing::AnyOf;
+  EXPECT_THAT(run<uint32_t>(kernel, {7}, 0.0F, 0x1p-135F, 0x1.1ffffep-123F, 0x1.8p-126F),
+              ElementsAre(1, 0x3fff, 0x80004001, AnyOf(0, bits(0x1p-45F)), AnyOf(0, bits(0.5F)),
+                          bits(0x1.7ffffp-126F), 3));
 }
 
 TEST_F(Gpu, HasHalves) { EXPECT_TRUE(supports("cl_khr_fp16")); }

@@ -5,6 +5,7 @@
 #include <array>
 
 #include "compiler/spirv/OpenCL.std.h"
+#include "lower/rewrite/bitwise_built_ins.h"
 #include "lower/rewrite/built_in_table.h"
 #include "lower/rewrite/rewrites.h"
 #include "util/concat.h"
@@ -137,25 +138,6 @@ Expansion mad(const Setting& setting) {
   };
 }
 
-nir_def* unsigned_mad_sat(nir_builder* b, std::span<nir_def* const> values, const glsl_type*) {
-  nir_def* low = nir_imul(b, values[0], values[1]);
-  nir_def* overflows = nir_ine_imm(b, nir_umul_high(b, values[0], values[1]), 0);
-  return nir_bcsel(b, overflows, nir_imm_intN_t(b, ~0ULL, low->bit_size),
-                   nir_uadd_sat(b, low, values[2]));
-}
-
-// The sum is worked out in two words, and fits if the high one only extends the low one's sign.
-nir_def* signed_mad_sat(nir_builder* b, std::span<nir_def* const> values, const glsl_type*) {
-  const unsigned bit_size = values[0]->bit_size;
-  const auto sign = [&](nir_def* value) { return nir_ishr_imm(b, value, bit_size - 1); };
-  nir_def* low = nir_iadd(b, nir_imul(b, values[0], values[1]), values[2]);
-  nir_def* carry = nir_b2iN(b, nir_ult(b, low, values[2]), bit_size);
-  nir_def* high =
-      nir_iadd(b, nir_imul_high(b, values[0], values[1]), nir_iadd(b, sign(values[2]), carry));
-  nir_def* limit = nir_ixor(b, sign(high), nir_imm_intN_t(b, u_intN_max(bit_size), bit_size));
-  return nir_bcsel(b, nir_ieq(b, high, sign(low)), low, limit);
-}
-
 // A function may have a form for relaxed math, and one for a last operand that is a literal.
 LibraryFunction choose_form(const BuiltIn& built_in, const Operand& first, bool ends_in_literal,
                             const Setting& setting) {
@@ -245,11 +227,10 @@ bool rewrite_built_in_call(Slice& slice, Instruction instruction, const Setting&
       is_remainder ? uint32_t{OpenCLLIB::Fmod} : module.opencl_instruction(instruction);
   if (!opcode) return false;
   const Words ids = instruction.from(is_remainder ? 3 : 5);
-  switch (*opcode) {
-    case OpenCLLIB::Mad: slice.expand(instruction, ids, mad(setting)); return true;
-    case OpenCLLIB::SMad_sat: slice.expand(instruction, ids, signed_mad_sat); return true;
-    case OpenCLLIB::UMad_sat: slice.expand(instruction, ids, unsigned_mad_sat); return true;
-    default: break;
+  if (Expansion expansion =
+          opcode == OpenCLLIB::Mad ? mad(setting) : find_bitwise_built_in(*opcode)) {
+    slice.expand(instruction, ids, std::move(expansion));
+    return true;
   }
   const BuiltIn* built_in = find_built_in(*opcode);
   if (built_in == nullptr) return false;
