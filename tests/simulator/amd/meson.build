@@ -1,3 +1,9 @@
+# Most of its time goes to loops over lanes, to fused multiply-adds and to halves.
+speed_arguments = ['-flto=auto', '-fno-math-errno', '-ffp-contract=off']
+if cpp.get_define('__AVX2__', args: '-march=native') != ''
+  speed_arguments += '-march=x86-64-v3'
+endif
+
 shared_module(
   'trefoil_amd_simulator',
   files(
@@ -28,7 +34,8 @@ shared_module(
     'machine/dispatch.cpp',
     'machine/memory.cpp',
   ),
-  cpp_args: '-ffp-contract=off',
+  cpp_args: speed_arguments,
+  link_args: speed_arguments,
   include_directories: [source_includes, support_includes],
   dependencies: [
     mesa_headers,
@@ -39,5 +46,5 @@ shared_module(
     ).as_system(),
   ],
   gnu_symbol_visibility: 'hidden',
-  override_options: {'optimization': '2'},
+  override_options: {'optimization': '3'},
 )

@@ -25,8 +25,7 @@ void Transfer::to_registers(Wave& wave, unsigned first, unsigned lane,
     std::memcpy(&wave.vectors[first + word][lane], bytes + 4 * word, 4);
   }
   if (size >= 4) return;
-  uint32_t value = 0;
-  std::memcpy(&value, bytes, size);
+  uint32_t value = uint32_t(bytes[0]) | (size == 2 ? uint32_t(bytes[1]) << 8 : 0);
   if (is_signed) value = sign_extend(value, 8 * size);
   uint32_t& result = wave.vectors[first][lane];
   result = part == Part::whole      ? value
@@ -36,10 +35,13 @@ void Transfer::to_registers(Wave& wave, unsigned first, unsigned lane,
 
 void Transfer::from_registers(const Wave& wave, unsigned first, unsigned lane,
                               std::byte* bytes) const {
-  for (unsigned word = 0; 4 * word < size; ++word) {
-    const uint32_t value = wave.vectors[first + word][lane] >> (part == Part::high_half ? 16 : 0);
-    std::memcpy(bytes + 4 * word, &value, std::min(size, 4U));
+  for (unsigned word = 0; word < size / 4; ++word) {
+    std::memcpy(bytes + 4 * word, &wave.vectors[first + word][lane], 4);
   }
+  if (size >= 4) return;
+  const uint32_t value = wave.vectors[first][lane] >> (part == Part::high_half ? 16 : 0);
+  bytes[0] = std::byte(value);
+  if (size == 2) bytes[1] = std::byte(value >> 8);
 }
 
 std::vector<Transfer> load_kinds() {

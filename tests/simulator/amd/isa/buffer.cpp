@@ -7,43 +7,27 @@
 namespace trefoil::simulator {
 
 Buffer::Buffer(const Wave& wave, const Instruction& instruction)
-    : wave_(wave),
-      instruction_(instruction),
-      words_(&wave.scalars[instruction[2].index], 4),
-      scalar_offset_(read_scalar<uint32_t>(wave, instruction[3])) {
+    : wave_(wave), words_(&wave.scalars[instruction[2].index], 4), offset_(instruction.offset) {
+  is_private_ = G_008F0C_ADD_TID_ENABLE(words_[3]);
   const bool swizzled = field(words_[1], wave.generation == Generation::rdna3 ? 30 : 31, 2);
   const unsigned lanes = 8 << G_008F0C_INDEX_STRIDE(words_[3]);
   if (swizzled != is_private() || (swizzled && lanes != wave.size)) {
     throw Fault("of the swizzled buffers only scratch is simulated");
   }
-}
+  const unsigned first = instruction[1].index;
+  if (instruction.indexed) indices_ = &wave.vectors[first];
+  if (instruction.offset_in_vector) offsets_ = &wave.vectors[first + instruction.indexed];
+  const uint32_t scalar_offset = read_scalar<uint32_t>(wave, instruction[3]);
+  base_ = join_words(words_[0], G_008F04_BASE_ADDRESS_HI(words_[1])) + scalar_offset;
+  stride_ = G_008F04_STRIDE(words_[1]);
 
-bool Buffer::is_private() const { return G_008F0C_ADD_TID_ENABLE(words_[3]); }
-
-std::optional<uint64_t> Buffer::address(unsigned lane, unsigned skipped, unsigned size) const {
-  const auto vector = [&](unsigned which) {
-    return wave_.vectors[instruction_[1].index + which][lane];
-  };
-  const uint32_t index = instruction_.indexed ? vector(0) : 0;
-  const uint32_t offset = instruction_.offset + skipped +
-                          (instruction_.offset_in_vector ? vector(instruction_.indexed) : 0);
-  const uint64_t base = join_words(words_[0], G_008F04_BASE_ADDRESS_HI(words_[1])) + scalar_offset_;
-  if (is_private()) return base + scratch_place(wave_, lane, offset);
-
-  const uint64_t stride = G_008F04_STRIDE(words_[1]);
   const uint32_t records = words_[2];
-  const uint64_t end = uint64_t{offset} + (wave_.generation == Generation::rdna3 ? size : 1);
-  bool outside = false;
   switch (G_008F0C_OOB_SELECT(words_[3])) {
-    case V_008F0C_OOB_SELECT_STRUCTURED_WITH_OFFSET:
-      outside = index >= records || end > stride;
-      break;
-    case V_008F0C_OOB_SELECT_STRUCTURED: outside = index >= records; break;
-    case V_008F0C_OOB_SELECT_DISABLED: outside = records == 0; break;
-    default: outside = end + scalar_offset_ > records;
+    case V_008F0C_OOB_SELECT_STRUCTURED_WITH_OFFSET: offset_limit_ = stride_; [[fallthrough]];
+    case V_008F0C_OOB_SELECT_STRUCTURED: index_limit_ = records; break;
+    case V_008F0C_OOB_SELECT_DISABLED: index_limit_ = records == 0 ? 0 : index_limit_; break;
+    default: offset_limit_ = int64_t{records} - scalar_offset;
   }
-  if (outside) return std::nullopt;
-  return base + index * stride + offset;
 }
 
 uint64_t scratch_place(const Wave& wave, unsigned lane, uint64_t offset) {

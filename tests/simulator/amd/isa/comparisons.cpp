@@ -25,12 +25,16 @@ void add_by_type(Operations& operations) {
       const auto first = read_lanes<Value>(wave, instruction[1]);
       const auto second = read_lanes<Value>(wave, instruction[2]);
       uint64_t holds = 0;
-      for_each_bit(wave.active, [&](unsigned lane) {
-        const Value a = first[lane], b = second[lane];
-        const Relation relation = a < b ? less : a == b ? equal : a > b ? greater : unordered;
-        holds |= uint64_t{(condition & relation) != 0} << lane;
-      });
-      write_scalar(wave, instruction[0], holds);
+      for (unsigned start = 0; start < wave.size; start += 32) {
+        uint32_t word = 0;
+        for (unsigned lane = 0; lane < 32; ++lane) {
+          const Value a = first[start + lane], b = second[start + lane];
+          const unsigned relation = (a < b) * less + (a == b) * equal + (a > b) * greater;
+          word |= uint32_t{(condition & (relation ? relation : unsigned{unordered})) != 0} << lane;
+        }
+        holds |= uint64_t{word} << start;
+      }
+      write_scalar(wave, instruction[0], holds & wave.active);
     };
     add_both_forms(operations, names[condition] + "_" + suffix<Value>(),
                    {run, bit_size<Value> == 16 ? 0b110U : 0});

@@ -64,19 +64,19 @@ constexpr Known known_formats[] = {
 uint32_t float_bits(float value) { return std::bit_cast<uint32_t>(value); }
 
 uint32_t unpack_channel(uint32_t bits, unsigned width, Format::Number number) {
-  const double fraction = double(bits) / double(low_bits(width));
+  const auto fraction = [=] { return double(bits) / double(low_bits(width)); };
   switch (number) {
     case unsigned_integer: return bits;
     case signed_integer: return sign_extend(bits, width);
-    case unorm: return float_bits(fraction);
+    case unorm: return float_bits(fraction());
     case snorm:
       return float_bits(
           std::max(double(sign_extend(bits, width)) / double(low_bits(width - 1)), -1.0));
     case real: return width == 32 ? bits : float_bits(half_to_double(bits));
     case srgb: break;
   }
-  return float_bits(fraction <= 0.04045 ? fraction / 12.92
-                                        : std::pow((fraction + 0.055) / 1.055, 2.4));
+  return float_bits(fraction() <= 0.04045 ? fraction() / 12.92
+                                          : std::pow((fraction() + 0.055) / 1.055, 2.4));
 }
 
 int64_t pack_channel(uint32_t bits, unsigned width, Format::Number number) {
@@ -101,17 +101,18 @@ Format::Format(Generation generation, unsigned code, uint32_t selectors) : selec
       known_formats, code, generation == Generation::rdna2 ? &Known::rdna2 : &Known::rdna3);
   if (known == std::end(known_formats)) throw Fault("format ", code, " is not simulated");
   layout_ = known->layout;
-}
-
-unsigned Format::size() const {
-  return std::reduce(layout_.widths.begin(), layout_.widths.end()) / 8;
+  size_ = std::reduce(layout_.widths.begin(), layout_.widths.end()) / 8;
+  for (unsigned component = 4; component-- > 0;) {
+    const unsigned selector = field(selectors, 3 * component, 3);
+    if (selector >= V_008F0C_SQ_SEL_X) component_of_[selector - V_008F0C_SQ_SEL_X] = component;
+  }
 }
 
 uint32_t Format::one() const { return is_integer() ? 1 : float_bits(1); }
 
 Texel Format::unpack(const std::byte* bytes) const {
   unsigned __int128 bits = 0;
-  std::memcpy(&bits, bytes, size());
+  std::memcpy(&bits, bytes, sizeof bits);
   Texel channels{0, 0, 0, one()};
   for (unsigned channel = 0; channel < 4 && layout_.widths[channel]; ++channel) {
     const unsigned width = layout_.widths[channel];
@@ -134,13 +135,11 @@ void Format::pack(const Texel& components, std::byte* bytes) const {
   for (unsigned channel = 4; channel-- > 0;) {
     const unsigned width = layout_.widths[channel];
     bits <<= width;
-    for (unsigned component = 0; component < 4 && width != 0; ++component) {
-      if (field(selectors_, 3 * component, 3) != V_008F0C_SQ_SEL_X + channel) continue;
-      bits |= field(pack_channel(components[component], width, number()), 0, width);
-      break;
+    if (const auto component = component_of_[channel]; component && width != 0) {
+      bits |= field(pack_channel(components[*component], width, number()), 0, width);
     }
   }
-  std::memcpy(bytes, &bits, size());
+  std::memcpy(bytes, &bits, sizeof bits);
 }
 
 }  // namespace trefoil::simulator

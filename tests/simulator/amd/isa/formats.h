@@ -3,6 +3,7 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 
 #include "simulator/amd/machine/wave.h"
 
@@ -23,19 +24,22 @@ class Format {
   // `selectors` is the descriptor's fourth word, which says what channel each component is.
   Format(Generation generation, unsigned code, uint32_t selectors);
 
-  unsigned size() const;
+  unsigned size() const { return size_; }
   Number number() const { return layout_.number; }
   bool is_integer() const {
     return number() == Number::unsigned_integer || number() == Number::signed_integer;
   }
   uint32_t one() const;
 
+  // `bytes` has room for the largest texel.
   Texel unpack(const std::byte* bytes) const;
   void pack(const Texel& components, std::byte* bytes) const;
 
  private:
   Layout layout_;
   uint32_t selectors_;
+  unsigned size_;
+  std::array<std::optional<unsigned>, 4> component_of_;  // Each channel.
 };
 
 }  // namespace trefoil::simulator

@@ -12,15 +12,46 @@ namespace {
 
 using Bytes = std::span<std::byte>;
 
-void access_cached(Wave& wave, const Instruction& instruction, uint64_t address, Bytes bytes,
-                   Use use) {
-  Cache& cache = wave.unit->vector_cache;
-  if (use == Use::read) {
-    cache.load(*wave.memory, address, bytes, is_coherent(wave, instruction));
-  } else {
-    cache.store(*wave.memory, address, bytes);
+// The bytes of all lanes of one instruction, lane after lane.
+struct LaneBytes {
+  Bytes of(unsigned lane) { return Bytes(bytes).subspan(size_t{lane} * size, size); }
+
+  unsigned size;
+  std::array<std::byte, 64 * Transfer::most_bytes> bytes;
+};
+
+// Takes an instruction's accesses to the cache, with those of neighbours joined, which is quicker.
+class JoinedAccesses {
+ public:
+  JoinedAccesses(Wave& wave, const Instruction& instruction, Use use)
+      : wave_(wave), use_(use), coherent_(is_coherent(wave, instruction)) {}
+
+  void add(uint64_t address, Bytes bytes) {
+    if (address == address_ + bytes_.size() && bytes.data() == bytes_.data() + bytes_.size()) {
+      bytes_ = {bytes_.data(), bytes_.size() + bytes.size()};
+      return;
+    }
+    finish();
+    address_ = address;
+    bytes_ = bytes;
   }
-}
+
+  void finish() const {
+    Cache& cache = wave_.unit->vector_cache;
+    if (use_ == Use::read) {
+      cache.load(*wave_.memory, address_, bytes_, coherent_);
+    } else {
+      cache.store(*wave_.memory, address_, bytes_);
+    }
+  }
+
+ private:
+  Wave& wave_;
+  Use use_;
+  bool coherent_;
+  uint64_t address_ = 0;
+  Bytes bytes_;
+};
 
 // No other wave can see it, so it needs no cache. locate(n) gives the address of the nth byte.
 template <typename Locate>
@@ -35,49 +66,61 @@ void access_private(Wave& wave, Bytes bytes, Use use, const Locate& locate) {
 }
 
 // The last operand may have a base, to which the vector then adds 32 bits.
-uint64_t global_address(const Wave& wave, const Instruction& instruction, const Operand& vector,
-                        unsigned lane) {
-  const Operand& base = instruction.operands.back();
-  return read_scalar<uint64_t>(wave, base) + instruction.offset +
-         read_registers(wave, vector.index, lane, base.kind == Operand::Kind::none ? 8 : 4);
+auto global_addresses(const Wave& wave, const Instruction& instruction, const Operand& vector) {
+  const Operand& last = instruction.operands.back();
+  const uint64_t base = read_scalar<uint64_t>(wave, last) + instruction.offset;
+  return [&wave, base, index = vector.index, size = last.kind == Operand::Kind::none ? 8 : 4](
+             unsigned lane) { return base + read_registers(wave, index, lane, size); };
 }
 
 const Operand& address_operand(const Instruction& instruction, Use use) {
   return instruction[use == Use::read];
 }
 
-void access_global(Wave& wave, const Instruction& instruction, unsigned lane, Bytes bytes,
-                   Use use) {
-  const uint64_t address =
-      global_address(wave, instruction, address_operand(instruction, use), lane);
-  access_cached(wave, instruction, address, bytes, use);
+void access_global(Wave& wave, const Instruction& instruction, LaneBytes& data, Use use) {
+  const auto address_of = global_addresses(wave, instruction, address_operand(instruction, use));
+  JoinedAccesses accesses(wave, instruction, use);
+  for_each_bit(wave.active, [&](unsigned lane) { accesses.add(address_of(lane), data.of(lane)); });
+  accesses.finish();
 }
 
-void access_scratch(Wave& wave, const Instruction& instruction, unsigned lane, Bytes bytes,
-                    Use use) {
+void access_scratch(Wave& wave, const Instruction& instruction, LaneBytes& data, Use use) {
   const Operand& vector = address_operand(instruction, use);
-  const uint32_t offset =
-      instruction.offset + read_scalar<uint32_t>(wave, instruction[2]) +
-      (vector.kind == Operand::Kind::vector ? wave.vectors[vector.index][lane] : 0);
-  access_private(wave, bytes, use, [&](uint64_t skipped) {
-    return wave.flat_scratch + scratch_place(wave, lane, offset + skipped);
+  const uint32_t base = instruction.offset + read_scalar<uint32_t>(wave, instruction[2]);
+  for_each_bit(wave.active, [&](unsigned lane) {
+    const uint32_t offset =
+        base + (vector.kind == Operand::Kind::vector ? wave.vectors[vector.index][lane] : 0);
+    access_private(wave, data.of(lane), use, [&](uint64_t skipped) {
+      return wave.flat_scratch + scratch_place(wave, lane, offset + skipped);
+    });
   });
 }
 
 // Each word is in range or not by itself.
-void access_buffer(Wave& wave, const Instruction& instruction, unsigned lane, Bytes bytes,
-                   Use use) {
+void access_buffer(Wave& wave, const Instruction& instruction, LaneBytes& data, Use use) {
   const Buffer buffer(wave, instruction);
   if (buffer.is_private()) {
-    return access_private(wave, bytes, use,
-                          [&](unsigned skipped) { return *buffer.address(lane, skipped, 1); });
+    return for_each_bit(wave.active, [&](unsigned lane) {
+      access_private(wave, data.of(lane), use,
+                     [&](unsigned skipped) { return *buffer.address(lane, skipped, 1); });
+    });
   }
-  const unsigned size = std::min<size_t>(bytes.size(), 4);
-  for (unsigned done = 0; done < bytes.size(); done += size) {
-    if (const auto address = buffer.address(lane, done, size)) {
-      access_cached(wave, instruction, *address, bytes.subspan(done, size), use);
+  const unsigned size = std::min(data.size, 4U);
+  JoinedAccesses accesses(wave, instruction, use);
+  for_each_bit(wave.active, [&](unsigned lane) {
+    const auto start = buffer.address(lane, 0, size);
+    if (start && buffer.address(lane, data.size - size, size))
+      return accesses.add(*start, data.of(lane));
+    for (unsigned done = 0; done < data.size; done += size) {
+      const Bytes word = data.of(lane).subspan(done, size);
+      if (const auto address = buffer.address(lane, done, size)) {
+        accesses.add(*address, word);
+      } else {
+        std::ranges::fill(word, std::byte{0});
+      }
     }
-  }
+  });
+  accesses.finish();
 }
 
 void add_by_both_names(Operations& operations, const std::string& start, const Names& names,
@@ -89,25 +132,30 @@ void add_by_both_names(Operations& operations, const std::string& start, const N
 template <auto access>
 void add_transfers(Operations& operations, const std::string& family, unsigned stored_operand) {
   for (const Transfer& kind : load_kinds()) {
-    add_by_both_names(operations, family + "_load_", kind.names,
-                      [=](Wave& wave, const Instruction& instruction) {
-                        for_each_bit(wave.active, [&](unsigned lane) {
-                          std::array<std::byte, Transfer::most_bytes> bytes{};
-                          access(wave, instruction, lane, Bytes(bytes).first(kind.size), Use::read);
-                          kind.to_registers(wave, instruction[0].index, lane, bytes.data());
-                        });
-                      });
+    const auto load = [=](Wave& wave, const Instruction& instruction) {
+      if (!wave.active) return;
+      LaneBytes data;
+      data.size = kind.size;
+      access(wave, instruction, data, Use::read);
+      const unsigned first = instruction[0].index;
+      for_each_bit(wave.active, [&](unsigned lane) {
+        kind.to_registers(wave, first, lane, data.of(lane).data());
+      });
+    };
+    add_by_both_names(operations, family + "_load_", kind.names, load);
   }
   for (const Transfer& kind : store_kinds()) {
-    add_by_both_names(
-        operations, family + "_store_", kind.names,
-        [=](Wave& wave, const Instruction& instruction) {
-          for_each_bit(wave.active, [&](unsigned lane) {
-            std::array<std::byte, Transfer::most_bytes> bytes{};
-            kind.from_registers(wave, instruction[stored_operand].index, lane, bytes.data());
-            access(wave, instruction, lane, Bytes(bytes).first(kind.size), Use::write);
-          });
-        });
+    const auto store = [=](Wave& wave, const Instruction& instruction) {
+      if (!wave.active) return;
+      LaneBytes data;
+      data.size = kind.size;
+      const unsigned first = instruction[stored_operand].index;
+      for_each_bit(wave.active, [&](unsigned lane) {
+        kind.from_registers(wave, first, lane, data.of(lane).data());
+      });
+      access(wave, instruction, data, Use::write);
+    };
+    add_by_both_names(operations, family + "_store_", kind.names, store);
   }
 }
 
@@ -115,8 +163,9 @@ void add_transfers(Operations& operations, const std::string& family, unsigned s
 void run_atomic(Wave& wave, const Instruction& instruction, const Atomic& kind) {
   const bool returns = instruction.glc;
   const unsigned data = instruction[returns + 1].index;
+  const auto address_of = global_addresses(wave, instruction, instruction[returns]);
   for_each_bit(wave.active, [&](unsigned lane) {
-    const uint64_t address = global_address(wave, instruction, instruction[returns], lane);
+    const uint64_t address = address_of(lane);
     const uint64_t old =
         kind.apply(wave.unit->vector_cache.bypass(*wave.memory, address, kind.size),
                    read_registers(wave, data, lane, kind.size),

@@ -83,9 +83,11 @@ Lanes<Bits<Value>> modified_bits(const Wave& wave, const Operand& operand) {
     bits = wave.vectors[operand.index];
   }
   if (operand.width < 32) {
+    const unsigned above = 32 - operand.first_bit - operand.width, unused = 32 - operand.width;
+    const bool extends_sign = operand.extends_sign;
     for (auto& lane : bits) {
-      lane = field(lane, operand.first_bit, operand.width);
-      if (operand.extends_sign) lane = sign_extend(lane, operand.width);
+      const uint32_t high = uint32_t(lane) << above;
+      lane = extends_sign ? Bits<Value>(int32_t(high) >> unused) : high >> unused;
     }
   }
   if (operand.absolute || operand.negated) {
@@ -104,11 +106,16 @@ void write_words(Wave& wave, const Operand& to, const Lanes<uint32_t>& words, un
     return;
   }
   const uint32_t kept = to.clears_rest ? 0 : ~(low_bits(width) << to.first_bit);
-  for_each_bit(wave.active, [&](unsigned lane) {
-    const uint32_t part =
-        to.extends_sign ? sign_extend(words[lane], width) : field(words[lane], 0, width);
-    destination[lane] = (destination[lane] & kept) | part << to.first_bit;
-  });
+  const unsigned unused = 32 - width, first_bit = to.first_bit;
+  const bool extends_sign = to.extends_sign;
+  for (unsigned first = 0; first < wave.size; first += 32) {
+    const uint32_t active = wave.active >> first;
+    for (unsigned lane = 0; lane < 32; ++lane) {
+      const uint32_t high = words[first + lane] << unused, old = destination[first + lane];
+      const uint32_t part = extends_sign ? uint32_t(int32_t(high) >> unused) : high >> unused;
+      destination[first + lane] = active >> lane & 1 ? (old & kept) | part << first_bit : old;
+    }
+  }
 }
 
 template <typename Real>
@@ -123,9 +130,25 @@ Real scale_and_clamp(Real value, const Instruction& instruction, bool keeps_deno
 
 }  // namespace
 
-double half_to_double(uint16_t bits) { return float(std::bit_cast<_Float16>(bits)); }
+double half_to_double(uint16_t bits) {
+  static const auto& values = *[] {
+    auto* all = new std::array<float, 1 << 16>;
+    for (size_t index = 0; index < all->size(); ++index)
+      (*all)[index] = std::bit_cast<_Float16>(uint16_t(index));
+    return all;
+  }();
+  return values[bits];
+}
 
-uint16_t round_to_half(double value) { return std::bit_cast<uint16_t>(_Float16(value)); }
+// Processors convert only floats. One that is made odd where it is inexact rounds as the double
+// would.
+uint16_t round_to_half(double value) {
+  const float nearest = value;
+  const uint32_t truncated =
+      std::bit_cast<uint32_t>(nearest) - (std::abs(nearest) > std::abs(value));
+  const uint32_t odd = truncated | (std::abs(nearest - value) > 0);
+  return std::bit_cast<uint16_t>(_Float16(std::bit_cast<float>(odd)));
+}
 
 uint16_t truncate_to_half(double value) {
   const uint16_t nearest = round_to_half(value);
@@ -166,8 +189,9 @@ Lanes<uint64_t> read_bits(const Wave& wave, const Operand& operand) {
 
 template <typename Value>
 void write_lanes(Wave& wave, const Instruction& instruction, const Lanes<Value>& values) {
-  Lanes<Bits<Value>> bits;
-  for (size_t lane = 0; lane < bits.size(); ++lane) bits[lane] = to_bits(values[lane]);
+  Lanes<Bits<Value>> bits{};
+  const size_t lanes = std::is_same_v<Value, Half> ? wave.size : bits.size();
+  for (size_t lane = 0; lane < lanes; ++lane) bits[lane] = to_bits(values[lane]);
   if constexpr (is_real<Value>) {
     const bool keeps = keeps_denormals<Value>(wave, Use::write);
     if (instruction.clamp || instruction.output_scale != 1) {
@@ -180,10 +204,11 @@ void write_lanes(Wave& wave, const Instruction& instruction, const Lanes<Value>&
     }
   }
   if constexpr (bit_size<Value> == 64) {
-    for_each_bit(wave.active, [&](unsigned lane) {
-      wave.vectors[instruction[0].index][lane] = bits[lane];
-      wave.vectors[instruction[0].index + 1][lane] = bits[lane] >> 32;
-    });
+    for (const unsigned half : {0, 1}) {
+      Lanes<uint32_t> words;
+      std::ranges::transform(bits, words.begin(), [=](uint64_t lane) { return lane >> 32 * half; });
+      write_words(wave, {Kind::vector, instruction[0].index + half}, words, 32);
+    }
   } else {
     write_words(wave, instruction[0], bits, bit_size<Value>);
   }

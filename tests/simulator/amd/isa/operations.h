@@ -65,9 +65,12 @@ class Operations {
       [&]<size_t... position>(std::index_sequence<position...>) {
         const std::tuple sources{read_lanes<Sources>(wave, instruction[position + 1])...};
         Lanes<Stored> results{};
-        for_each_bit(wave.active, [&](unsigned lane) {
-          results[lane] = narrow(function(std::get<position>(sources)[lane]...), instruction.clamp);
-        });
+        // A loop with no gaps is vectorised. The idle lanes in it do no harm.
+        const unsigned lanes = std::bit_width(wave.active);
+        const bool clamp = instruction.clamp;
+        for (unsigned lane = 0; lane < lanes; ++lane) {
+          results[lane] = narrow(function(std::get<position>(sources)[lane]...), clamp);
+        }
         write_lanes(wave, instruction, results);
       }
       (std::index_sequence_for<Sources...>());

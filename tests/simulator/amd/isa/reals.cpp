@@ -150,6 +150,19 @@ void mixed_multiply_add(Wave& wave, const Instruction& instruction) {
   write_lanes(wave, instruction, results);
 }
 
+// Outside IEEE mode a signalling NaN stays as it is, so ACO packs integers with it too.
+void pack_halves(Wave& wave, const Instruction& instruction) {
+  const auto kept = [keeps_denormals = field(wave.denormal_mode, 2, 2) == 3](uint32_t bits) {
+    return keeps_denormals || field(bits, 10, 5) ? bits : bits & 0x8000;
+  };
+  const auto low = read_bits<Half>(wave, instruction[1]),
+             high = read_bits<Half>(wave, instruction[2]);
+  Lanes<uint32_t> pairs;
+  for (size_t lane = 0; lane < pairs.size(); ++lane)
+    pairs[lane] = kept(low[lane]) | kept(high[lane]) << 16;
+  write_lanes(wave, instruction, pairs);
+}
+
 void truncate_to_halves(Wave& wave, const Instruction& instruction) {
   const auto truncated = [&](float value) -> uint32_t {
     const uint16_t bits = truncate_to_half(value);
@@ -185,8 +198,7 @@ void add_real_operations(Operations& operations) {
     add("v_cvt_f32_ubyte" + std::to_string(byte),
         [=](uint32_t a) -> float { return field(a, 8 * byte, 8); });
   }
-  add("v_pack_b32_f16",
-      [](Half a, Half b) { return round_to_half(a) | uint32_t{round_to_half(b)} << 16; });
+  operations.add("v_pack_b32_f16", Operation{pack_halves, 0b110});
   operations.add("v_cvt_pkrtz_f16_f32", truncate_to_halves);
 
   // In these zero times anything is zero.

@@ -154,6 +154,8 @@ void add_bit_operations(Operations& operations) {
 
   add<Word>(operations, "s_mov" + bits, kept, [](Word a) { return a; });
   add<Word>(operations, "s_not" + bits, nonzero, [](Word a) -> Word { return ~a; });
+  add<Word>(operations, "s_wqm" + bits, nonzero,
+            [](Word a) -> Word { return ((a | a >> 1 | a >> 2 | a >> 3) & ~Word{0} / 15) * 15; });
   add<Word>(operations, "s_brev" + bits, kept, [](Word a) { return reverse_bits(a, size); });
   add<Word>(operations, "s_bcnt1_i32" + bits, nonzero, [](Word a) { return std::popcount(a); });
   add<Word>(operations, "s_bcnt0_i32" + bits, nonzero,

@@ -39,6 +39,7 @@ class Dispatch {
         decoder_(wave_size_ == 32 ? gpu.narrow_decoder : gpu.wide_decoder) {
     if (field(G_00B848_FLOAT_MODE(first_resource_), 0, 4) != 0)
       throw Fault("only rounding to nearest is simulated");
+    if (G_00B848_IEEE_MODE(first_resource_)) throw Fault("IEEE mode is not simulated");
     if (G_00B848_WGP_MODE(first_resource_))
       throw Fault("groups over two compute units are not simulated");
     decoder_.trim();
@@ -171,9 +172,8 @@ class Dispatch {
     wave.scalars[exec] = low_bits(lanes);
     wave.scalars[exec + 1] = low_bits(lanes) >> 32;
     const unsigned axes = G_00B84C_TIDIG_COMP_CNT(second_resource_) + 1;
+    Triple id{first % size[0], first / size[0] % size[1], first / size[0] / size[1]};
     for (unsigned lane = 0; lane < lanes; ++lane) {
-      const unsigned item = first + lane;
-      const Triple id{item % size[0], item / size[0] % size[1], item / size[0] / size[1]};
       for (unsigned axis = 0; axis < axes; ++axis) {
         if (axis == 0 || gpu_.generation == Generation::rdna2) {
           wave.vectors[axis][lane] = id[axis];
@@ -181,6 +181,7 @@ class Dispatch {
           wave.vectors[0][lane] |= id[axis] << 10 * axis;
         }
       }
+      for (unsigned axis = 0; axis < 3 && ++id[axis] == size[axis]; ++axis) id[axis] = 0;
     }
   }
 
