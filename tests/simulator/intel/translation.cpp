@@ -33,6 +33,26 @@ bool replace_intrinsics(nir_shader* shader) {
   });
 }
 
+// llvmpipe has neither these operations nor a way to lower them.
+bool replace_operations(nir_shader* shader) {
+  return lower::rewrite_alus(shader, [](nir_builder* b, nir_alu_instr* alu) noexcept {
+    const auto source = [&](unsigned which) { return nir_ssa_for_alu_src(b, alu, which); };
+    nir_def* result = nullptr;
+    switch (alu->op) {
+      case nir_op_uclz: result = nir_isub_imm(b, 31, nir_ufind_msb(b, source(0))); break;
+      case nir_op_umul_32x16:
+        result = nir_imul(b, source(0), nir_iand_imm(b, source(1), 0xffff));
+        break;
+      case nir_op_imul_32x16:
+        result = nir_imul(b, source(0), nir_i2i32(b, nir_i2i16(b, source(1))));
+        break;
+      default: return false;
+    }
+    nir_def_replace(&alu->def, result);
+    return true;
+  });
+}
+
 // Intel's threads take turns, and llvmpipe's sub-groups must be made to. That needs a word of local
 // memory, which goes after all that a kernel can have.
 void interleave_sub_groups(nir_shader* shader) {
@@ -62,6 +82,7 @@ void translate_for_llvmpipe(nir_shader* shader, pipe_screen* iris) {
   RUN_PASS(nir_lower_doubles, shader, nullptr, shader->options->lower_doubles_options);
   RUN_PASS(brw_nir_lower_cs_intrinsics, shader, trefoil_device_of_iris(iris), nullptr);
   RUN_PASS(replace_intrinsics, shader);
+  RUN_PASS(replace_operations, shader);
 
   shader->options = &llvmpipe().nir_options();
   shader->info.subgroup_size = SUBGROUP_SIZE_VARYING;

@@ -3,6 +3,7 @@
 
 #include <cstring>
 #include <memory>
+#include <utility>
 
 #include "device/gallium/drivers/mesa_drivers.h"
 #include "nir.h"
@@ -19,6 +20,7 @@ pipe_screen* iris;
 pipe_context* iris_context;
 // llvmpipe's own functions.
 decltype(pipe_screen::context_create) create_llvmpipe_context;
+decltype(pipe_screen::resource_create) create_llvmpipe_resource;
 pipe_context llvmpipe_context;
 
 struct State {
@@ -82,6 +84,15 @@ pipe_context* create_context(pipe_screen* screen, void* data, unsigned flags) {
   return context;
 }
 
+// A GPU's buffer has whole pages, and programs get away with using the rest.
+pipe_resource* create_resource(pipe_screen* screen, const pipe_resource* description) {
+  pipe_resource padded = *description;
+  if (padded.target == PIPE_BUFFER) padded.width0 |= 4095;
+  pipe_resource* resource = create_llvmpipe_resource(screen, &padded);
+  if (resource) resource->width0 = description->width0;
+  return resource;
+}
+
 template <auto question>
 constexpr auto ask_iris =
     [](pipe_screen*, auto... arguments) { return (iris->*question)(iris, arguments...); };
@@ -89,6 +100,7 @@ constexpr auto ask_iris =
 pipe_screen* create_twin() {
   pipe_screen* twin = trefoil_create_llvmpipe();
   create_llvmpipe_context = twin->context_create;
+  create_llvmpipe_resource = std::exchange(twin->resource_create, create_resource);
   const_cast<pipe_caps&>(twin->caps) = iris->caps;
   twin->get_name = ask_iris<&pipe_screen::get_name>;
   twin->get_device_vendor = ask_iris<&pipe_screen::get_device_vendor>;
