@@ -222,9 +222,16 @@ class ByteLowering {
     return declared;
   }
 
+  // An atomic load or store, which Mesa marks coherent, states no alignment and must stay whole.
+  ObjectPlace place_of_access(const nir_intrinsic_instr* access, unsigned bit_size) {
+    ObjectPlace place = place_of(access->src[0]);
+    if (nir_intrinsic_access(access) & ACCESS_COHERENT) place.alignment = {element_bytes(bit_size)};
+    return place;
+  }
+
   nir_def* load(const nir_intrinsic_instr* load) {
     if (nir_def* place = register_of(load->src[0])) return nir_load_reg(b, place);
-    nir_def* value = build_load(b, place_of(load->src[0]), load->num_components,
+    nir_def* value = build_load(b, place_of_access(load, load->def.bit_size), load->num_components,
                                 8 * element_bytes(load->def.bit_size), nir_intrinsic_access(load));
     return load->def.bit_size == 1 ? nir_i2b(b, value) : value;
   }
@@ -233,7 +240,7 @@ class ByteLowering {
     nir_def* value = number_of(store->src[1].ssa);
     if (nir_def* place = register_of(store->src[0])) return nir_store_reg(b, value, place);
     if (value->bit_size == 1) value = nir_b2i32(b, value);
-    build_store(b, place_of(store->src[0]), value, nir_intrinsic_access(store));
+    build_store(b, place_of_access(store, value->bit_size), value, nir_intrinsic_access(store));
   }
 
   void lower(nir_intrinsic_instr* instruction) {
