@@ -25,6 +25,7 @@ device_sources = files(
   'gallium/passes/provide_private_memory.cpp',
   'gallium/passes/share_addresses.cpp',
   'gallium/passes/unroll_counted_loops.cpp',
+  'gallium/passes/widen_global_accesses.cpp',
   'gallium/pipe.cpp',
   'gallium/resource.cpp',
   'gallium/screen.cpp',

@@ -28,6 +28,21 @@ TEST_F(Gpu, AcquiringShowsWhatWasStoredBeforeTheRelease) {
   EXPECT_EQ(std::vector(out.begin(), out.begin() + 16), generate<int>(16, [](int i) { return i; }));
 }
 
+TEST_F(Gpu, ALoopThatOnlyLoadsStillWaits) {
+  const auto kernel = build_kernel(R"(
+      kernel void k(global int* out, global atomic_uint* lock) {
+        for (uint round = 0; round < get_global_id(0) % 6; ++round) {
+          const uint ticket = atomic_fetch_add(lock, 1);
+          while (atomic_load_explicit(lock + 1, memory_order_relaxed) != ticket) {}
+          atomic_work_item_fence(CLK_GLOBAL_MEM_FENCE, memory_order_acquire, memory_scope_device);
+          *out += 1;
+          atomic_store_explicit(lock + 1, ticket + 1, memory_order_release);
+        }
+      })",
+                                   version_3);
+  EXPECT_THAT(run<int>(kernel, {1, {60}, {1}}, upload<int>({0, 0})), ElementsAre(150));
+}
+
 TEST_F(Gpu, ALocalAtomicLoadStaysInItsLoop) {
   const auto kernel = build_kernel(R"(
       kernel void k(global int* out) {
@@ -199,6 +214,28 @@ TEST_F(Gpu, ExactFunctionsNearTheDenormals) {
   EXPECT_THAT(run<uint32_t>(kernel, {7}, 0.0F, 0x1p-135F, 0x1.1ffffep-123F, 0x1.8p-126F),
               ElementsAre(1, 0x3fff, 0x80004001, AnyOf(0, bits(0x1p-45F)), AnyOf(0, bits(0.5F)),
                           bits(0x1.7ffffp-126F), 3));
+}
+
+TEST_F(Gpu, AllWorkItemsReadOneWordThatIsNotAligned) {
+  const auto kernel = build_kernel(R"(
+      typedef struct __attribute__((packed)) { char tag; uint value; } Record;
+      kernel void k(global uint* out, global const Record* in) { out[get_global_id(0)] = in->value; })");
+  EXPECT_THAT(run<uint32_t>(kernel, {4, {4}}, upload<uint8_t>({1, 2, 3, 4, 5})), Each(0x05040302U));
+}
+
+TEST_F(Gpu, AnAtomicInAnArrayOfBytesIsNeverTorn) {
+  const auto kernel = build_kernel(R"(
+      kernel void k(global int* torn, global uchar* bytes) {
+        global atomic_uint* shared = (global atomic_uint*)(bytes + 4);
+        for (uint turn = 0; turn < 200; ++turn) {
+          const uint own = (get_group_id(0) + turn) % 256 * 0x01010101;
+          atomic_store_explicit(shared, own, memory_order_relaxed, memory_scope_device);
+          const uint seen = atomic_load_explicit(shared, memory_order_relaxed, memory_scope_device);
+          if (seen != (seen & 255) * 0x01010101) atomic_inc(torn);
+        }
+      })",
+                                   version_3);
+  EXPECT_THAT(run<int>(kernel, {1, {8}, {1}}, upload(std::vector<uint8_t>(8))), ElementsAre(0));
 }
 
 TEST_F(Gpu, HasHalves) { EXPECT_TRUE(supports("cl_khr_fp16")); }

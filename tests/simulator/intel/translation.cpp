@@ -46,6 +46,14 @@ bool replace_operations(nir_shader* shader) {
       case nir_op_imul_32x16:
         result = nir_imul(b, source(0), nir_i2i32(b, nir_i2i16(b, source(1))));
         break;
+      case nir_op_extract_u8:
+      case nir_op_extract_i8: {
+        nir_def* shift = nir_imul_imm(b, nir_u2u32(b, source(1)), 8);
+        nir_def* byte = nir_u2u8(b, nir_ushr(b, source(0), shift));
+        const unsigned size = alu->def.bit_size;
+        result = alu->op == nir_op_extract_u8 ? nir_u2uN(b, byte, size) : nir_i2iN(b, byte, size);
+        break;
+      }
       default: return false;
     }
     nir_def_replace(&alu->def, result);

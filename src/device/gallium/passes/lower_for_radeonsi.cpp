@@ -16,6 +16,21 @@ void widen_high_products(nir_shader* shader) {
   RUN_PASS(nir_lower_bit_size, shader, wider_size, nullptr);
 }
 
+// NIR does not know that AMD's own form of a load can wait, and would delete a loop that does
+// nothing else. This fence keeps the loop, and costs no instruction.
+bool keep_waiting_loops(nir_shader* shader) {
+  const auto fence = [](nir_builder* b, nir_intrinsic_instr* load, void*) {
+    if (load->intrinsic != nir_intrinsic_load_global ||
+        !(nir_intrinsic_access(load) & ACCESS_VOLATILE)) {
+      return false;
+    }
+    b->cursor = nir_after_instr(&load->instr);
+    nir_scoped_memory_barrier(b, SCOPE_SUBGROUP, NIR_MEMORY_ACQUIRE, nir_var_mem_global);
+    return true;
+  };
+  return nir_shader_intrinsics_pass(shader, fence, nir_metadata_control_flow, nullptr);
+}
+
 // It takes the size of a writable image's descriptor from these bits, and NIR sets them for the
 // read-only images too, whose slots have the same numbers.
 void mark_writable_buffers(nir_shader* shader) {
@@ -47,6 +62,9 @@ void lower_for_radeonsi(nir_shader* shader, const Caps& caps) {
   shader->info.derivative_group = DERIVATIVE_GROUP_LINEAR;
   // A fence only waits, and leaves stale lines in the cache. A work-group shares one cache.
   RUN_PASS(mark_coherent_accesses, shader, SCOPE_QUEUE_FAMILY);
+  RUN_PASS(keep_waiting_loops, shader);
+  // Its own lowering loses bytes of a word that is not aligned.
+  widen_global_accesses(shader);
   RUN_PASS(widen_high_products, shader);
   RUN_PASS(mark_writable_buffers, shader);
   RUN_PASS(use_slots_of_samplers, shader);

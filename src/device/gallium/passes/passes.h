@@ -24,6 +24,10 @@ bool provide_private_memory(nir_shader* shader);
 // Marks the global accesses of a kernel that has a fence of at least that scope, and volatile ones.
 void mark_coherent_accesses(nir_shader* shader, mesa_scope least_scope);
 
+// Leaves each access with at most four elements, which are aligned, and are words where they can
+// be. So a uchar4 is one access of a word, and a uchar16 one of four words.
+void widen_global_accesses(nir_shader* shader);
+
 void lower_for_radeonsi(nir_shader* shader, const Caps& caps);
 void lower_for_iris(nir_shader* shader, const Caps& caps);
 

@@ -87,7 +87,7 @@ void add_cross_lane_operations(Operations& operations) {
   operations.add("v_permlane64_b32", [](Wave& wave, const Instruction& instruction) {
     if (wave.size == 32) return;
     Lanes<uint32_t> values = wave.vectors[instruction[1].index];
-    std::ranges::rotate(values, values.begin() + 32);
+    std::rotate(values.begin(), values.begin() + 32, values.end());
     write_lanes(wave, instruction, values);
   });
   operations.add("ds_swizzle_b32", [](Wave& wave, const Instruction& instruction) {

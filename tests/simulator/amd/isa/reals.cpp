@@ -198,6 +198,10 @@ void add_real_operations(Operations& operations) {
     add("v_cvt_f32_ubyte" + std::to_string(byte),
         [=](uint32_t a) -> float { return field(a, 8 * byte, 8); });
   }
+  add("v_cvt_pk_u8_f32", [](float a, uint32_t byte, uint32_t old) {
+    const unsigned first = byte % 4 * 8;
+    return (old & ~(0xffU << first)) | uint32_t{saturated<uint8_t>(a)} << first;
+  });
   operations.add("v_pack_b32_f16", Operation{pack_halves, 0b110});
   operations.add("v_cvt_pkrtz_f16_f32", truncate_to_halves);
 
