@@ -103,11 +103,19 @@ TEST_F(Allocation, AFailedEnqueueRunsNothingAndLeavesTheQueueUsable) {
 
 TEST_F(Allocation, AFailedUnmapLeavesTheMapping) {
   const Owned buffer = make_buffer(64);
-  void* mapped =
-      clEnqueueMapBuffer(queue, buffer, CL_TRUE, CL_MAP_WRITE, 0, 64, 0, nullptr, nullptr, nullptr);
+  const auto map = [&] {
+    return clEnqueueMapBuffer(queue, buffer, CL_TRUE, CL_MAP_WRITE, 0, 64, 0, nullptr, nullptr,
+                              nullptr);
+  };
+  void* mapped = map();
   const auto maps = [&] { return info<cl_uint>(clGetMemObjectInfo, buffer, CL_MEM_MAP_COUNT); };
-  starve([&] { return clEnqueueUnmapMemObject(queue, buffer, mapped, 0, nullptr, nullptr); },
-         [&] { EXPECT_EQ(maps(), 1U); });
+  const auto unmap = [&] {
+    const cl_int code = clEnqueueUnmapMemObject(queue, buffer, mapped, 0, nullptr, nullptr);
+    // It may do without an allocation, and is then called again.
+    if (code == CL_SUCCESS && allocations_left < 0) mapped = map();
+    return code;
+  };
+  starve(unmap, [&] { EXPECT_EQ(maps(), 1U); });
   EXPECT_EQ(maps(), 0U);
 }
 

@@ -196,8 +196,9 @@ cl_device_id make_gpu(bool unified_memory) {
   screen->resource_create = create_resource;
   screen->resource_destroy = [](auto*, auto* resource) { delete static_cast<Memory*>(resource); };
   screen->fence_reference = [](auto*, auto** to, auto* fence) { *to = fence; };
-  screen->fence_finish = [](auto*, auto*, auto*, uint64_t) {
+  screen->fence_finish = [](auto*, auto*, auto*, uint64_t timeout) {
     if (the_record.lost_at_fence) the_record.lost = true;
+    if (timeout == 0) return !the_record.fail_one_fence;  // To a poll that means "not yet".
     return !std::exchange(the_record.fail_one_fence, false);
   };
   screen->get_timestamp = [](auto*) { return uint64_t{0}; };
@@ -223,8 +224,7 @@ RecordingTest::RecordingTest() : cpu(device), record(the_record) {
 }
 
 void RecordingTest::use_gpu(bool unified_memory, bool with_cpu) {
-  static const std::array gpus{make_gpu(false), make_gpu(true)};
-  device = gpus.at(unified_memory);
+  device = make_gpu(unified_memory);  // An earlier test may have lost its own.
   const std::array devices{device, cpu};
   context = create(clCreateContext, nullptr, with_cpu ? 2 : 1, devices.data(), nullptr, nullptr);
   queue = make_queue();

@@ -160,6 +160,8 @@ TEST_F(Images, OverABufferMayPassFourGibibytesOnLanepipe) {
 }
 
 TEST_F(Images, OverASubBufferShowItsBytes) {
+  if (device_info<std::string>(CL_DEVICE_NAME).ends_with("(iris)"))
+    GTEST_SKIP() << "iris ignores the origin";
   cl_image_desc description = plane(5, 3, 64);
   const auto parent = upload(noise(512));
   const auto buffer = sub_buffer(parent, 256, 192);

@@ -54,6 +54,10 @@ bool use_handles_beyond_slots(nir_shader* shader, const Quirks& quirks) {
   }
   if (!any) return false;
   nir_shader_instructions_pass(shader, use_handle, nir_metadata_control_flow, nullptr);
+  nir_remove_dead_derefs(shader);
+  nir_foreach_variable_with_modes_safe(variable, shader, nir_var_image | nir_var_uniform) {
+    if (variable->data.bindless) exec_node_remove(&variable->node);
+  }
   shader->info.num_ubos = handle_buffer + 1;
   BITSET_CLEAR_RANGE(shader->info.textures_used, quirks.texture_slots, Handles::most_textures - 1);
   BITSET_CLEAR_RANGE(shader->info.images_used, quirks.image_slots, Handles::most_images - 1);

@@ -36,8 +36,7 @@ bool keep_waiting_loops(nir_shader* shader) {
 void mark_writable_buffers(nir_shader* shader) {
   BITSET_ZERO(shader->info.image_buffers);
   nir_foreach_variable_with_modes(variable, shader, nir_var_image | nir_var_uniform) {
-    if (glsl_type_is_image(variable->type) && !variable->data.bindless &&
-        !(variable->data.access & ACCESS_NON_WRITEABLE) &&
+    if (glsl_type_is_image(variable->type) && !(variable->data.access & ACCESS_NON_WRITEABLE) &&
         glsl_get_sampler_dim(variable->type) == GLSL_SAMPLER_DIM_BUF) {
       BITSET_SET(shader->info.image_buffers, variable->data.binding);
     }
