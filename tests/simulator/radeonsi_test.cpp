@@ -85,6 +85,15 @@ TEST_F(Radeonsi, ALaunchWithNoMemoryForItsPrivateArrayFails) {
   EXPECT_THAT(download<int>(out), ElementsAre(5));
 }
 
+// The card is made when a process starts.
+TEST_F(Radeonsi, ASmallCardReportsItsMemory) {
+  setenv("TREFOIL_SIMULATOR_MEMORY", "536870912", 1);
+  const auto mebibytes = [&] {
+    return info<cl_ulong>(clGetDeviceInfo, device, CL_DEVICE_GLOBAL_MEM_SIZE) >> 20;
+  };
+  EXPECT_EXIT(std::_Exit(mebibytes() == 256 ? 0 : 1), testing::ExitedWithCode(0), "");
+}
+
 TEST_F(Radeonsi, BuffersEndWhereTheGpuCouldNoLongerHoldThem) {
   std::vector<Owned<cl_mem>> buffers;
   cl_int code = CL_SUCCESS;

@@ -1,5 +1,6 @@
 #include "simulator/amd/linux/amdgpu.h"
 
+#include <algorithm>
 #include <cerrno>
 #include <cstdlib>
 #include <cstring>
@@ -18,6 +19,16 @@ uint64_t setting(const char* name, uint64_t otherwise) {
 }
 
 uint64_t capacity() { return setting("TREFOIL_SIMULATOR_MEMORY", UINT64_MAX); }
+
+// Video memory and system memory each get half of the capacity that the process starts with.
+drm_amdgpu_memory_info within_capacity(drm_amdgpu_memory_info memory) {
+  for (drm_amdgpu_heap_info* heap : {&memory.vram, &memory.cpu_accessible_vram, &memory.gtt}) {
+    for (auto* size : {&heap->total_heap_size, &heap->usable_heap_size, &heap->max_allocation}) {
+      *size = std::min<uint64_t>(*size, capacity() / 2);
+    }
+  }
+  return memory;
+}
 
 Generation generation_of(const drm_amdgpu_info_device& device) {
   constexpr unsigned first_rdna2_revision = 0x28;
@@ -58,7 +69,7 @@ struct Submission {
 }  // namespace
 
 Amdgpu::Amdgpu(const drm_amdgpu_info_device& device, const drm_amdgpu_memory_info& memory)
-    : resident_memory_(memory.vram.total_heap_size + memory.gtt.total_heap_size),
+    : memory_(within_capacity(memory)),
       gpu_{generation_of(device), device.num_shader_engines,
            std::minstd_rand(setting("TREFOIL_SIMULATOR_SEED", 1))} {}
 
@@ -91,9 +102,17 @@ std::optional<int> Amdgpu::handle(unsigned long request, void* argument) {
     mapping.out.addr_ptr = buffers_.offset_of(mapping.in.handle);
     return 0;
   }
-  if (const auto* query = static_cast<drm_amdgpu_info*>(argument);
-      is(DRM_IOCTL_AMDGPU_INFO) && query->query == AMDGPU_INFO_TIMESTAMP) {
-    *reinterpret_cast<uint64_t*>(query->return_pointer) = timestamp();
+  if (is(DRM_IOCTL_AMDGPU_INFO)) return answer(*static_cast<drm_amdgpu_info*>(argument));
+  return std::nullopt;
+}
+
+std::optional<int> Amdgpu::answer(const drm_amdgpu_info& question) const {
+  if (question.query == AMDGPU_INFO_TIMESTAMP) {
+    *reinterpret_cast<uint64_t*>(question.return_pointer) = timestamp();
+    return 0;
+  }
+  if (question.query == AMDGPU_INFO_MEMORY) {
+    *reinterpret_cast<drm_amdgpu_memory_info*>(question.return_pointer) = memory_;
     return 0;
   }
   return std::nullopt;
@@ -129,7 +148,7 @@ int Amdgpu::submit(drm_amdgpu_cs& request) {
 
   uint64_t needed = 0;
   for (const auto& [address, mapping] : mappings) needed += mapping.size;
-  if (needed > resident_memory_) {
+  if (needed > memory_.vram.total_heap_size + memory_.gtt.total_heap_size) {
     throw Fault("a submission needs ", needed,
                 " bytes at once. Linux would refuse it, and Mesa would try for ever");
   }

@@ -28,6 +28,7 @@ class Amdgpu {
     bool hung = false;  // The last one did.
   };
 
+  std::optional<int> answer(const drm_amdgpu_info& question) const;
   int control_context(drm_amdgpu_ctx& request);
   int query_submission(drm_amdgpu_wait_cs& request);
   int submit(drm_amdgpu_cs& request);
@@ -36,7 +37,7 @@ class Amdgpu {
   Buffers buffers_;
   uint32_t last_context_ = 0;
   std::map<std::pair<uint32_t, uint32_t>, Queue> queues_;
-  uint64_t resident_memory_;
+  const drm_amdgpu_memory_info memory_;
 
   std::mutex running_;
   Gpu gpu_;
