@@ -66,10 +66,10 @@ void require_shared_virtual_memory(const Kernel& kernel) {
           "no device of the context has shared virtual memory");
 }
 
-void require_pointer(const Kernel& kernel, cl_uint index) {
+void require_pointer(const Kernel& kernel, cl_uint index, cl_int code) {
   const ArgumentKind kind = kernel.argument(index).kind;
-  require(kind == ArgumentKind::global_pointer || kind == ArgumentKind::constant_pointer,
-          CL_INVALID_ARG_VALUE, "argument ", index, " is no global or constant pointer");
+  require(kind == ArgumentKind::global_pointer || kind == ArgumentKind::constant_pointer, code,
+          "argument ", index, " is no global or constant pointer");
 }
 
 template <typename Pointer>
@@ -153,7 +153,7 @@ cl_int CL_API_CALL clSetKernelArgSVMPointer(cl_kernel handle, cl_uint index, con
   return guard([&] {
     auto& kernel = from_handle<Kernel>(handle);
     require_shared_virtual_memory(kernel);
-    require_pointer(kernel, index);
+    require_pointer(kernel, index, CL_INVALID_ARG_VALUE);
     kernel.set_shared_virtual(index, pointer);
   });
 }
@@ -162,7 +162,7 @@ cl_int CL_API_CALL clSetKernelArgDevicePointerEXT(cl_kernel handle, cl_uint inde
                                                   cl_ulong address) {
   return guard([&] {
     auto& kernel = from_handle<Kernel>(handle);
-    require_pointer(kernel, index);
+    require_pointer(kernel, index, CL_INVALID_ARG_INDEX);
     kernel.set_device_address(index, address);
   });
 }

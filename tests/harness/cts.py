@@ -24,6 +24,7 @@ class Suite:
     full: list[str] = field(default_factory=lambda: ["*"])
     quick: list[str] = field(default_factory=list)
     whole: bool = False
+    optional: bool = False
     timeout: int = 900
 
 
@@ -52,6 +53,19 @@ def find_folder() -> Path:
         raise UsageError("set OPENCL_CTS_DIR to the build folder of the Khronos OpenCL CTS")
     folder = Path(os.environ["OPENCL_CTS_DIR"]).resolve()
     return folder / "test_conformance" if (folder / "test_conformance").is_dir() else folder
+
+
+def choose_suites(suites: list[Suite], names: list[str], folder: Path) -> list[Suite]:
+    """The named suites, or else all but the optional ones that this CTS lacks."""
+    built = [suite for suite in suites if (folder / suite.program).is_file()]
+    if names:
+        chosen = [suite for suite in suites if suite.name in names]
+    else:
+        chosen = [suite for suite in suites if suite in built or not suite.optional]
+    missing = [suite.name for suite in chosen if suite not in built]
+    if missing:
+        raise UsageError(f"not built in {folder}: {', '.join(missing)}; choose others with --suite")
+    return chosen
 
 
 def make_jobs(suite: Suite, folder: Path, device: str, tier: str) -> list[Job]:
@@ -88,11 +102,8 @@ def main(arguments: list[str]) -> int:
     parser.add_argument("-s", "--suite", action="append", metavar="SUITE",
                         choices=[suite.name for suite in suites], help="run only this suite")
     options = parser.parse_intermixed_args(arguments)
-    suites = [suite for suite in suites if not options.suite or suite.name in options.suite]
     folder = find_folder()
-    missing = [suite.name for suite in suites if not (folder / suite.program).is_file()]
-    if missing:
-        raise UsageError(f"not built in {folder}: {', '.join(missing)}; choose others with --suite")
+    suites = choose_suites(suites, options.suite or [], folder)
     jobs = [job for s in suites for job in make_jobs(s, folder, options.device, options.tier)]
     return runner.run(
         f"cts-{options.device}",

@@ -84,7 +84,7 @@ TEST_F(DeviceAddress, MisuseIsAnError) {
   EXPECT_EQ(creation_code(clCreateBufferWithProperties, context.get(), &twice[0], 0, 4, nullptr),
             CL_INVALID_PROPERTY);
   const auto kernel = build_kernel("kernel void k(ulong value) {}");
-  EXPECT_EQ(set_pointer(kernel, 0, 0), CL_INVALID_ARG_VALUE);
+  EXPECT_EQ(set_pointer(kernel, 0, 0), CL_INVALID_ARG_INDEX);
   EXPECT_EQ(set_pointer(kernel, 1, 0), CL_INVALID_ARG_INDEX);
   EXPECT_EQ(clSetKernelExecInfo(kernel, CL_KERNEL_EXEC_INFO_DEVICE_PTRS_EXT, 4, &address),
             CL_INVALID_VALUE);

@@ -5,7 +5,7 @@ import unittest
 from collections.abc import Callable
 from pathlib import Path
 
-from harness import EXPECTATIONS, cts, googletest, includes, piglit
+from harness import EXPECTATIONS, UsageError, cts, googletest, includes, piglit
 from harness.expectations import read_expectations
 from harness.job import Outcome, Result
 
@@ -65,6 +65,19 @@ class CtsTest(unittest.TestCase):
         self.assertEqual(len(cts.make_jobs(suite, folder, "llvmpipe", "full")), 2)
         [job] = cts.make_jobs(suite, folder, "llvmpipe", "quick")
         self.assertEqual((job.name, job.command), ("s@two", [str(program), "-w", "two", "1"]))
+
+    def test_an_optional_suite_may_be_missing_unless_it_is_named(self) -> None:
+        folder = Path(self.enterContext(tempfile.TemporaryDirectory()))
+        (folder / "test_old").touch()
+        old, new = cts.Suite("old", "test_old"), cts.Suite("new", "test_new", optional=True)
+        self.assertEqual(cts.choose_suites([old, new], [], folder), [old])
+        with self.assertRaisesRegex(UsageError, "not built in .*: new;"):
+            cts.choose_suites([old, new], ["new"], folder)
+        (folder / "test_new").touch()
+        self.assertEqual(cts.choose_suites([old, new], [], folder), [old, new])
+        (folder / "test_old").unlink()
+        with self.assertRaisesRegex(UsageError, "not built in .*: old;"):
+            cts.choose_suites([old, new], [], folder)
 
     def test_a_whole_suite_is_one_job(self) -> None:
         suite = cts.Suite("s", "test_s", before=["-w"], whole=True)
