@@ -223,6 +223,32 @@ TEST_F(Gpu, AllWorkItemsReadOneWordThatIsNotAligned) {
   EXPECT_THAT(run<uint32_t>(kernel, {4, {4}}, upload<uint8_t>({1, 2, 3, 4, 5})), Each(0x05040302U));
 }
 
+// On AMD's GPUs a load of several words gives only zeros if one of them is beyond local memory.
+TEST_F(Gpu, AVectorOfNarrowValuesIsReadUpToTheEndOfItsMemory) {
+  for (const std::string space : {"local", "private"}) {
+    for (const std::string type : {"uchar", "ushort"}) {
+      for (const unsigned width : {2, 3, 4, 8, 16}) {
+        const std::string options = "-DSPACE=" + space + " -DTYPE=" + type + " -DLOAD=vload" +
+                                    std::to_string(width) + " -DSTORE=vstore" +
+                                    std::to_string(width) + " -DCONVERT=convert_uint" +
+                                    std::to_string(width);
+        SCOPED_TRACE(options);
+        const auto kernel = build_kernel(R"(
+            kernel void k(global uint* out, int count, int first) {
+              SPACE TYPE values[1024];
+              for (int i = 0; i < count; ++i) values[i] = i % 251;
+              STORE(CONVERT(LOAD(0, values + first + get_global_id(0))), 0, out);
+            })",
+                                         options.c_str());
+        for (int first = 1024 - width - 3; first + width <= 1024; ++first) {
+          EXPECT_EQ(run<uint32_t>(kernel, {width, {1}}, 1024, first),
+                    generate<uint32_t>(width, [&](int i) { return (first + i) % 251; }));
+        }
+      }
+    }
+  }
+}
+
 TEST_F(Gpu, AnAtomicInAnArrayOfBytesIsNeverTorn) {
   const auto kernel = build_kernel(R"(
       kernel void k(global int* torn, global uchar* bytes) {
