@@ -6,6 +6,7 @@
 #include <cstdlib>
 #include <sstream>
 
+#include "groups.h"
 #include "latency.h"
 #include "session.h"
 #include "table.h"
@@ -18,7 +19,7 @@ namespace {
 constexpr char usage[] = R"(Usage: trefoil-bench [OPTION...] [ROW...]
 
 Times OpenCL drivers side by side, and checks every result against the host's.
-A ROW is a row's name, a shell pattern, or one of: kernels, latency, bandwidth.
+A ROW is a row's name, a shell pattern, or one of: kernels, irregular, latency, bandwidth.
 
   -d, --driver LABEL[,icd=PATH][,device=TEXT][,VARIABLE=VALUE]...
                   Add a column. PATH is a vendors folder, an .icd file or a library; TEXT is a part
@@ -57,19 +58,12 @@ constexpr std::pair<const char*, Transfer> transfers[] = {
     {"fill_buffer", Transfer::fill},
 };
 
-std::vector<Recipe> all_recipes() {
-  std::vector<Recipe> all;
-  for (const auto family : {streaming_recipes, filter_recipes, matrix_recipes, cooperative_recipes,
-                            integer_recipes, math_recipes}) {
-    std::ranges::copy(family(), std::back_inserter(all));
-  }
-  return all;
-}
-
 // Each row's group and name.
 std::vector<std::pair<const char*, const char*>> all_rows() {
   std::vector<std::pair<const char*, const char*>> rows;
-  for (const Recipe& recipe : all_recipes()) rows.emplace_back("kernels", recipe.name);
+  for (const RecipeGroup& group : recipe_groups()) {
+    for (const Recipe& recipe : group.recipes) rows.emplace_back(group.name, recipe.name);
+  }
   rows.emplace_back("latency", round_trip_name);
   for (const char* name : latency_names) rows.emplace_back("latency", name);
   for (const auto& transfer : transfers) rows.emplace_back("bandwidth", transfer.first);
@@ -144,9 +138,11 @@ class Benchmark {
   bool run() {
     if (options_.drivers.empty()) options_.drivers = visible_drivers();
     for (const Driver& driver : options_.drivers) introduce(driver);
-    run_group("kernels", &Benchmark::run_kernels);
-    run_group("latency", &Benchmark::run_latencies);
-    run_group("bandwidth", &Benchmark::run_bandwidths);
+    for (const RecipeGroup& group : recipe_groups()) {
+      run_group(group.name, [&](Table& table) { run_kernels(table, group.recipes); });
+    }
+    run_group("latency", [&](Table& table) { run_latencies(table); });
+    run_group("bandwidth", [&](Table& table) { run_bandwidths(table); });
     return right_;
   }
 
@@ -160,7 +156,7 @@ class Benchmark {
     if (cell.failed) throw std::runtime_error(driver.label + ": " + cell.remark);
   }
 
-  void run_group(const char* group, void (Benchmark::*fill)(Table&) const) {
+  void run_group(const char* group, const std::function<void(Table&)>& fill) {
     group_ = group;
     if (std::ranges::none_of(all_rows(), [&](const auto& row) {
           return std::string_view(row.first) == group && wants(row.second);
@@ -168,7 +164,7 @@ class Benchmark {
       return;
     }
     Table table(group, options_.drivers);
-    (this->*fill)(table);
+    fill(table);
     if (!table.remarks().empty()) std::printf("\n%s", table.remarks().c_str());
     right_ &= !table.failed();
   }
@@ -184,8 +180,8 @@ class Benchmark {
     return recipe.make(Scale(options_.factor()), random);
   }
 
-  void run_kernels(Table& table) const {
-    for (const Recipe& recipe : all_recipes()) {
+  void run_kernels(Table& table, const std::vector<Recipe>& recipes) const {
+    for (const Recipe& recipe : recipes) {
       if (wants(recipe.name)) {
         table.add(recipe.name, measure_all(kernel_trial(recipe.name, make(recipe))));
       }

@@ -21,12 +21,17 @@ std::optional<std::string> Workload::compare(const std::vector<T>& expected, con
   for (size_t i = 0; i < expected.size(); i++) {
     T value;
     std::memcpy(&value, &got[i * sizeof(T)], sizeof(T));
-    const double wanted = expected[i];
-    const double unit = std::is_integral_v<T> ? 1 : std::max(1.0, std::abs(wanted));
-    if (std::abs(value - wanted) <= tolerance * unit) continue;
+    const T wanted = expected[i];
+    if constexpr (std::is_integral_v<T>) {
+      // Subtracted as integers, since a double cannot hold 64 bits.
+      if (cl_ulong(std::max(value, wanted)) - std::min(value, wanted) <= tolerance) continue;
+    } else {
+      if (std::abs(value - double{wanted}) <= tolerance * std::max<T>(1, std::abs(wanted)))
+        continue;
+    }
     std::ostringstream fault;
     fault.precision(12);
-    fault << "element " << i << " is " << +value << ", not " << wanted;
+    fault << "element " << i << " is " << +value << ", not " << +wanted;
     return fault.str();
   }
   return std::nullopt;
@@ -36,6 +41,7 @@ using Fault = std::optional<std::string>;
 template Fault Workload::compare(const std::vector<cl_uchar>&, const Bytes&, double);
 template Fault Workload::compare(const std::vector<cl_int>&, const Bytes&, double);
 template Fault Workload::compare(const std::vector<cl_uint>&, const Bytes&, double);
+template Fault Workload::compare(const std::vector<cl_ulong>&, const Bytes&, double);
 template Fault Workload::compare(const std::vector<cl_float>&, const Bytes&, double);
 template Fault Workload::compare(const std::vector<cl_double>&, const Bytes&, double);
 

@@ -43,7 +43,8 @@ struct LocalMemory {
   size_t size;
 };
 
-using Argument = std::variant<MemoryIndex, LocalMemory, cl_int, cl_float, cl_double>;
+using Argument =
+    std::variant<MemoryIndex, LocalMemory, cl_int, cl_uint, cl_ulong, cl_float, cl_double>;
 
 // Sizes by dimension.
 using Range = std::vector<int>;
@@ -142,6 +143,13 @@ class Random {
     return values;
   }
 
+  // With every bit at random.
+  std::vector<cl_ulong> wide(size_t count) {
+    std::vector<cl_ulong> values = whole<cl_ulong>(count, 1ull << 32);
+    for (cl_ulong& value : values) value = value << 32 | engine_();
+    return values;
+  }
+
  private:
   std::linear_congruential_engine<uint32_t, 1664525, 1013904223, 0> engine_;
 };
@@ -157,6 +165,15 @@ std::vector<Recipe> matrix_recipes();
 std::vector<Recipe> cooperative_recipes();
 std::vector<Recipe> integer_recipes();
 std::vector<Recipe> math_recipes();
+
+std::vector<Recipe> accumulator_recipes();
+std::vector<Recipe> vector_recipes();
+std::vector<Recipe> divergent_recipes();
+std::vector<Recipe> modular_recipes();
+std::vector<Recipe> physics_recipes();
+std::vector<Recipe> cipher_recipes();
+std::vector<Recipe> stepping_recipes();
+std::vector<Recipe> control_recipes();
 
 // The smallest workload there is: the saxpy kernel on one element.
 Workload single_saxpy();
