@@ -67,6 +67,16 @@ TEST_F(Folding, TheLeastCharIsItsOwnNegative) {
   EXPECT_EQ(run<cl_long>(kernel, {192, {192}}).at(128), -128);
 }
 
+TEST_F(Folding, TheLeastCharIsItsOwnNegativeAsAnIndex) {
+  const auto kernel = build_kernel(R"(
+      kernel void k(global int* out, global const int* in) {
+        int x = get_global_id(0);
+        out[x] = in[128 + (long)(char)(x * -2 + x)];
+      })");
+  const auto in = upload(generate<int>(257, [](int i) { return i; }));
+  EXPECT_EQ(run<int>(kernel, {192, {192}}, in).at(128), 0);
+}
+
 TEST_F(Folding, ADivisionThatIsNotChosenMayHaveNoDivisor) {
   const auto kernel = build_kernel(R"(
       kernel void k(global uchar* out, int n) {

@@ -77,13 +77,20 @@ void hide_negation(nir_alu_instr* negation) {
   nir_def_rewrite_uses(&negation->def, nir_ixor(&b, nir_ssa_for_alu_src(&b, negation, 0), sign));
 }
 
+// The compiler's own algebra finds negations too, as in `x - 2 * x`. Sums of 32 bits are left alone:
+// they are most indices, and their overflow is undefined.
+bool may_be_negation(nir_scalar value) {
+  if (value.def->bit_size >= 32) return is_result_of(value, nir_op_ineg);
+  return nir_scalar_is_alu(value);
+}
+
 // An integer is extended before it is negated, which is wrong for the least one.
 void hide_extended_negation(nir_alu_instr* extension) {
   if (extension->op != nir_op_i2i16 && extension->op != nir_op_i2i32 &&
       extension->op != nir_op_i2i64)
     return;
   const nir_scalar narrow = operand(extension, 0);
-  if (!is_result_of(narrow, nir_op_ineg) || narrow.def->bit_size >= extension->def.bit_size) return;
+  if (!may_be_negation(narrow) || narrow.def->bit_size >= extension->def.bit_size) return;
   nir_builder b = nir_builder_at(nir_before_instr(&extension->instr));
   nir_def* zero = nir_u2uN(&b, unseen_zero(&b), narrow.def->bit_size);
   nir_src_rewrite(&extension->src[0].src,
@@ -91,9 +98,27 @@ void hide_extended_negation(nir_alu_instr* extension) {
   extension->src[0].swizzle[0] = 0;
 }
 
+// It tries to keep even kilobytes of private memory in registers, and then fails or takes minutes.
+void hide_private_offsets(nir_shader* shader) {
+  constexpr unsigned bytes_of_all_registers = 1024;
+  if (shader->scratch_size <= bytes_of_all_registers) return;
+  for_each_instruction(shader, nir_instr_type_intrinsic, [](nir_instr* instruction) {
+    auto* access = nir_instr_as_intrinsic(instruction);
+    if (access->intrinsic != nir_intrinsic_load_scratch &&
+        access->intrinsic != nir_intrinsic_store_scratch) {
+      return;
+    }
+    nir_builder b = nir_builder_at(nir_before_instr(instruction));
+    nir_src* offset = nir_get_io_offset_src(access);
+    nir_def* zero = nir_u2uN(&b, unseen_zero(&b), offset->ssa->bit_size);
+    nir_src_rewrite(offset, nir_iadd(&b, offset->ssa, nir_ishl_imm(&b, zero, 4)));
+  });
+}
+
 }  // namespace
 
 void hide_from_nvidia(nir_shader* shader) {
+  hide_private_offsets(shader);
   for_each_instruction(shader, nir_instr_type_alu, [](nir_instr* instruction) {
     for (auto* hide :
          {hide_byte_swap, hide_large_factor, hide_carry, hide_negation, hide_extended_negation}) {
