@@ -18,6 +18,7 @@ std::vector<RecipeGroup> recipe_groups() {
       {"irregular",
        joined({accumulator_recipes(), vector_recipes(), divergent_recipes(), modular_recipes(),
                physics_recipes(), cipher_recipes(), stepping_recipes(), control_recipes()})},
+      {unseen_group, joined({unseen_float_recipes(), unseen_integer_recipes()})},
   };
 }
 

@@ -6,6 +6,9 @@
 
 namespace trefoil::bench {
 
+// Held out from tuning, so its rows are neither run nor listed unless they are asked for by name.
+inline constexpr char unseen_group[] = "unseen";
+
 // Workloads that share a table and a geometric mean.
 struct RecipeGroup {
   const char* name;

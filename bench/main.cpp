@@ -19,7 +19,8 @@ namespace {
 constexpr char usage[] = R"(Usage: trefoil-bench [OPTION...] [ROW...]
 
 Times OpenCL drivers side by side, and checks every result against the host's.
-A ROW is a row's name, a shell pattern, or one of: kernels, irregular, latency, bandwidth.
+A ROW is a row's name, a shell pattern, or one of: kernels, irregular, unseen, latency, bandwidth.
+The unseen rows are left out unless they are named.
 
   -d, --driver LABEL[,icd=PATH][,device=TEXT][,VARIABLE=VALUE]...
                   Add a column. PATH is a vendors folder, an .icd file or a library; TEXT is a part
@@ -42,6 +43,9 @@ struct Options {
   double factor() const { return scale.value_or(mode == Mode::time ? 1 : 0.02); }
 
   bool wants(const char* group, const char* name) const {
+    if (std::string_view(group) == unseen_group) {
+      return std::ranges::count(patterns, group) + std::ranges::count(patterns, name) > 0;
+    }
     return patterns.empty() || std::ranges::any_of(patterns, [&](const std::string& pattern) {
              return pattern == group || fnmatch(pattern.c_str(), name, 0) == 0;
            });
@@ -87,6 +91,7 @@ Options parse_options(int count, char** arguments) {
       {"submit", no_argument, nullptr, 'u'},       {"list", no_argument, nullptr, 'l'},
       {"help", no_argument, nullptr, 'h'},         {}};
   Options options;
+  bool list = false;
   for (int letter; (letter = getopt_long(count, arguments, "d:s:r:clh", names, nullptr)) != -1;) {
     switch (letter) {
       case 'd': options.drivers.push_back(parse_driver(optarg)); break;
@@ -94,9 +99,7 @@ Options parse_options(int count, char** arguments) {
       case 'r': options.rounds = static_cast<int>(parse_number(optarg, 1, 1000)); break;
       case 'c': options.mode = Mode::check; break;
       case 'u': options.mode = Mode::submit; break;
-      case 'l':
-        for (const auto& [group, name] : all_rows()) std::printf("%-10s %s\n", group, name);
-        std::exit(EXIT_SUCCESS);
+      case 'l': list = true; break;
       case 'h': std::fputs(usage, stdout); std::exit(EXIT_SUCCESS);
       default: throw std::invalid_argument("see --help");
     }
@@ -108,6 +111,12 @@ Options parse_options(int count, char** arguments) {
                              [&](const auto& row) { return alone.wants(row.first, row.second); })) {
       throw std::invalid_argument("no row matches '" + pattern + "'; see --list");
     }
+  }
+  if (list) {
+    for (const auto& [group, name] : all_rows()) {
+      if (options.wants(group, name)) std::printf("%-10s %s\n", group, name);
+    }
+    std::exit(EXIT_SUCCESS);
   }
   return options;
 }

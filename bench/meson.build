@@ -61,6 +61,7 @@ bench_kernels = files(
   'kernels/irregular/sha256_miner.cl',
   'kernels/irregular/single_item.cl',
 )
+subdir('kernels/unseen')
 
 kernel_sources = custom_target(
   output: 'kernel_sources.inc',
@@ -96,6 +97,8 @@ trefoil_bench = executable(
     'workloads/matrix.cpp',
     'workloads/sha256.cpp',
     'workloads/streaming.cpp',
+    'workloads/unseen_float.cpp',
+    'workloads/unseen_integer.cpp',
   ),
   kernel_sources,
   # clCreateCommandQueue is the call that every ICD has. Some references must round each step.

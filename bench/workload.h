@@ -175,6 +175,9 @@ std::vector<Recipe> cipher_recipes();
 std::vector<Recipe> stepping_recipes();
 std::vector<Recipe> control_recipes();
 
+std::vector<Recipe> unseen_float_recipes();
+std::vector<Recipe> unseen_integer_recipes();
+
 // The smallest workload there is: the saxpy kernel on one element.
 Workload single_saxpy();
 
