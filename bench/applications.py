@@ -30,9 +30,19 @@ def clpeak(run: Run) -> Figures:
     return figures
 
 
-def clblast(run: Run) -> Figures:
+def sgemm(run: Run, library: str) -> Figures:
     script = Path(__file__).with_name("sgemm.py")
-    return {"CLBlast SGEMM, 1024 (GFLOP/s)": float(run([sys.executable, str(script)]))}
+    speed = float(run([sys.executable, str(script), library.lower()]))
+    return {f"{library} SGEMM, 1024 (GFLOP/s)": speed}
+
+
+def clblast(run: Run) -> Figures:
+    return sgemm(run, "CLBlast")
+
+
+def openblas(run: Run) -> Figures:
+    """The ceiling for CLBlast on a processor. It uses no driver."""
+    return sgemm(run, "OpenBLAS")
 
 
 def hashcat(run: Run) -> Figures:
@@ -45,7 +55,7 @@ def hashcat(run: Run) -> Figures:
     return figures
 
 
-APPLICATIONS = {"clpeak": clpeak, "clblast": clblast, "hashcat": hashcat}
+APPLICATIONS = {"clpeak": clpeak, "clblast": clblast, "openblas": openblas, "hashcat": hashcat}
 
 
 def measure(application: str, driver: str) -> Figures:

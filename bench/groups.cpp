@@ -1,5 +1,7 @@
 #include "groups.h"
 
+#include "latency.h"
+
 namespace trefoil::bench {
 namespace {
 
@@ -20,6 +22,22 @@ std::vector<RecipeGroup> recipe_groups() {
                physics_recipes(), cipher_recipes(), stepping_recipes(), control_recipes()})},
       {unseen_group, joined({unseen_float_recipes(), unseen_integer_recipes()})},
   };
+}
+
+std::vector<std::pair<const char*, const char*>> all_rows() {
+  std::vector<std::pair<const char*, const char*>> rows;
+  for (const RecipeGroup& group : recipe_groups()) {
+    for (const Recipe& recipe : group.recipes) rows.emplace_back(group.name, recipe.name);
+  }
+  rows.emplace_back("latency", round_trip_name);
+  for (const char* name : latency_names) rows.emplace_back("latency", name);
+  for (const auto& transfer : transfers) rows.emplace_back("bandwidth", transfer.first);
+  for (const char* name : {triad_rows.opencl, triad_rows.native})
+    rows.emplace_back("bandwidth", name);
+  for (const RowPair& pair : {fma_rows, read_rows}) {
+    for (const char* name : {pair.opencl, pair.native}) rows.emplace_back("ceilings", name);
+  }
+  return rows;
 }
 
 }  // namespace trefoil::bench

@@ -1,7 +1,9 @@
 #pragma once
 
+#include <utility>
 #include <vector>
 
+#include "trials.h"
 #include "workload.h"
 
 namespace trefoil::bench {
@@ -16,5 +18,28 @@ struct RecipeGroup {
 };
 
 std::vector<RecipeGroup> recipe_groups();
+
+inline constexpr char round_trip_name[] = "round_trip";
+
+inline constexpr std::pair<const char*, Transfer> transfers[] = {
+    {"write_buffer", Transfer::write},
+    {"read_buffer", Transfer::read},
+    {"copy_buffer", Transfer::copy},
+    {"fill_buffer", Transfer::fill},
+};
+
+// The rows of a kernel and of a native loop that does the same work.
+struct RowPair {
+  const char* kernel;
+  const char* opencl;
+  const char* native;
+};
+
+inline constexpr RowPair triad_rows{"triad", "opencl_triad", "native_triad"};
+inline constexpr RowPair fma_rows{"fma_peak", "opencl_fma", "native_fma"};
+inline constexpr RowPair read_rows{"read_peak", "opencl_read", "native_read"};
+
+// Each row's group and name.
+std::vector<std::pair<const char*, const char*>> all_rows();
 
 }  // namespace trefoil::bench

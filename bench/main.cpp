@@ -1,6 +1,3 @@
-#include <fnmatch.h>
-#include <getopt.h>
-
 #include <algorithm>
 #include <cstdio>
 #include <cstdlib>
@@ -8,118 +5,16 @@
 
 #include "groups.h"
 #include "latency.h"
+#include "native.h"
+#include "options.h"
 #include "session.h"
 #include "table.h"
 #include "trials.h"
 #include "worker.h"
+#include "workloads/ceiling.h"
 
 namespace trefoil::bench {
 namespace {
-
-constexpr char usage[] = R"(Usage: trefoil-bench [OPTION...] [ROW...]
-
-Times OpenCL drivers side by side, and checks every result against the host's.
-A ROW is a row's name, a shell pattern, or one of: kernels, irregular, unseen, latency, bandwidth.
-The unseen rows are left out unless they are named.
-
-  -d, --driver LABEL[,icd=PATH][,device=TEXT][,VARIABLE=VALUE]...
-                  Add a column. PATH is a vendors folder, an .icd file or a library; TEXT is a part
-                  of the platform's or device's name. Ratios are speeds relative to the first
-                  column. The default is a column for each device that the ICD loader shows.
-  -s, --scale X   Multiply each row's work by X (0.001 to 64). A large GPU wants 16 or more.
-  -r, --rounds N  Take the best of N batches (default 7).
-  -c, --check     Only check the results, on small sizes.
-      --submit    Only build and submit, for a device that executes nothing.
-  -l, --list      List the rows.
-)";
-
-struct Options {
-  std::vector<Driver> drivers;
-  std::vector<std::string> patterns;
-  Mode mode = Mode::time;
-  std::optional<double> scale;
-  int rounds = 7;
-
-  double factor() const { return scale.value_or(mode == Mode::time ? 1 : 0.02); }
-
-  bool wants(const char* group, const char* name) const {
-    if (std::string_view(group) == unseen_group) {
-      return std::ranges::count(patterns, group) + std::ranges::count(patterns, name) > 0;
-    }
-    return patterns.empty() || std::ranges::any_of(patterns, [&](const std::string& pattern) {
-             return pattern == group || fnmatch(pattern.c_str(), name, 0) == 0;
-           });
-  }
-};
-
-constexpr char round_trip_name[] = "round_trip";
-constexpr char opencl_name[] = "opencl_triad";
-constexpr char native_name[] = "native_triad";
-constexpr std::pair<const char*, Transfer> transfers[] = {
-    {"write_buffer", Transfer::write},
-    {"read_buffer", Transfer::read},
-    {"copy_buffer", Transfer::copy},
-    {"fill_buffer", Transfer::fill},
-};
-
-// Each row's group and name.
-std::vector<std::pair<const char*, const char*>> all_rows() {
-  std::vector<std::pair<const char*, const char*>> rows;
-  for (const RecipeGroup& group : recipe_groups()) {
-    for (const Recipe& recipe : group.recipes) rows.emplace_back(group.name, recipe.name);
-  }
-  rows.emplace_back("latency", round_trip_name);
-  for (const char* name : latency_names) rows.emplace_back("latency", name);
-  for (const auto& transfer : transfers) rows.emplace_back("bandwidth", transfer.first);
-  for (const char* name : {opencl_name, native_name}) rows.emplace_back("bandwidth", name);
-  return rows;
-}
-
-double parse_number(const char* text, double low, double high) {
-  char* end;
-  const double value = std::strtod(text, &end);
-  if (*end == '\0' && value >= low && value <= high) return value;
-  std::ostringstream message;
-  message << "'" << text << "' is not a number from " << low << " to " << high;
-  throw std::invalid_argument(message.str());
-}
-
-Options parse_options(int count, char** arguments) {
-  const option names[] = {
-      {"driver", required_argument, nullptr, 'd'}, {"scale", required_argument, nullptr, 's'},
-      {"rounds", required_argument, nullptr, 'r'}, {"check", no_argument, nullptr, 'c'},
-      {"submit", no_argument, nullptr, 'u'},       {"list", no_argument, nullptr, 'l'},
-      {"help", no_argument, nullptr, 'h'},         {}};
-  Options options;
-  bool list = false;
-  for (int letter; (letter = getopt_long(count, arguments, "d:s:r:clh", names, nullptr)) != -1;) {
-    switch (letter) {
-      case 'd': options.drivers.push_back(parse_driver(optarg)); break;
-      case 's': options.scale = parse_number(optarg, 0.001, 64); break;
-      case 'r': options.rounds = static_cast<int>(parse_number(optarg, 1, 1000)); break;
-      case 'c': options.mode = Mode::check; break;
-      case 'u': options.mode = Mode::submit; break;
-      case 'l': list = true; break;
-      case 'h': std::fputs(usage, stdout); std::exit(EXIT_SUCCESS);
-      default: throw std::invalid_argument("see --help");
-    }
-  }
-  options.patterns.assign(arguments + optind, arguments + count);
-  for (const std::string& pattern : options.patterns) {
-    const Options alone{.patterns = {pattern}};
-    if (std::ranges::none_of(all_rows(),
-                             [&](const auto& row) { return alone.wants(row.first, row.second); })) {
-      throw std::invalid_argument("no row matches '" + pattern + "'; see --list");
-    }
-  }
-  if (list) {
-    for (const auto& [group, name] : all_rows()) {
-      if (options.wants(group, name)) std::printf("%-10s %s\n", group, name);
-    }
-    std::exit(EXIT_SUCCESS);
-  }
-  return options;
-}
 
 std::string in_worker(const Driver& driver, const std::function<std::string()>& action) {
   return Worker(driver, [&] { return [&](char) { return action(); }; }).ask('?');
@@ -152,6 +47,7 @@ class Benchmark {
     }
     run_group("latency", [&](Table& table) { run_latencies(table); });
     run_group("bandwidth", [&](Table& table) { run_bandwidths(table); });
+    run_group("ceilings", [&](Table& table) { run_ceilings(table); });
     return right_;
   }
 
@@ -179,6 +75,7 @@ class Benchmark {
   }
 
   bool wants(const char* name) const { return options_.wants(group_, name); }
+  bool wants(const RowPair& rows) const { return wants(rows.opencl) || wants(rows.native); }
 
   std::vector<Cell> measure_all(const MakeTrial& make) const {
     return measure(options_.drivers, make, options_.mode, options_.rounds);
@@ -212,28 +109,42 @@ class Benchmark {
   void run_bandwidths(Table& table) const {
     const size_t bytes = Scale(options_.factor()).count(8 << 20) * sizeof(cl_uint);
     for (const auto& [name, transfer] : transfers) {
-      if (wants(name)) table.add(name, measure_all(transfer_trial(transfer, bytes)), bytes);
+      if (wants(name)) table.add(name, measure_all(transfer_trial(transfer, bytes)), {1.0 * bytes});
     }
-    if (wants(opencl_name) || wants(native_name)) run_native_triad(table);
+    if (wants(triad_rows)) {
+      const Workload triad = make(streaming_recipes().front());
+      run_pair(table, triad_rows, triad, native_triad_trial(triad),
+               {3.0 * triad.memories[0].initial.size()});
+    }
   }
 
-  // The triad kernel again, taking turns with the native loop, whose row has it in every column.
-  void run_native_triad(Table& table) const {
-    const Recipe recipe = streaming_recipes().front();
-    const std::string name = recipe.name;
-    const Workload triad = make(recipe);
+  void run_ceilings(Table& table) const {
+    const Scale scale(options_.factor());
+    if (wants(fma_rows)) {
+      const auto [workload, operations] = fma_peak(scale);
+      run_pair(table, fma_rows, workload, native_fma_trial(operations), {operations, "GFLOP/s"});
+    }
+    if (wants(read_rows)) {
+      const auto [workload, bytes] = read_peak(scale);
+      run_pair(table, read_rows, workload, native_read_trial(workload.memories[0].initial),
+               {bytes});
+    }
+  }
+
+  // A kernel takes turns with a native loop, whose row has it in every column.
+  void run_pair(Table& table, const RowPair& rows, const Workload& workload,
+                const MakeTrial& make_native, Amount amount) const {
+    const std::string kernel = rows.kernel;
     auto drivers = options_.drivers;
     drivers.emplace_back();
     const auto either = [&](const Driver& driver) {
-      return (&driver == &drivers.back() ? native_triad_trial(triad)
-                                         : kernel_trial(name, triad))(driver);
+      return (&driver == &drivers.back() ? make_native : kernel_trial(kernel, workload))(driver);
     };
     auto cells = measure(drivers, either, options_.mode, options_.rounds);
     const Cell native = cells.back();
     cells.pop_back();
-    const double bytes = 3.0 * triad.memories[0].initial.size();
-    table.add(opencl_name, cells, bytes);
-    table.add(native_name, std::vector(cells.size(), native), bytes);
+    table.add(rows.opencl, cells, amount);
+    table.add(rows.native, std::vector(cells.size(), native), amount);
   }
 
   Options options_;

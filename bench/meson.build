@@ -8,6 +8,7 @@ bench_kernels = files(
   'kernels/dot_product.cl',
   'kernels/fft.cl',
   'kernels/fir.cl',
+  'kernels/fma_peak.cl',
   'kernels/gamma.cl',
   'kernels/gemv.cl',
   'kernels/haversine.cl',
@@ -24,6 +25,7 @@ bench_kernels = files(
   'kernels/murmur_hash.cl',
   'kernels/nbody.cl',
   'kernels/particles.cl',
+  'kernels/read_peak.cl',
   'kernels/reduction.cl',
   'kernels/rgba_to_gray.cl',
   'kernels/saxpy.cl',
@@ -69,6 +71,14 @@ kernel_sources = custom_target(
   command: [python, '@INPUT0@', '@OUTPUT@', bench_kernels],
 )
 
+# These reach the processor's peak only when vectorised and fused, whatever the type of build.
+peak_loops = static_library(
+  'peak-loops',
+  'peak_loops.cpp',
+  cpp_args: ['-ffp-contract=fast'],
+  override_options: ['optimization=3'],
+)
+
 trefoil_bench = executable(
   'trefoil-bench',
   files(
@@ -76,12 +86,15 @@ trefoil_bench = executable(
     'groups.cpp',
     'latency.cpp',
     'main.cpp',
+    'native.cpp',
+    'options.cpp',
     'session.cpp',
     'table.cpp',
     'trial.cpp',
     'trials.cpp',
     'worker.cpp',
     'workload.cpp',
+    'workloads/ceiling.cpp',
     'workloads/cooperative.cpp',
     'workloads/filter.cpp',
     'workloads/integer.cpp',
@@ -105,6 +118,7 @@ trefoil_bench = executable(
   cpp_args: ['-DCL_USE_DEPRECATED_OPENCL_1_2_APIS', '-ffp-contract=off'],
   # A driver may bring a newer C++ library than the system's, which must not be loaded first.
   link_args: ['-static-libstdc++', '-static-libgcc'],
+  link_with: peak_loops,
   dependencies: [opencl_loader, threads],
 )
 alias_target('trefoil-benchmark', trefoil_bench)

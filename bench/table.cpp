@@ -9,7 +9,7 @@ namespace {
 
 constexpr int name_width = 14;
 
-int width_of(const std::string& heading) { return std::max<int>(10, heading.size()); }
+int width_of(const std::string& heading) { return std::max<int>(12, heading.size()); }
 
 std::string three_digits(double value) {
   char text[32];
@@ -17,11 +17,11 @@ std::string three_digits(double value) {
   return text;
 }
 
-std::string describe(const Cell& cell, double bytes) {
+std::string describe(const Cell& cell, Amount amount) {
   if (cell.failed) return "FAILED";
   if (!cell.seconds) return cell.remark.empty() ? "ok" : "-";
   const double seconds = *cell.seconds;
-  if (bytes > 0) return three_digits(bytes / seconds * 1e-9) + " GB/s";
+  if (amount.count > 0) return three_digits(amount.count / seconds * 1e-9) + " " + amount.unit;
   return seconds < 1e-3 ? three_digits(seconds * 1e6) + " us" : three_digits(seconds * 1e3) + " ms";
 }
 
@@ -47,13 +47,13 @@ Table::Table(const std::string& subject, const std::vector<Driver>& drivers) {
   print(std::string(name_width, '-'), rules);
 }
 
-void Table::add(const std::string& name, const std::vector<Cell>& cells, double bytes) {
+void Table::add(const std::string& name, const std::vector<Cell>& cells, Amount amount) {
   std::vector<std::string> columns;
   std::vector<std::optional<double>> ratios;
   std::optional<double> best_other;
   for (size_t i = 0; i < cells.size(); i++) {
     const Cell& cell = cells[i];
-    columns.push_back(describe(cell, bytes));
+    columns.push_back(describe(cell, amount));
     failed_ |= cell.failed;
     if (!cell.remark.empty()) remarks_ += name + " on " + labels_[i] + ": " + cell.remark + "\n";
     if (i > 0) ratios.push_back(speed(cell, cells[0].seconds));

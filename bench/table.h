@@ -8,14 +8,20 @@
 
 namespace trefoil::bench {
 
+// The work of one run, for a cell that shows a rate.
+struct Amount {
+  double count = 0;
+  const char* unit = "GB/s";  // Of 10^9 in a second.
+};
+
 // Prints rows as they come, as a Markdown table: each driver's time, each later driver's speed as a
 // multiple of the first's and, with three or more, the last's against the fastest of the others.
 class Table {
  public:
   Table(const std::string& subject, const std::vector<Driver>& drivers);
 
-  // With `bytes`, a cell shows that many bytes over its time.
-  void add(const std::string& name, const std::vector<Cell>& cells, double bytes = 0);
+  // With an `amount`, a cell shows that over its time.
+  void add(const std::string& name, const std::vector<Cell>& cells, Amount amount = {});
   // Of each ratio, over the rows that have it.
   void add_geometric_mean() const;
 

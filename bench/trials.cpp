@@ -1,13 +1,6 @@
 #include "trials.h"
 
-#include <sched.h>
-#include <sys/mman.h>
-
-#include <barrier>
-#include <cstdlib>
-#include <cstring>
 #include <stdexcept>
-#include <thread>
 
 #include "session.h"
 
@@ -35,61 +28,6 @@ class KernelTrial : public Trial {
   Session session_;
   Loaded loaded_;
   bool finish_each_;
-};
-
-class NativeTriadTrial : public Trial {
- public:
-  explicit NativeTriadTrial(const Workload& triad)
-      : triad_(triad),
-        size_(triad.memories[0].initial.size()),
-        a_(copy(0)),
-        b_(copy(1)),
-        c_(copy(2)) {}
-
-  void run(int times) override {
-    cpu_set_t allowed;
-    sched_getaffinity(0, sizeof allowed, &allowed);
-    const int cores = CPU_COUNT(&allowed);
-    const float factor = std::get<float>(triad_.launches[0].arguments[3]);
-    const size_t count = size_ / sizeof(float);
-    std::barrier pass_done(cores);
-    const auto work = [&](int core) {
-      const size_t begin = count * core / cores, end = count * (core + 1) / cores;
-      for (int pass = 0; pass < times; pass++) {
-        for (size_t i = begin; i < end; i++) a_[i] = b_[i] + factor * c_[i];
-        pass_done.arrive_and_wait();
-      }
-    };
-    std::vector<std::jthread> threads;
-    for (int core = 1; core < cores; core++) threads.emplace_back(work, core);
-    work(0);
-  }
-
-  void verify() override {
-    run(1);
-    const Bytes result = to_bytes<float>({a_.get(), size_ / sizeof(float)});
-    if (const auto fault = triad_.expectations[0].find_fault(result)) {
-      throw std::runtime_error("wrong result: " + *fault);
-    }
-  }
-
- private:
-  using Array = std::unique_ptr<float[], void (*)(void*)>;
-
-  // In huge pages, so that the loop is as fast as this machine allows.
-  Array copy(size_t index) const {
-    constexpr size_t huge_page = 2 << 20;
-    const size_t rounded = (size_ / huge_page + 1) * huge_page;
-    Array array(static_cast<float*>(std::aligned_alloc(huge_page, rounded)), std::free);
-    if (!array) throw std::bad_alloc();
-    madvise(array.get(), rounded, MADV_HUGEPAGE);
-    std::memcpy(array.get(), triad_.memories[index].initial.data(), size_);
-    return array;
-  }
-
-  const Workload& triad_;
-  size_t size_;
-  Array a_, b_, c_;
 };
 
 class TransferTrial : public Trial {
@@ -154,10 +92,6 @@ MakeTrial kernel_trial(const std::string& name, const Workload& workload) {
   return [&](const Driver& driver) {
     return std::make_unique<KernelTrial>(driver, name, workload, false);
   };
-}
-
-MakeTrial native_triad_trial(const Workload& triad) {
-  return [&](const Driver&) { return std::make_unique<NativeTriadTrial>(triad); };
 }
 
 MakeTrial round_trip_trial() {

@@ -11,9 +11,6 @@ namespace trefoil::bench {
 // A batch of runs is enqueued back to back. Both arguments must outlive the trials.
 MakeTrial kernel_trial(const std::string& name, const Workload& workload);
 
-// The triad workload as a plain loop on every core, with no OpenCL.
-MakeTrial native_triad_trial(const Workload& triad);
-
 // Enqueue and finish, of a kernel with a single work-item.
 MakeTrial round_trip_trial();
 
