@@ -23,6 +23,8 @@ struct GlobalBinding {
   Address address;
   bool written = true;
   uint64_t size = unknown_size;
+  uint64_t bytes_before = 0;  // For a pointer into the middle of an allocation.
+  bool is_restrict = false;
 };
 
 // One grid, within Caps::max_grid. The spans are indexed by slot.

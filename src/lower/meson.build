@@ -23,6 +23,7 @@ lower = declare_dependency(
       'memory/wide_accesses.cpp',
       'nir_tools.cpp',
       'passes/conversions.cpp',
+      'passes/divide_by_shifts.cpp',
       'passes/forward_progress.cpp',
       'passes/images.cpp',
       'passes/inline_functions.cpp',

@@ -3,6 +3,7 @@ util = declare_dependency(
   link_with: static_library(
     'trefoil-util',
     files(
+      'background_job.cpp',
       'build_identity.cpp',
       'cache.cpp',
       'digest.cpp',
@@ -10,6 +11,7 @@ util = declare_dependency(
       'settings.cpp',
       'stage.cpp',
       'thread_pool.cpp',
+      'workers.cpp',
       'working.cpp',
     ),
     include_directories: source_includes,

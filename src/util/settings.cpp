@@ -1,6 +1,7 @@
 #include "util/settings.h"
 
 #include <algorithm>
+#include <charconv>
 #include <cstdio>
 #include <cstdlib>
 #include <sstream>
@@ -34,13 +35,25 @@ std::optional<std::filesystem::path> cache_directory() {
   return std::nullopt;
 }
 
+std::optional<unsigned> fixed_plan() {
+  const std::string text = variable("TREFOIL_TUNE");
+  if (text.empty() || text == "on") return std::nullopt;
+  if (text == "off") return 0;
+  unsigned plan = 0;
+  const char* end = text.data() + text.size();
+  if (std::from_chars(text.data(), end, plan).ptr == end) return plan;
+  std::fprintf(stderr, "trefoil: TREFOIL_TUNE=%s is neither on, off nor a plan's number\n",
+               text.c_str());
+  return std::nullopt;
+}
+
 DebugTopics debug_topics() {
   DebugTopics topics;
   const std::pair<std::string_view, bool*> known[] = {
       {"errors", &topics.errors}, {"spirv", &topics.spirv},       {"nir", &topics.nir},
       {"llvm", &topics.llvm},     {"asm", &topics.assembly},      {"perf", &topics.perf},
       {"passes", &topics.passes}, {"validate", &topics.validate}, {"shapes", &topics.shapes},
-      {"time", &topics.time}};
+      {"time", &topics.time}, {"plan", &topics.plan}, {"jit", &topics.jit}};
   for (const auto& word : words("TREFOIL_DEBUG")) {
     const auto* topic = std::ranges::find(known, word, [](auto& entry) { return entry.first; });
     if (topic != std::end(known)) {
@@ -49,7 +62,8 @@ DebugTopics debug_topics() {
       std::fprintf(
           stderr,
           "trefoil: TREFOIL_DEBUG has no topic '%s'; "
-          "the topics are errors, spirv, nir, llvm, asm, perf, passes, validate, shapes and time\n",
+          "the topics are errors, spirv, nir, llvm, asm, perf, plan, jit, passes, validate, shapes "
+ "and time\n",
           word.c_str());
     }
   }
@@ -67,6 +81,7 @@ const Settings& settings() {
         .debug = debug_topics(),
         .cpu_target = variable("TREFOIL_CPU"),
         .cpu_threads = unsigned(std::strtoul(variable("TREFOIL_THREADS").c_str(), nullptr, 10)),
+        .cpu_plan = fixed_plan(),
     };
   });
 }

@@ -15,6 +15,8 @@ struct DebugTopics {
   bool llvm = false;
   bool assembly = false;
   bool perf = false;
+  bool plan = false;
+  bool jit = false;
   bool passes = false;
   bool validate = false;
   bool shapes = false;
@@ -30,6 +32,8 @@ struct Settings {
   DebugTopics debug;
   std::string cpu_target;    // TREFOIL_CPU; empty means all that this processor has.
   unsigned cpu_threads = 0;  // TREFOIL_THREADS; zero means as many as the process may use.
+  // From TREFOIL_TUNE: the one plan that lanepipe keeps to. Absent means that it measures.
+  std::optional<unsigned> cpu_plan;
 };
 
 // Read once, on first use, and still valid while the process exits.

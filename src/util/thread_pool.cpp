@@ -1,20 +1,15 @@
 #include "util/thread_pool.h"
 
-#include <pthread.h>
-
 #include <algorithm>
 #include <atomic>
-#include <condition_variable>
+#include <bit>
 #include <exception>
-#include <mutex>
-#include <thread>
-#include <utility>
 #include <vector>
 
 #include "util/machine.h"
 #include "util/made_once.h"
 #include "util/settings.h"
-#include "util/u_thread.h"
+#include "util/workers.h"
 
 namespace trefoil {
 
@@ -26,46 +21,16 @@ namespace {
 
 // Waking a sleeping thread costs about this much, so shorter work stays on the caller.
 constexpr microseconds worth_sharing{12};
-// Launches often come in series, so a thread looks out this long before it sleeps.
-constexpr microseconds patience{100};
+// The same for one that is looking out, and the least that each further thread must get.
+constexpr microseconds worth_handing_over{3};
+constexpr nanoseconds shortest_share{700};
 constexpr microseconds shortest_chunk{4};
 constexpr uint64_t most_chunks_per_share = 48;
 constexpr unsigned most_threads = 1024;
 
-template <typename Condition>
-bool spin_until(Condition condition) {
-  const auto deadline = Clock::now() + patience;
-  while (!condition()) {
-    if (Clock::now() > deadline) return false;
-    std::this_thread::yield();
-  }
-  return true;
-}
-
-class Pool {
- public:
-  static Pool& instance();
-
-  void offer(ParallelJob& job);
-  // Returns once no pool thread is in the job.
-  void withdraw(ParallelJob& job);
-
- private:
-  Pool() = default;
-  void serve();
-
-  std::mutex mutex_;
-  std::condition_variable offered_;
-  std::condition_variable left_;
-  std::vector<ParallelJob*> jobs_;
-  std::atomic<uint64_t> offers_ = 0;
-  std::atomic<unsigned> named_threads_ = 0;
-  bool started_ = false;
-};
-
 }  // namespace
 
-class ParallelJob {
+class ParallelJob final : public Workers::Job {
  public:
   ParallelJob(uint64_t count, const Sharing& sharing, const Participant& participant)
       : participant_(participant),
@@ -77,16 +42,19 @@ class ParallelJob {
 
   nanoseconds run() {
     take_part(Claims(*this, 0, true));
-    if (!shares_.empty()) Pool::instance().withdraw(*this);
+    const nanoseconds own = Clock::now() - start_;
+    offer_.reset();
     if (failure_) std::rethrow_exception(failure_);
-    return (Clock::now() - start_) * std::max<size_t>(shares_.size(), 1);
+    // By the owner's pace, since counting every thread's overhead would make short work look long.
+    const double threads = double(count_) / double(std::max<uint64_t>(owners_part_, 1));
+    return nanoseconds(int64_t(double(own.count()) * std::clamp<double>(threads, 1, threads_)));
   }
 
-  void help(unsigned thread) { take_part(Claims(*this, thread % shares_.size(), false)); }
-
-  size_t seats() const { return shares_.size() - 1; }
-
-  std::atomic<unsigned> helpers = 0;
+  void help(unsigned worker) noexcept override {
+    // With a thread limit, jobs side by side must not all want the first few workers.
+    const unsigned seat = threads_ == thread_count() ? worker : ++seats_taken_;
+    if (seat < shares_.size()) take_part(Claims(*this, seat, false));
+  }
 
  private:
   friend class Claims;
@@ -105,12 +73,17 @@ class ParallelJob {
     }
   }
 
+  bool is_worth_sharing() const {
+    return expected_ > worth_sharing || dealing_ == Dealing::in_order ||
+           (expected_ > worth_handing_over && Workers::are_awake());
+  }
+
   // While the job is not shared, it goes in a few pieces, so that a wrong guess shows early.
   std::optional<Interval> next_alone() {
     const uint64_t left = count_ - done_alone_;
     if (left == 0) return std::nullopt;
     if (done_alone_ != 0) expected_ = Clock::now() - start_;
-    if (left > 1 && threads_ > 1 && (expected_ > worth_sharing || dealing_ == Dealing::in_order)) {
+    if (left > 1 && threads_ > 1 && is_worth_sharing()) {
       share(left);
       return std::nullopt;
     }
@@ -120,21 +93,27 @@ class ParallelJob {
   }
 
   void share(uint64_t left) {
-    shares_ = std::vector<Share>(std::min<uint64_t>(threads_, left));
+    uint64_t threads = std::min<uint64_t>(threads_, left);
+    // In powers of two, so that the shares seldom move.
+    const auto busy = std::bit_floor(uint64_t(expected_ / shortest_share));
+    if (dealing_ == Dealing::shares && expected_ < threads * shortest_share) threads = std::min(threads, busy);
+    shares_ = std::vector<Share>(threads);
     if (dealing_ == Dealing::in_order) {
       // The others find their own shares empty, and so all take from this one.
       shares_[0].end = count_;
     } else {
       divide(left);
     }
-    Pool::instance().offer(*this);
+    offer_.emplace(*this);
   }
 
   void divide(uint64_t left) {
     const uint64_t threads = shares_.size();
-    const uint64_t chunks = std::clamp<uint64_t>(expected_ / shortest_chunk, threads * 2,
+    const uint64_t chunks = std::clamp<uint64_t>(expected_ / shortest_chunk, threads,
                                                  threads * most_chunks_per_share);
-    chunk_ = std::max<uint64_t>(left / chunks, 1);
+    chunk_ = (left + chunks - 1) / chunks;
+    // Below that, the claims would cost more than an even end saves.
+    least_chunk_ = expected_ < threads * shortest_chunk ? (chunk_ + 1) / 2 : (chunk_ + 3) / 4;
     uint64_t begin = done_alone_;
     for (uint64_t index = 0; index < threads; ++index) {
       shares_[index].next = begin;
@@ -153,10 +132,20 @@ class ParallelJob {
   Clock::time_point start_ = Clock::now();
   uint64_t done_alone_ = 0;
   uint64_t chunk_ = 1;
+  uint64_t least_chunk_ = 1;
   std::vector<Share> shares_;
+  alignas(64) uint64_t owners_part_ = 0;
+  std::atomic<unsigned> seats_taken_ = 0;
+  std::optional<Workers::Offer> offer_;
 };
 
 std::optional<Interval> Claims::next() {
+  const std::optional<Interval> chunk = claim();
+  if (chunk && owner_) job_.owners_part_ += chunk->size();
+  return chunk;
+}
+
+std::optional<Interval> Claims::claim() {
   if (owner_ && job_.shares_.empty()) {
     if (auto range = job_.next_alone()) return range;
   }
@@ -165,78 +154,11 @@ std::optional<Interval> Claims::next() {
     const uint64_t next = share.next.load(std::memory_order_relaxed);
     if (next >= share.end) continue;
     // Chunks shrink towards the end, so that all threads finish together.
-    const uint64_t size = std::clamp((share.end - next) / 4, (job_.chunk_ + 3) / 4, job_.chunk_);
+    const uint64_t size = std::clamp((share.end - next) / 4, job_.least_chunk_, job_.chunk_);
     const uint64_t begin = share.next.fetch_add(size, std::memory_order_relaxed);
     if (begin < share.end) return Interval{begin, std::min(begin + size, share.end)};
   }
   return std::nullopt;
-}
-
-Pool& Pool::instance() {
-  // Never destroyed, since its threads outlive static destructors. A forked child has none of
-  // those threads and may have inherited a held lock, so it starts afresh.
-  static Pool* pool = [] {
-    pthread_atfork(nullptr, nullptr, [] { pool = new Pool; });
-    return new Pool;
-  }();
-  return *pool;
-}
-
-void Pool::offer(ParallelJob& job) {
-  {
-    const std::scoped_lock lock(mutex_);
-    jobs_.push_back(&job);
-    if (!std::exchange(started_, true)) {
-      // A thread that cannot be started only costs speed: the others take its share.
-      for (unsigned index = 1; index < thread_count(); ++index) {
-        const auto body = [](void* pool) -> int {
-          static_cast<Pool*>(pool)->serve();
-          return 0;
-        };
-        if (thrd_t thread{}; u_thread_create(&thread, body, this) == thrd_success) {
-          thrd_detach(thread);
-        }
-      }
-    }
-    ++offers_;
-  }
-  offered_.notify_all();
-}
-
-void Pool::withdraw(ParallelJob& job) {
-  {
-    const std::scoped_lock lock(mutex_);
-    std::erase(jobs_, &job);
-  }
-  const auto all_left = [&] { return job.helpers == 0; };
-  if (spin_until(all_left)) return;
-  std::unique_lock lock(mutex_);
-  left_.wait(lock, all_left);
-}
-
-void Pool::serve() {
-  u_thread_setname("trefoil-worker");
-  const unsigned thread = ++named_threads_;
-  std::unique_lock lock(mutex_);
-  while (true) {
-    if (jobs_.empty()) {
-      const uint64_t seen = offers_;
-      const auto offered = [&] { return offers_ != seen; };
-      lock.unlock();
-      spin_until(offered);
-      lock.lock();
-      offered_.wait(lock, offered);
-      continue;
-    }
-    ParallelJob* job = jobs_[thread % jobs_.size()];
-    if (++job->helpers == job->seats()) std::erase(jobs_, job);
-    lock.unlock();
-    job->help(thread);
-    lock.lock();
-    // Nothing of it is left to claim. Its owner may end it as soon as the last helper has left.
-    std::erase(jobs_, job);
-    if (--job->helpers == 0) left_.notify_all();
-  }
 }
 
 unsigned thread_count() {

@@ -14,6 +14,8 @@ unsigned thread_count();
 struct Interval {
   uint64_t begin;
   uint64_t end;
+
+  uint64_t size() const { return end - begin; }
 };
 
 class ParallelJob;
@@ -27,6 +29,8 @@ class Claims {
   std::optional<Interval> next();
 
  private:
+  std::optional<Interval> claim();
+
   ParallelJob& job_;
   unsigned share_;
   unsigned emptied_ = 0;

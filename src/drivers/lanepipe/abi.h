@@ -39,6 +39,7 @@ class Patience;
 struct Frame {
   const std::byte* arguments;
   const ImageDescriptor* images;  // The kernel's textures, then its images.
+  const uint32_t* bytes_ahead;     // As in MemoryFacts.
   std::byte* shared;
   std::byte* scratch;  // Private memory, interleaved by lane.
   std::byte* carried;  // The values that live across barriers.
@@ -56,6 +57,9 @@ struct Frame {
 // Flat code runs the work-items from `x` on, a gang at a time, and returns the first that it did
 // not run. Code for work-groups runs the group in the frame and ignores the other parameters.
 using Entry = uint64_t (*)(const Frame* frame, uint64_t x, uint64_t x_end, uint64_t y, uint64_t z);
+
+// Code that refills its lanes takes any number of work-items up to this, and runs them all.
+constexpr uint64_t most_refilled_items = 1 << 30;
 
 constexpr const char* entry_name = "kernel";
 

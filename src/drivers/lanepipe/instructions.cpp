@@ -49,6 +49,16 @@ std::optional<AccessInfo> access_of(const nir_instr* instruction) {
   return access_of(nir_instr_as_intrinsic(instruction));
 }
 
+Displaced displaced(const AccessInfo& access) {
+  const nir_scalar address = access.address;
+  if (operation_of(address) != nir_op_iadd || !nir_scalar_is_const(operand(address, 1))) {
+    return {address, access.base};
+  }
+  const uint64_t offset = uint64_t(nir_scalar_as_int(operand(address, 1))) + access.base;
+  // Offsets into the small spaces wrap there, and in the global one this only errs towards overlap.
+  return {operand(address, 0), int32_t(offset)};
+}
+
 bool is_division(nir_op operation) {
   return operation == nir_op_idiv || operation == nir_op_udiv || operation == nir_op_irem ||
          operation == nir_op_umod || operation == nir_op_imod;
@@ -77,6 +87,12 @@ bool is_fence(const nir_instr* instruction) {
 bool is_patience(const nir_instr* instruction) {
   return instruction->type == nir_instr_type_intrinsic &&
          nir_instr_as_intrinsic(instruction)->intrinsic == patience_intrinsic;
+}
+
+bool is_refill(const nir_instr* instruction) {
+  if (instruction->type != nir_instr_type_intrinsic) return false;
+  const nir_intrinsic_op operation = nir_instr_as_intrinsic(instruction)->intrinsic;
+  return operation == next_item_intrinsic || operation == refill_intrinsic;
 }
 
 bool is_subgroup_operation(const nir_intrinsic_instr* intrinsic) {
@@ -159,6 +175,12 @@ void for_each_operand(nir_instr* instruction, llvm::function_ref<void(nir_scalar
     return true;
   };
   nir_foreach_src(instruction, each_component, &visit);
+}
+
+void index_function(nir_function_impl* function) {
+  nir_index_ssa_defs(function);
+  nir_metadata_require(function, nir_metadata_control_flow);
+  nir_index_instrs(function);
 }
 
 std::string text_of(const nir_instr* instruction) {

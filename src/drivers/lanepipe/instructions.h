@@ -20,6 +20,12 @@ constexpr unsigned image_block = 1;
 // for nothing else, since finalize() lowers the sub-group operation of its name.
 constexpr nir_intrinsic_op patience_intrinsic = nir_intrinsic_vote_ieq;
 
+// refill_lanes() uses two more such names. The first gives each active lane the number of another
+// work-item, counted from the position, or -1 if there is none left. The second asks at each turn
+// of a loop whether to pause for that.
+constexpr nir_intrinsic_op next_item_intrinsic = nir_intrinsic_first_invocation;
+constexpr nir_intrinsic_op refill_intrinsic = nir_intrinsic_elect;
+
 struct AccessInfo {
   enum class Kind : uint8_t { load, store, atomic };
 
@@ -38,6 +44,15 @@ struct AccessInfo {
   bool is_dense(int64_t stride) const { return std::abs(stride) <= 2 * int64_t{bytes()}; }
 };
 
+// An address as a constant distance from a value, which split_offsets() makes the same for
+// neighbouring accesses.
+struct Displaced {
+  nir_scalar base;
+  int64_t offset;
+};
+
+Displaced displaced(const AccessInfo& access);
+
 std::optional<AccessInfo> access_of(const nir_intrinsic_instr* intrinsic);
 std::optional<AccessInfo> access_of(const nir_instr* instruction);
 
@@ -49,6 +64,8 @@ bool is_group_barrier(const nir_instr* instruction);
 // A barrier at which nobody waits.
 bool is_fence(const nir_instr* instruction);
 bool is_patience(const nir_instr* instruction);
+// Either of the intrinsics of refill_lanes().
+bool is_refill(const nir_instr* instruction);
 bool is_subgroup_operation(const nir_intrinsic_instr* intrinsic);
 
 // Moves and vector constructions make no code: uses look through them.
@@ -64,6 +81,9 @@ bool any_instruction(nir_cf_node* node, llvm::function_ref<bool(nir_instr*)> mat
 void for_each_reached_instruction(nir_cf_node* node, llvm::function_ref<void(nir_instr*)> visit);
 // Every scalar that the instruction reads. Not for phis.
 void for_each_operand(nir_instr* instruction, llvm::function_ref<void(nir_scalar)> visit);
+
+// Numbers the values, blocks and instructions, and finds which blocks dominate which.
+void index_function(nir_function_impl* function);
 
 std::string text_of(const nir_instr* instruction);
 

@@ -1,7 +1,11 @@
 #include "drivers/lanepipe/jit.h"
 
+#include <unistd.h>
+
+#include <algorithm>
 #include <array>
 #include <atomic>
+#include <fstream>
 #include <mutex>
 
 #include "drivers/lanepipe/bit_selections.h"
@@ -21,6 +25,7 @@
 #include "llvm/IR/LegacyPassManager.h"
 #include "llvm/IR/Verifier.h"
 #include "llvm/MC/TargetRegistry.h"
+#include "llvm/Object/SymbolSize.h"
 #include "llvm/Support/TargetSelect.h"
 #include "llvm/Target/TargetMachine.h"
 #include "llvm/Transforms/Utils/Cloning.h"
@@ -272,6 +277,20 @@ struct Linker {
   }
 };
 
+// perf looks for the names of generated code in this file.
+void tell_perf(std::string_view object, Entry entry, std::string_view name) {
+  const auto file = take(llvm::object::ObjectFile::createObjectFile({object, ""}));
+  const auto symbols = llvm::object::computeSymbolSizes(*file);
+  const auto is_entry = [](const auto& symbol) { return take(symbol.first.getName()) == entry_name; };
+  const uint64_t start = reinterpret_cast<uintptr_t>(entry) -
+                         take(std::ranges::find_if(symbols, is_entry)->first.getAddress());
+  std::ofstream map(concat("/tmp/perf-", getpid(), ".map"), std::ios::app);
+  for (const auto& [symbol, size] : symbols) {
+    if (take(symbol.getType()) != llvm::object::SymbolRef::ST_Function) continue;
+    map << std::hex << start + take(symbol.getAddress()) << ' ' << size << ' ' << name << '\n';
+  }
+}
+
 }  // namespace
 
 std::string compile_object(Treatment treatment, llvm::function_ref<void(llvm::Module&)> fill) {
@@ -299,7 +318,7 @@ std::string compile_object(Treatment treatment, llvm::function_ref<void(llvm::Mo
   return object;
 }
 
-LoadedObject::LoadedObject(std::string_view object)
+LoadedObject::LoadedObject(std::string_view object, std::string_view name)
     : library_(&Linker::instance().session.createBareJITDylib(
                    std::to_string(++Linker::instance().loaded)),
                [](llvm::orc::JITDylib* library) {
@@ -310,6 +329,7 @@ LoadedObject::LoadedObject(std::string_view object)
   library_->addToLinkOrder(linker.support);
   check(linker.layer.add(*library_, llvm::MemoryBuffer::getMemBufferCopy(object)));
   entry_ = function_at<Entry>(take(linker.session.lookup({library_.get()}, entry_name)));
+  if (settings().debug.jit) tell_perf(object, entry_, name);
 }
 
 }  // namespace trefoil::lanepipe

@@ -29,7 +29,8 @@ std::string compile_object(Treatment treatment, llvm::function_ref<void(llvm::Mo
 // An object file, linked into this process.
 class LoadedObject {
  public:
-  explicit LoadedObject(std::string_view object);
+  // `name` is for profilers.
+  LoadedObject(std::string_view object, std::string_view name);
 
   Entry entry() const { return entry_; }
 

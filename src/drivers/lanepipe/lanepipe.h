@@ -13,6 +13,7 @@
 // index. Functions may remain as calls unless they hold a control barrier. finalize_nir() does the
 // remaining lowering, sub-group operations included.
 
+#include <array>
 #include <chrono>
 #include <cstdint>
 
@@ -39,6 +40,8 @@ struct MemoryFacts {
   // Bit n is set if that argument points into an object that `largest_object` accounts for. Any
   // other pointer, such as one that the kernel loads, may lead to an object of any size.
   uint64_t bound_arguments = 0;
+  // For each such argument, bytes from it on that are sure to be readable.
+  std::array<uint32_t, 64> bytes_ahead{};
 };
 
 // Runs the bound compute state, on the calling thread and others up to `most_threads` in all; zero

@@ -12,8 +12,6 @@
 namespace trefoil::lanepipe {
 namespace {
 
-// Rows are worth sharing work between when a launch has at least this many.
-constexpr uint64_t many_rows = 16;
 // With fewer vectors than this in a row, too many wide gangs would hold one of its ends.
 constexpr uint64_t vectors_in_long_row = 32;
 // Past the cache that a group of cores shares, given enough work-items to touch most of it.
@@ -91,7 +89,7 @@ std::array<uint32_t, 3> Variant::extent() const {
 
 std::string Variant::text() const {
   std::string text =
-      concat(int(walk), axes[0], axes[1], scalar, subgroups, waits, audited, several_rows,
+      concat(int(walk), axes[0], axes[1], scalar, subgroups, waits, audited, small_ids, several_rows,
              short_rows, small_objects, beyond_cache, ' ', separate_arguments, ' ', bound_arguments,
              ' ', block[0], ' ', block[1], ' ', block[2]);
   for (const pipe_format format : formats) text += concat(" format ", int(format));
@@ -104,6 +102,7 @@ Variant variant_for(const Traits& traits, const BoundLaunch& launch) {
   Variant variant{.subgroups = traits.subgroups,
                   .waits = traits.waits,
                   .audited = settings().debug.shapes,
+                  .small_ids = (launch.items(0) | launch.items(1) | launch.items(2)) < small_id_limit,
                   .small_objects = launch.memory.largest_object <= small_object_bytes};
   if (variant.small_objects) variant.bound_arguments = launch.memory.bound_arguments;
   choose_walk(variant, traits, launch);

@@ -15,6 +15,12 @@ namespace trefoil::lanepipe {
 // 4 GiB from where its stride leads, and so out of bounds if the lanes span no more than this.
 constexpr uint64_t small_object_slack = 1 << 20;
 
+// Rows are worth sharing work between when a launch has at least this many.
+constexpr uint64_t many_rows = 16;
+
+// Below this, an id leaves room in an int for some arithmetic.
+constexpr uint32_t small_id_limit = 1 << 29;
+
 // What a kernel asks of a launch.
 struct Traits {
   bool cooperative = false;  // Has barriers, shared memory, sub-group operations or waits.
@@ -45,9 +51,12 @@ struct Variant {
   std::array<uint8_t, 3> axes{0, 1, 2};  // The id's axis for each coordinate of the position.
   std::array<uint32_t, 3> block{};       // Zero where the code does not depend on it.
   bool scalar = false;                   // Work-items run one at a time.
+  bool refills = false;                  // The position is that of the first work-item of many.
+  uint16_t turns_in_refill = 0;  // What a refill costs, in turns of the loop that it pauses.
   bool subgroups = false;
   bool waits = false;
   bool audited = false;  // The code checks each shape and guard as it runs.
+  bool small_ids = false;
   bool several_rows = false;
   bool short_rows = false;
   bool small_objects = false;        // All that are bound are below 4 GiB.

@@ -55,13 +55,36 @@ bool simplify_branches(nir_shader* shader) {
   return progress;
 }
 
+// nir_opt_loop would make two exits into one, unless a phi follows the loop. That costs a phi for
+// each value between them, and mixes a counter's exit, which all work-items take together, with one
+// that they take alone.
+bool simplify_loops(nir_shader* shader) {
+  nir_foreach_function_impl(function, shader) {
+    nir_builder b = nir_builder_at(nir_before_impl(function));
+    nir_foreach_block(block, function) {
+      const nir_cf_node* before = nir_cf_node_prev(&block->cf_node);
+      if (!before || before->type != nir_cf_node_loop || block->predecessors->entries < 2) continue;
+      nir_def* nothing = nir_undef(&b, 1, 32);
+      nir_phi_instr* phi = nir_phi_instr_create(shader);
+      nir_def_init(&phi->instr, &phi->def, 1, 32);
+      set_foreach(block->predecessors, way) {
+        nir_phi_instr_add_src(phi, static_cast<nir_block*>(const_cast<void*>(way->key)), nothing);
+      }
+      nir_instr_insert_before_block(block, &phi->instr);
+    }
+  }
+  const bool progress = nir_opt_loop(shader);
+  nir_opt_dce(shader);
+  return progress;
+}
+
 bool simplify_control_flow(nir_shader* shader) {
   bool progress = RUN_PASS(nir_opt_dead_cf, shader);
   progress |= RUN_PASS(simplify_branches, shader);
   // The branch round `argument.array[i]` may be what keeps `i` in range.
   constexpr bool speculate_indexed_loads = false;
   progress |= RUN_PASS(nir_opt_peephole_select, shader, 8, speculate_indexed_loads, true);
-  progress |= RUN_PASS(nir_opt_loop, shader);
+  progress |= RUN_PASS(simplify_loops, shader);
   return progress;
 }
 
@@ -86,6 +109,7 @@ void optimise(nir_shader* shader, const Optimisation& chosen) {
     }
     progress |= simplify_values(shader);
     progress |= RUN_PASS(narrow_integers, shader);
+    progress |= RUN_PASS(divide_by_shifts, shader);
     RUN_PASS(nir_lower_alu, shader);
     progress |= RUN_PASS(simplify_algebra, shader);
     progress |= RUN_PASS(nir_opt_undef, shader);

@@ -12,6 +12,7 @@
 #include "runtime/memory/buffer.h"
 #include "runtime/memory/image.h"
 #include "runtime/memory/storage.h"
+#include "runtime/memory/svm.h"
 #include "runtime/objects/error.h"
 #include "runtime/program/device_code.h"
 
@@ -35,6 +36,15 @@ Access access_of(const compiler::ArgumentInfo& argument, const Memory& memory) {
                          argument.access == spirv::AccessQualifier::read_only ||
                          (memory.flags() & CL_MEM_READ_ONLY) != 0;
   return read_only ? Access::read : Access::read_write;
+}
+
+device::GlobalBinding binding_of(const void* shared_virtual, std::optional<uint32_t> argument_offset) {
+  device::GlobalBinding binding{argument_offset, device::Address::of(shared_virtual)};
+  if (const auto reach = shared_virtual ? svm::reach_of(shared_virtual) : svm::Reach{}) {
+    binding.size = reach->after;
+    binding.bytes_before = reach->before;
+  }
+  return binding;
 }
 
 void require_slots(size_t needed, size_t available, const char* what) {
@@ -109,9 +119,10 @@ void KernelLaunch::capture_arguments(const Kernel& kernel, const Device& device)
     const ArgumentValue& value = kernel.values()[index];
     const compiler::ArgumentInfo& info = code_->info().arguments[index];
     if (value.is_shared_virtual) {
-      device::Address address;
-      std::memcpy(&address.offset, &block_[layout.offsets[index]], sizeof address.offset);
-      shared_virtual_.push_back({layout.offsets[index], address});
+      const void* pointer = nullptr;
+      std::memcpy(static_cast<void*>(&pointer), &block_[layout.offsets[index]], sizeof pointer);
+      shared_virtual_.push_back(binding_of(pointer, layout.offsets[index]));
+      shared_virtual_.back().is_restrict = info.declaration.is_restrict;
     }
     if (value.is_device_address) {
       uint64_t address = 0;
@@ -131,7 +142,7 @@ void KernelLaunch::capture_arguments(const Kernel& kernel, const Device& device)
                    lowered_.inline_samplers.end());
 
   for (const void* pointer : kernel.indirect_pointers()) {
-    shared_virtual_.push_back({.address = device::Address::of(pointer)});
+    shared_virtual_.push_back(binding_of(pointer, {}));
   }
   for (const uint64_t address : kernel.indirect_addresses())
     capture_addressed(kernel, device, address);

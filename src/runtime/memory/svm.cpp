@@ -39,14 +39,23 @@ bool free(void* pointer) {
   return record().allocations.erase(pointer) != 0;
 }
 
-std::optional<size_t> bytes_left(const void* pointer) {
+std::optional<Reach> reach_of(const void* pointer) {
   const std::lock_guard lock(record().mutex);
-  const auto after = record().allocations.upper_bound(pointer);
-  if (after == record().allocations.begin()) return std::nullopt;
-  const SharedAllocation& allocation = std::prev(after)->second;
-  const size_t offset = static_cast<const std::byte*>(pointer) - allocation.memory.data();
-  if (offset >= allocation.size) return std::nullopt;
-  return allocation.size - offset;
+  const auto& allocations = record().allocations;
+  auto found = allocations.upper_bound(pointer);
+  if (found == allocations.begin()) return std::nullopt;
+  const SharedAllocation& own = (--found)->second;
+  const size_t offset = static_cast<const std::byte*>(pointer) - own.memory.data();
+  if (offset >= own.size) return std::nullopt;
+  // The start of one allocation may be meant as the end of another.
+  const SharedAllocation* other = found == allocations.begin() ? nullptr : &std::prev(found)->second;
+  const bool ends_other = other && other->memory.data() + other->size == pointer;
+  return Reach{ends_other ? other->size : offset, own.size - offset};
+}
+
+std::optional<size_t> bytes_left(const void* pointer) {
+  const auto reach = reach_of(pointer);
+  return reach ? std::optional(reach->after) : std::nullopt;
 }
 
 }  // namespace trefoil::svm

@@ -1,7 +1,7 @@
 #pragma once
 
 // Shared virtual memory. Only CPU devices have it, so it is plain host memory of every kind at
-// once. The record of allocations serves only to free them and to check arguments.
+// once. The record of allocations serves to free them, to check arguments and to bound them.
 
 #include <cstddef>
 #include <optional>
@@ -13,5 +13,13 @@ void* allocate(size_t size, size_t alignment);
 bool free(void* pointer);
 // From `pointer` to the end of the allocation that it lies in, if there is one.
 std::optional<size_t> bytes_left(const void* pointer);
+
+// The bytes on both sides of a pointer that arithmetic on it can reach.
+struct Reach {
+  size_t before;
+  size_t after;
+};
+
+std::optional<Reach> reach_of(const void* pointer);
 
 }  // namespace trefoil::svm

@@ -6,10 +6,19 @@
 namespace trefoil::device {
 namespace {
 
+// Applications do pass one pointer for two `restrict` arguments, to work in place.
+bool may_meet(const GlobalBinding& one, const GlobalBinding& other) {
+  if ((one.is_restrict || other.is_restrict) && one.address.offset != other.address.offset) {
+    return false;
+  }
+  return other.address.offset - other.bytes_before < one.address.offset + one.size &&
+         one.address.offset - one.bytes_before < other.address.offset + other.size;
+}
+
 lanepipe::MemoryFacts facts_of(const Launch& launch) {
   lanepipe::MemoryFacts facts{.largest_object = 0};
   for (const GlobalBinding& global : launch.globals) {
-    facts.largest_object = std::max(facts.largest_object, global.size);
+    facts.largest_object = std::max(facts.largest_object, global.bytes_before + global.size);
     if (global.size != GlobalBinding::unknown_size) facts.total_bytes += global.size;
   }
   for (const auto& views : {launch.textures, launch.images}) {
@@ -24,11 +33,11 @@ lanepipe::MemoryFacts facts_of(const Launch& launch) {
     const size_t slot = global.argument_offset.value_or(UINT32_MAX) / sizeof(uint64_t);
     if (slot >= 64) continue;
     facts.bound_arguments |= uint64_t{1} << slot;
-    const auto overlaps = [&](const GlobalBinding& other) {
-      return other.address.offset < global.address.offset + global.size &&
-             global.address.offset < other.address.offset + other.size;
-    };
-    if (only_buffers && std::ranges::count_if(launch.globals, overlaps) == 1) {
+    if (global.size != GlobalBinding::unknown_size) {
+      facts.bytes_ahead.at(slot) = uint32_t(std::min<uint64_t>(global.size, UINT32_MAX));
+    }
+    const auto meets = [&](const GlobalBinding& other) { return may_meet(global, other); };
+    if (only_buffers && std::ranges::count_if(launch.globals, meets) == 1) {
       facts.separate_arguments |= uint64_t{1} << slot;
     }
   }

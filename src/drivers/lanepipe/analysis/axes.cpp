@@ -2,7 +2,8 @@
 
 #include "drivers/lanepipe/analysis/axes.h"
 
-#include "drivers/lanepipe/analysis/cost.h"
+#include "drivers/lanepipe/analysis/shapes.h"
+#include "drivers/lanepipe/analysis/turns.h"
 #include "drivers/lanepipe/instructions.h"
 
 namespace trefoil::lanepipe {

@@ -93,13 +93,21 @@ bool orders_groups(const nir_instr* instruction) {
   return fence->intrinsic == nir_intrinsic_barrier && !is_group_barrier(instruction);
 }
 
+std::optional<unsigned> origin_among(uint64_t arguments, const AccessInfo& access) {
+  if (access.space != Space::global || arguments == 0) return std::nullopt;
+  const uint64_t origin = Origins(arguments, false).of(access.address);
+  return std::has_single_bit(origin) ? std::optional<unsigned>(std::countr_zero(origin))
+                                     : std::nullopt;
+}
+
 }  // namespace
 
 std::optional<unsigned> object_of(const AccessInfo& access, const Variant& variant) {
-  if (access.space != Space::global || variant.separate_arguments == 0) return std::nullopt;
-  const uint64_t origin = Origins(variant.separate_arguments, false).of(access.address);
-  return std::has_single_bit(origin) ? std::optional<unsigned>(std::countr_zero(origin))
-                                     : std::nullopt;
+  return origin_among(variant.separate_arguments, access);
+}
+
+std::optional<unsigned> argument_of(const AccessInfo& access, const Variant& variant) {
+  return origin_among(variant.bound_arguments, access);
 }
 
 bool is_in_small_object(const AccessInfo& access, const Variant& variant) {

@@ -12,6 +12,9 @@ namespace trefoil::lanepipe {
 // The bit of Variant::separate_arguments that stands for the access's buffer, if that is known.
 std::optional<unsigned> object_of(const AccessInfo& access, const Variant& variant);
 
+// The same for Variant::bound_arguments.
+std::optional<unsigned> argument_of(const AccessInfo& access, const Variant& variant);
+
 // Whether the access is known to lead into an object below 4 GiB. Where its address is right
 // modulo 2^32 over a short span, it is then right in all bits.
 bool is_in_small_object(const AccessInfo& access, const Variant& variant);

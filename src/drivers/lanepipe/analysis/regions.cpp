@@ -26,9 +26,10 @@ bool is_ambient(nir_scalar value) {
   }
 }
 
-Regions::Regions(nir_function_impl* function, const Shapes& shapes)
+Regions::Regions(nir_function_impl* function, const Shapes& shapes, const Layouts& layouts)
     : Partition(function),
       shapes_(shapes),
+      layouts_(layouts),
       costs_(shapes.index().size(), UINT8_MAX),
       carried_(shapes.index().size()),
       last_use_(shapes.index().size()) {
@@ -43,7 +44,8 @@ void Regions::find_costs(nir_function_impl* function) {
       const nir_scalar value{defined, component};
       unsigned cost = is_ambient(value) ? 0 : UINT8_MAX;
       // What is the same for the whole group stays in a register for nothing.
-      if (nir_scalar_is_alu(value) && shapes_[value].varies != 0 && is_cheap(operation_of(value))) {
+      if (nir_scalar_is_alu(value) && shapes_[value].varies != 0 && is_cheap(operation_of(value)) &&
+ !layouts_.pack_of(value)) {
         cost = shapes_[value].regular ? 1 : 4;
         for_each_operand(instruction, [&](nir_scalar used) {
           if (shapes_[used].varies != 0) cost += recompute_cost(used);
@@ -93,7 +95,19 @@ void Regions::use(nir_scalar value, unsigned region) {
   for_each_operand(value.def->parent_instr, [&](nir_scalar used) { use(used, region); });
 }
 
+// A pack moves as a whole, or not at all.
 nir_def* Regions::coalesced_phi(nir_scalar value) const {
+  nir_def* phi = phi_to_take_over(value);
+  if (!phi) return nullptr;
+  const auto takes_over = [&](nir_scalar member, nir_scalar target) {
+    return phi_to_take_over(member) == target.def;
+  };
+  return std::ranges::equal(layouts_.members(value), layouts_.members({phi, 0}), takes_over)
+             ? phi
+             : nullptr;
+}
+
+nir_def* Regions::phi_to_take_over(nir_scalar value) const {
   // The value must be made on every turn of a loop of the group, and be stored at all. A `continue`
   // that only some take would bring the phi another value while this one is still wanted.
   const nir_block* block = value.def->parent_instr->block;

@@ -3,15 +3,15 @@
 #include <set>
 #include <vector>
 
+#include "drivers/lanepipe/analysis/layouts.h"
 #include "drivers/lanepipe/analysis/partition.h"
-#include "drivers/lanepipe/analysis/shapes.h"
 
 namespace trefoil::lanepipe {
 
 // What each region has to do, and how values get from one to another.
 class Regions : public Partition {
  public:
-  Regions(nir_function_impl* function, const Shapes& shapes);
+  Regions(nir_function_impl* function, const Shapes& shapes, const Layouts& layouts);
 
   // Whether the region does anything that one pass for the whole group would not do.
   bool needs_gangs(unsigned region) const { return busy_regions_.contains(region); }
@@ -26,12 +26,14 @@ class Regions : public Partition {
  private:
   static constexpr uint8_t cheap = 12;
 
+  nir_def* phi_to_take_over(nir_scalar value) const;
   void find_costs(nir_function_impl* function);
   void find_uses(nir_block* block);
   void use(nir_scalar value, unsigned region);
   uint8_t recompute_cost(nir_scalar value) const { return costs_[shapes_.index()(value)]; }
 
   const Shapes& shapes_;
+  const Layouts& layouts_;
   std::set<unsigned> busy_regions_;
   std::vector<uint8_t> costs_;
   std::vector<bool> carried_;

@@ -118,7 +118,7 @@ Shape Shapes::shape_of(nir_phi_instr* phi) const {
 
 Shape Shapes::position(unsigned coordinate) const {
   const bool single = variant_.walk != Walk::flat && variant_.extent().at(coordinate) == 1;
-  if (coordinate == 0 && gang_.lanes > 1) {
+  if (coordinate == 0 && gang_.lanes > 1 && !variant_.refills) {
     return {.varies = by_lane | by_gang,
             .alignment = uint8_t(std::countr_zero(gang_.width())),
             .stride = 1};
@@ -146,12 +146,24 @@ Shape Shapes::shape_of(const nir_intrinsic_instr* intrinsic, unsigned component)
       if (nir_intrinsic_cluster_size(intrinsic) != 0) return irregular(everything_, self);
       [[fallthrough]];
     case patience_intrinsic:
+    case refill_intrinsic:
     case nir_intrinsic_ballot:
     case nir_intrinsic_vote_any:
     case nir_intrinsic_vote_all:
     case nir_intrinsic_read_invocation: return {.varies = by_gang};
     default: return irregular(everything_, self);
   }
+}
+
+bool ends_by_data(nir_loop* loop, const Shapes& shapes) {
+  nir_foreach_block_in_cf_node(block, &loop->cf_node) {
+    nir_if* branch = nir_block_get_following_if(block);
+    if (branch && loop_of(&block->cf_node) == loop && !shapes[source(branch->condition)].regular &&
+        jumps_out(&branch->cf_node)) {
+      return true;
+    }
+  }
+  return false;
 }
 
 }  // namespace trefoil::lanepipe

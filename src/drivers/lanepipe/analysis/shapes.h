@@ -35,6 +35,8 @@ class Shapes {
 
   const Shape& operator[](nir_scalar value) const { return shapes_[index_(value)]; }
   const ScalarIndex& index() const { return index_; }
+  const Variant& variant() const { return variant_; }
+  const Gang& gang() const { return gang_; }
   Exits exits(const nir_loop* loop) const;
 
  private:
@@ -54,5 +56,8 @@ class Shapes {
   std::map<const nir_loop*, Exits> exits_;
   bool changed_ = false;
 };
+
+// Whether lanes leave the loop by their data, and not just by their place in the gang.
+bool ends_by_data(nir_loop* loop, const Shapes& shapes);
 
 }  // namespace trefoil::lanepipe

@@ -20,8 +20,7 @@ Step step_of(const AccessInfo& access, nir_loop* loop, const Variant& variant);
 
 bool is_stream(const nir_instr* instruction, const Shapes& shapes, const Variant& variant);
 
-// Whether the kernel's streams, or its retried exchanges, outweigh all that it would gain from
-// lanes.
-bool runs_better_alone(nir_function_impl* function, const Shapes& shapes, const Variant& variant);
+// Whether LLVM can vectorise the loop along its turns, in scalar code.
+bool is_plain_loop(nir_loop* loop, const Variant& variant);
 
 }  // namespace trefoil::lanepipe

@@ -143,24 +143,100 @@ void spare_division(Emitter& emitter, Lanes& value) {
   value.recipe.reset();
 }
 
-}  // namespace
-
-Lanes emit_alu(Emitter& emitter, const nir_alu_instr* alu) {
-  Builder& b = emitter.b;
-  Operands operands;
-  for (unsigned index = 0; index < nir_op_infos[alu->op].num_inputs; ++index) {
-    operands.push_back(emitter.get(operand(alu, index)));
-  }
-  const Builder::FastMathFlagGuard guard(b);
+void allow_what_the_kernel_does(Emitter& emitter, const nir_alu_instr* alu) {
   // An instruction that a pass has made may lack the marks that the kernel's own have.
   const unsigned controls = emitter.source->function->shader->info.float_controls_execution_mode;
   if ((alu->op == nir_op_fmin || alu->op == nir_op_fmax) && !alu->exact &&
       !nir_alu_instr_is_nan_preserve(const_cast<nir_alu_instr*>(alu)) &&
       !nir_is_float_control_nan_preserve(controls, alu->def.bit_size)) {
-    b.getFastMathFlags().setNoNaNs();
+    emitter.b.getFastMathFlags().setNoNaNs();
   }
+}
 
-  Lanes result{emitter.shapes[{const_cast<nir_def*>(&alu->def), 0}]};
+// The pack of booleans that `value` is the conjunction or disjunction of, by halves.
+const Pack* reduced_pack(const Emitter& emitter, nir_scalar value) {
+  const nir_op operation = operation_of(value);
+  if (value.def->bit_size != 1 || (operation != nir_op_ior && operation != nir_op_iand)) return nullptr;
+  const auto goes_on = [&](nir_scalar term) {
+    return operation_of(term) == operation && emitter.is_at_hand(term);
+  };
+  for (Scalars terms{value}; terms.size() < 16 && llvm::all_of(terms, goes_on);) {
+    for (const nir_scalar term : std::exchange(terms, {})) {
+      terms.append({operand(term, 0), operand(term, 1)});
+    }
+    const Pack* pack = emitter.layouts.pack_of(terms[0]);
+    if (pack && terms.size() >= 4 && std::ranges::is_permutation(terms, pack->members, nir_scalar_equal))
+      return pack;
+  }
+  return nullptr;
+}
+
+// any() and all() are a test of some bits for each work-item, if those are few.
+std::optional<Lanes> test_whole_pack(Emitter& emitter, nir_scalar value) {
+  Builder& b = emitter.b;
+  const Pack* pack = b.gang.items() <= 8 ? reduced_pack(emitter, value) : nullptr;
+  if (!pack) return std::nullopt;
+  const Layout layout = emitter.layouts.of(*pack);
+  Type* each = b.getIntNTy(layout.components);
+  Value* wanted = llvm::ConstantInt::get(each, operation_of(value) == nir_op_ior ? 0 : UINT64_MAX, true);
+  ValueList answers;
+  for (Value* booleans : Bundle::of(b, layout, emitter.get(pack->members)).registers) {
+    Value* bits = b.CreateBitCast(b.predicate(booleans), b.getIntNTy(layout.items * layout.components));
+    for (uint64_t item = 0; item < layout.items; ++item) {
+      Value* own = b.CreateTrunc(b.CreateLShr(bits, item * layout.components), each);
+      answers.push_back(operation_of(value) == nir_op_ior ? b.CreateICmpNE(own, wanted)
+                                                          : b.CreateICmpEQ(own, wanted));
+    }
+  }
+  const Shape& shape = emitter.shapes[value];
+  if (!shape.has(by_lane)) return Lanes::from_firsts(b, shape, answers);
+  Value* bits = b.getInt8(0);
+  for (size_t item = 0; item < answers.size(); ++item) {
+    bits = b.CreateOr(bits, b.CreateShl(b.CreateZExt(answers[item], b.getInt8Ty()), item));
+  }
+  const Mask parts = b.mask_from_bits(bits);
+  return Lanes::from_parts(b, shape, llvm::ArrayRef<Value*>(parts).take_front(answers.size() / b.gang.lanes));
+}
+
+// `inputs` has the components of each operand.
+Components compute_bundle(Builder& b, const nir_alu_instr* alu, const Shape& shape,
+                          const Layout& layout, llvm::ArrayRef<Components> inputs) {
+  llvm::SmallVector<Bundle, 3> operands;
+  for (const Components& input : inputs) operands.push_back(Bundle::of(b, layout, input));
+  Bundle result{layout};
+  for (unsigned index = 0; index < layout.registers(); ++index) {
+    ValueList registers;
+    for (const Bundle& operand : operands) registers.push_back(operand.registers[index]);
+    result.registers.push_back(operation(b, alu->op, registers, alu->def.bit_size));
+    if (!result.registers.back()) refuse(&alu->instr);
+  }
+  return Lanes::from_bundle(b, shape, std::move(result), alu->def.bit_size == 1);
+}
+
+}  // namespace
+
+Components emit_pack(Emitter& emitter, const Pack& pack) {
+  llvm::SmallVector<Components, 3> inputs;
+  for (const Scalars& input : inputs_of(pack)) inputs.push_back(emitter.get(input));
+  const nir_alu_instr* alu = nir_instr_as_alu(pack.leader);
+  const Builder::FastMathFlagGuard guard(emitter.b);
+  allow_what_the_kernel_does(emitter, alu);
+  return compute_bundle(emitter.b, alu, emitter.shapes[pack.members[0]], emitter.layouts.of(pack),
+                        inputs);
+}
+
+Lanes emit_alu(Emitter& emitter, const nir_alu_instr* alu) {
+  Builder& b = emitter.b;
+  const nir_scalar value{const_cast<nir_def*>(&alu->def), 0};
+  if (auto answer = test_whole_pack(emitter, value)) return *answer;
+  Operands operands;
+  for (unsigned index = 0; index < nir_op_infos[alu->op].num_inputs; ++index) {
+    operands.push_back(emitter.get(operand(alu, index)));
+  }
+  const Builder::FastMathFlagGuard guard(b);
+  allow_what_the_kernel_does(emitter, alu);
+
+  Lanes result{emitter.shapes[value]};
   const unsigned rows = rows_of(result.shape, b.gang);
   for (unsigned row = 0; result.shape.regular && row < rows; ++row) {
     result.lines.push_back(follow_line(b, alu, result.shape, operands, row));
@@ -178,6 +254,11 @@ Lanes emit_alu(Emitter& emitter, const nir_alu_instr* alu) {
   if (result.shape.regular && recipe.size <= largest_recipe) {
     result.recipe = std::make_shared<const Recipe>(std::move(recipe));
     return result;
+  }
+  if (const auto layout = emitter.layouts.of(value)) {
+    llvm::SmallVector<Components, 3> inputs;
+    for (const Lanes& operand : recipe.operands) inputs.push_back({operand});
+    return compute_bundle(b, alu, result.shape, *layout, inputs)[0];
   }
   for (unsigned part = 0; part < rows * b.gang.columns; ++part) {
     result.parts.push_back(recipe.make(b, part));

@@ -80,18 +80,18 @@ ValueList Audit::truth(nir_scalar value) {
     for (unsigned part = 0; part < b.gang.parts(); ++part) {
       const unsigned row = value.comp == 1 ? part / b.gang.columns : 0;
       Value* first = b.CreateAdd(emitter_.position.at(value.comp), b.getInt64(row));
-      parts.push_back(along(b, first, value.comp == 0, part));
+      parts.push_back(along(b, first, value.comp == 0 && !emitter_.variant.refills, part));
     }
     return parts;
   }
   if (is_ambient(value)) return integer_parts(b, emitter_.get(value));
   if (emitter_.is_at_hand(value)) return truths_[emitter_.shapes.index()(value)];
-  return variable(carriers_, value, true).load(b).all_parts(b);
+  return variable(carriers_, value, true).load(b)[0].all_parts(b);
 }
 
 ValueList Audit::compute(nir_scalar value, const Lanes& claimed) {
   if (value.def->parent_instr->type == nir_instr_type_phi) {
-    return variable(phis_, value, emitter_.is_group_phi(value)).load(b).all_parts(b);
+    return variable(phis_, value, emitter_.is_group_phi(value)).load(b)[0].all_parts(b);
   }
   // Memory cannot be read twice, and scalar and vector floats may round differently. Neither gives
   // a stride, so what matters is that the operands are right.

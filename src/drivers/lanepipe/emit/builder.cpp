@@ -66,7 +66,8 @@ Value* Builder::predicate(Value* boolean) {
 
 Value* Builder::boolean(Value* predicate) {
   if (!predicate->getType()->isVectorTy()) return predicate;
-  return CreateSExt(predicate, vector_type(getInt1Ty()));
+  return CreateSExt(predicate,
+ predicate->getType()->getWithNewType(vector_type(getInt1Ty())->getScalarType()));
 }
 
 Value* Builder::both(Value* one, Value* other) {
@@ -94,9 +95,16 @@ Value* Builder::bits(llvm::ArrayRef<Value*> mask) {
 }
 
 Mask Builder::mask_from_bits(Value* bits) {
+  Mask mask;
+  if (host_target().mask_registers) {
+    for (uint64_t part = 0; part < gang.parts(); ++part) {
+      Value* own = CreateZExtOrTrunc(CreateLShr(bits, part * gang.lanes), getIntNTy(gang.lanes));
+      mask.push_back(CreateBitCast(own, vector_type(getInt1Ty())));
+    }
+    return mask;
+  }
   Type* word = getIntNTy(std::max(gang.element_bits, gang.lanes));
   Value* own_bit = CreateShl(splat(llvm::ConstantInt::get(word, 1)), ramp(word, 0, 1));
-  Mask mask;
   for (uint64_t part = 0; part < gang.parts(); ++part) {
     Value* piece = splat(CreateZExtOrTrunc(CreateLShr(bits, part * gang.lanes), word));
     mask.push_back(boolean(CreateICmpEQ(CreateAnd(piece, own_bit), own_bit)));
@@ -127,11 +135,13 @@ llvm::AllocaInst* Builder::variable(Type* type) {
   return CreateAlloca(type);
 }
 
-ValueList Builder::either(Value* condition, Path usual, Path rare) {
+ValueList Builder::either(Value* condition, Path usual, Path rare, Odds odds) {
   if (is_true(condition)) return usual();
   BasicBlock* otherwise = block("rare");
   BasicBlock* merge = block("merge");
-  continue_if(condition, otherwise);
+  BasicBlock* next = block("next");
+  CreateCondBr(condition, next, otherwise, odds == Odds::mostly ? mostly(getContext()) : nullptr);
+  SetInsertPoint(next);
   ValueList results = usual();
   BasicBlock* usual_end = GetInsertBlock();
   CreateBr(merge);

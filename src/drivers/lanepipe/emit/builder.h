@@ -54,9 +54,10 @@ class Builder : public llvm::IRBuilder<> {
   void continue_if(Value* condition, BasicBlock* otherwise);
   llvm::AllocaInst* variable(Type* type);
 
+  enum class Odds : bool { mostly, even };
   using Path = llvm::function_ref<ValueList()>;
   // The results of `usual` if `condition` holds, and else those of `rare`.
-  ValueList either(Value* condition, Path usual, Path rare);
+  ValueList either(Value* condition, Path usual, Path rare, Odds odds = Odds::mostly);
 
   // A compact loop over the active lanes. Inputs and results have a vector for each part, one list
   // after the other; `work` gets one scalar of each input and gives one of each result.

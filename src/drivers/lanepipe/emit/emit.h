@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "drivers/lanepipe/analysis/packs.h"
 #include "drivers/lanepipe/variant.h"
 
 namespace llvm {
@@ -25,9 +26,9 @@ struct Emitted {
   std::vector<std::string> slow_accesses;  // Which go lane by lane, and why.
 };
 
-// Adds an Entry named `entry_name` to the module. `shader` is specialized for the variant. Throws
+// Adds an Entry named `entry_name` to the module. `shader` has been arranged for the variant. Throws
 // CodeFailure on NIR that lanepipe has no code for.
 Emitted emit_kernel(llvm::Module& module, nir_shader* shader, const Variant& variant,
-                    const Gang& gang, Style style);
+                    const Packs& packs, const Gang& gang, Style style);
 
 }  // namespace trefoil::lanepipe

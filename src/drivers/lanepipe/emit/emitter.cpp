@@ -3,7 +3,6 @@
 #include <stdexcept>
 
 #include "drivers/lanepipe/analysis/crosswise.h"
-#include "drivers/lanepipe/analysis/elementwise.h"
 #include "drivers/lanepipe/analysis/objects.h"
 #include "drivers/lanepipe/emit/audit.h"
 #include "drivers/lanepipe/emit/program.h"
@@ -13,11 +12,6 @@
 
 namespace trefoil::lanepipe {
 namespace {
-
-void mark_invariant(llvm::Instruction* load) {
-  load->setMetadata(llvm::LLVMContext::MD_invariant_load,
-                    llvm::MDNode::get(load->getContext(), {}));
-}
 
 // A fence needs an instruction only where the work-items in its scope may be on several threads.
 // One thread runs a whole work-group, but not in the flat walk. And OpenCL 1.2, which has no wider
@@ -38,6 +32,12 @@ void emit_fence(Builder& b, const nir_intrinsic_instr* barrier, const Variant& v
 
 }  // namespace
 
+llvm::Instruction* mark_invariant(llvm::Instruction* load) {
+  load->setMetadata(llvm::LLVMContext::MD_invariant_load,
+                    llvm::MDNode::get(load->getContext(), {}));
+  return load;
+}
+
 void label_access(llvm::Instruction* instruction, const AccessInfo& access) {
   if (access.constant && llvm::isa<llvm::LoadInst>(instruction)) mark_invariant(instruction);
   llvm::MDBuilder metadata(instruction->getContext());
@@ -55,13 +55,14 @@ void refuse(const nir_instr* instruction) {
 }
 
 Emitter::Emitter(ProgramEmitter& program, nir_function_impl* source, llvm::Function* function,
-                 const Gang& gang, std::vector<Shape> parameter_shapes)
+                 const Gang& gang, const Packs& packs, std::vector<Shape> parameter_shapes)
     : program(program),
       variant(program.variant),
       source(source),
       b(function, gang),
       shapes(source, variant, gang, std::move(parameter_shapes)),
-      regions(source, shapes),
+      layouts(shapes, packs),
+      regions(source, shapes, layouts),
       floats_(BITSET_WORDS(source->ssa_alloc)),
       values_(shapes.index().size()) {
   std::vector<BITSET_WORD> integers(floats_.size());
@@ -97,8 +98,8 @@ Mask Emitter::lanes_before(Value* end) {
               b.boolean(b.CreateICmpSLT(b.ramp(word, 0, 1), b.splat(b.CreateTrunc(count, word)))));
 }
 
-ValueList Emitter::guess(Value* guard, Builder::Path quick, Builder::Path general) {
-  if (!restart) return b.either(guard, quick, general);
+ValueList Emitter::guess(Value* guard, Builder::Path quick, Builder::Path general, Builder::Odds odds) {
+  if (!restart) return b.either(guard, quick, general, odds);
   b.continue_if(guard, restart);
   return quick();
 }
@@ -128,18 +129,28 @@ Lanes Emitter::get(nir_scalar value) {
   if (!fetched_.contains(index)) {
     const Builder::InsertPointGuard guard(b);
     b.SetInsertPoint(region_entry_->getTerminator());
-    fetched_.emplace(index, fetch(value));
+    const Components fetched = fetch(value);
+    const Scalars members = layouts.members(value);
+    for (size_t place = 0; place < members.size(); ++place) {
+      fetched_.emplace(shapes.index()(members[place]), fetched[place]);
+    }
   }
   return fetched_.at(index);
+}
+
+Components Emitter::get(const Scalars& values) {
+  Components components;
+  for (const nir_scalar value : values) components.push_back(get(value));
+  return components;
 }
 
 Lanes Emitter::undefined(nir_scalar phi) {
   return Lanes::from_firsts(b, {.stride = shapes[phi].stride}, {b.getIntN(phi.def->bit_size, 0)});
 }
 
-Lanes Emitter::fetch(nir_scalar value) {
-  if (is_ambient(value)) return ambient(value);
-  if (regions.recomputed(value)) return emit_alu(*this, nir_instr_as_alu(value.def->parent_instr));
+Components Emitter::fetch(nir_scalar value) {
+  if (is_ambient(value)) return {ambient(value)};
+  if (regions.recomputed(value)) return {emit_alu(*this, nir_instr_as_alu(value.def->parent_instr))};
   return carrier(value).load(b);
 }
 
@@ -173,10 +184,15 @@ Lanes Emitter::ambient(nir_scalar value) {
   }
 }
 
-void Emitter::define(nir_scalar value, const Lanes& lanes) {
-  values_[shapes.index()(value)] = lanes;
-  if (regions.carried(value) && !(is_group_phi(value) && lanes.shape.varies != 0)) {
-    carrier(value).store(b, lanes);
+void Emitter::define(nir_scalar value, llvm::ArrayRef<Lanes> members) {
+  const Scalars scalars = layouts.members(value);
+  bool carried = false;
+  for (size_t place = 0; place < scalars.size(); ++place) {
+    values_[shapes.index()(scalars[place])] = members[place];
+    carried |= regions.carried(scalars[place]);
+  }
+  if (carried && !(is_group_phi(value) && members[0].shape.varies != 0)) {
+    carrier(value).store(b, members);
   }
 }
 
@@ -186,9 +202,10 @@ bool Emitter::is_group_phi(nir_scalar value) const {
   return regions.belongs_to_group(nir_cf_node_prev(node) ? nir_cf_node_prev(node) : node->parent);
 }
 
-Variable Emitter::make_variable(const Shape& shape, Type* element, bool across_regions) {
+Variable Emitter::make_variable(const Shape& shape, Type* element, bool across_regions,
+ const std::optional<Layout>& layout) {
   const bool for_each_gang = across_regions && shape.varies != 0 && gangs_in_group > 1;
-  return {b, shape, element, [&](Type* type) -> Variable::Locator {
+  return {b, shape, layout, element, [&](Type* type) -> Variable::Locator {
             if (!for_each_gang) return [place = b.variable(type)] { return place; };
             const uint64_t size =
                 b.GetInsertBlock()->getModule()->getDataLayout().getTypeAllocSize(type);
@@ -202,27 +219,49 @@ Variable Emitter::make_variable(const Shape& shape, Type* element, bool across_r
 }
 
 const Variable& Emitter::phi_variable(nir_def* phi) {
-  const nir_scalar value{phi, 0};
-  if (!phis_.contains(phi)) {
-    phis_.emplace(phi, make_variable(shapes[value], type_of(value), is_group_phi(value)));
+  const nir_scalar value = layouts.members({phi, 0})[0];
+  if (!phis_.contains(value.def)) {
+    phis_.emplace(value.def, make_variable(shapes[value], type_of(value), is_group_phi(value),
+                                           layouts.of(value)));
   }
-  return phis_.at(phi);
+  return phis_.at(value.def);
 }
 
 const Variable& Emitter::carrier(nir_scalar value) {
   // A uniform phi needs a copy, as the first gang to end a turn would overwrite it for the others.
   if (is_group_phi(value) && shapes[value].varies != 0) return phi_variable(value.def);
   if (nir_def* phi = regions.coalesced_phi(value)) return phi_variable(phi);
+  value = layouts.members(value)[0];
   const size_t index = shapes.index()(value);
   if (!carriers_.contains(index)) {
-    carriers_.emplace(index, make_variable(shapes[value], type_of(value), true));
+    carriers_.emplace(index,
+                      make_variable(shapes[value], type_of(value), true, layouts.of(value)));
   }
   return carriers_.at(index);
 }
 
+// Whether the instruction's code is made here, and not with that of a pack's leader.
+bool Emitter::leads(const nir_instr* instruction) const {
+  const Pack* pack = layouts.pack_of(instruction);
+  return !pack || pack->leader == instruction;
+}
+
+bool Emitter::brings_zero(nir_def* phi, nir_block* way) const {
+  const nir_scalar own{phi, 0};
+  return shapes[own].blended && !is_group_phi(own) &&
+         nir_cf_node_prev(&phi->parent_instr->block->cf_node) &&
+         llvm::all_of(incoming(layouts.members(own), way), [](nir_scalar value) {
+           return nir_scalar_is_undef(value) ||
+                  (nir_scalar_is_const(value) && nir_scalar_as_uint(value) == 0);
+         });
+}
+
 void Emitter::forget_phis(nir_block* block) {
   nir_foreach_phi(phi, block) {
-    if (shapes[{&phi->def, 0}].blended) phi_variable(&phi->def).forget(b);
+    if (!shapes[{&phi->def, 0}].blended || !leads(&phi->instr)) continue;
+    bool zero = false;
+    nir_foreach_phi_src(way, phi) zero |= brings_zero(&phi->def, way->pred);
+    phi_variable(&phi->def).forget(b, zero);
   }
 }
 
@@ -230,14 +269,10 @@ void Emitter::emit_block(nir_block* block, bool uniform_only) {
   const auto left_out = [&](nir_def* value) {
     return value && (is_ambient({value, 0}) || (uniform_only && shapes[{value, 0}].varies != 0));
   };
-  // Only there does an access need no fallback, which would put the elements in other lanes.
-  const bool unguarded = mask.empty() && b.gang.lanes > 1;
-  elementwise_ =
-      unguarded ? find_elementwise(block, shapes, variant) : std::set<const nir_instr*>{};
   nir_foreach_instr(instruction, block) {
     if (left_out(nir_instr_def(instruction))) continue;
     if (audit) audit->before(instruction);
-    emit(instruction);
+    if (leads(instruction)) emit(instruction);
     if (audit) audit->after(instruction);
   }
   const nir_if* branch = nir_block_get_following_if(block);
@@ -252,10 +287,15 @@ void Emitter::copy_to_phis(nir_block* block, bool uniform_only) {
     const nir_scalar own{&phi->def, 0};
     const nir_scalar value = lanepipe::source(nir_phi_get_src_from_block(phi, block)->src);
     if (audit) audit->copy_to_phi(&phi->def, value);
-    if ((uniform_only && shapes[own].varies != 0) || regions.coalesced_phi(value) == &phi->def)
+    if ((uniform_only && shapes[own].varies != 0) || regions.coalesced_phi(value) == &phi->def ||
+        !leads(&phi->instr) || brings_zero(&phi->def, block)) {
       continue;
-    phi_variable(&phi->def).store(b, nir_scalar_is_undef(value) ? undefined(own) : get(value),
-                                  mask);
+    }
+    Components values;
+    for (const nir_scalar each : incoming(layouts.members(own), block)) {
+      values.push_back(nir_scalar_is_undef(each) ? undefined(own) : get(each));
+    }
+    phi_variable(&phi->def).store(b, values, mask);
   }
 }
 
@@ -272,6 +312,9 @@ void Emitter::emit(nir_instr* instruction) {
       auto* alu = nir_instr_as_alu(instruction);
       if (nir_op_is_vec_or_mov(alu->op)) return;
       if (alu->def.num_components != 1) refuse(instruction);
+      if (const Pack* pack = layouts.pack_of(instruction)) {
+        return define({&alu->def, 0}, emit_pack(*this, *pack));
+      }
       return define({&alu->def, 0}, emit_alu(*this, alu));
     }
     case nir_instr_type_intrinsic: break;
@@ -282,7 +325,6 @@ void Emitter::emit(nir_instr* instruction) {
     access->object = object_of(*access, variant);
     if (access->kind == AccessInfo::Kind::atomic) return emit_atomic(*this, intrinsic, *access);
     if (access->space == Space::scratch) return emit_scratch(*this, intrinsic, *access);
-    if (elementwise_.contains(instruction)) return emit_elementwise(*this, intrinsic, *access);
     if (mask.empty() && is_crosswise(*access, shapes, variant)) {
       return emit_crosswise(*this, intrinsic, *access);
     }
@@ -290,6 +332,7 @@ void Emitter::emit(nir_instr* instruction) {
   }
   if (intrinsic->intrinsic == nir_intrinsic_barrier) return emit_fence(b, intrinsic, variant);
   if (is_patience(instruction)) return emit_patience(*this, intrinsic);
+  if (is_refill(instruction)) return program.supply->emit(*this, intrinsic);
   emit_subgroup(*this, intrinsic);
 }
 

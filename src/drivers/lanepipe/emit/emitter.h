@@ -3,11 +3,10 @@
 #include <map>
 #include <memory>
 #include <optional>
-#include <set>
 #include <string>
 
 #include "drivers/lanepipe/analysis/regions.h"
-#include "drivers/lanepipe/emit/lanes.h"
+#include "drivers/lanepipe/emit/variable.h"
 #include "drivers/lanepipe/instructions.h"
 
 namespace trefoil::lanepipe {
@@ -19,7 +18,7 @@ class ProgramEmitter;
 class Emitter {
  public:
   Emitter(ProgramEmitter& program, nir_function_impl* source, llvm::Function* function,
-          const Gang& gang, std::vector<Shape> parameter_shapes = {});
+          const Gang& gang, const Packs& packs, std::vector<Shape> parameter_shapes = {});
   ~Emitter();
   Emitter(const Emitter&) = delete;
   Emitter& operator=(const Emitter&) = delete;
@@ -29,6 +28,7 @@ class Emitter {
   nir_function_impl* const source;
   Builder b;
   const Shapes shapes;
+  const Layouts layouts;
   const Regions regions;
   std::unique_ptr<Audit> audit;  // Null unless the variant is audited.
 
@@ -41,7 +41,7 @@ class Emitter {
   // repeat an effect.
   BasicBlock* restart = nullptr;
 
-  std::vector<llvm::SmallVector<Lanes, 1>> parameters;
+  std::vector<Components> parameters;
   unsigned gangs_in_group = 1;
   uint32_t carried_bytes = 0;
 
@@ -52,10 +52,15 @@ class Emitter {
   void emit_block(nir_block* block, bool uniform_only = false);
   // Call before the control flow that leads to the phis of `block`.
   void forget_phis(nir_block* block);
+  // Whether the copy to the phi is left out. Each lane comes by one way only, so those that bring
+  // zero need no blend if all start with it.
+  bool brings_zero(nir_def* phi, nir_block* way) const;
 
   Lanes get(nir_scalar value);
   Lanes get(const nir_src& used, unsigned component = 0);
-  void define(nir_scalar value, const Lanes& lanes);
+  Components get(const Scalars& values);
+  // Defines `value` and those that share its registers.
+  void define(nir_scalar value, llvm::ArrayRef<Lanes> members);
   // What a phi gets on a way that gives it no value. It has the phi's shape.
   Lanes undefined(nir_scalar phi);
   // Whether the value is made in the current region.
@@ -63,7 +68,8 @@ class Emitter {
   // Whether get() can give the operands of `value` too.
   bool sees_operands(nir_scalar value) const;
   Type* type_of(nir_scalar value);
-  Variable make_variable(const Shape& shape, Type* element, bool across_regions);
+  Variable make_variable(const Shape& shape, Type* element, bool across_regions,
+ const std::optional<Layout>& layout = {});
   // Whether the value is a phi of the group's control flow.
   bool is_group_phi(nir_scalar value) const;
 
@@ -76,13 +82,14 @@ class Emitter {
   Mask lanes_before(Value* end);
 
   // Runs `quick` if `guard` holds. Else the gang is given up if it can be, or `general` runs.
-  ValueList guess(Value* guard, Builder::Path quick, Builder::Path general);
+  ValueList guess(Value* guard, Builder::Path quick, Builder::Path general, Builder::Odds odds);
 
  private:
   void emit(nir_instr* instruction);
   void copy_to_phis(nir_block* block, bool uniform_only);
-  Lanes fetch(nir_scalar value);
+  Components fetch(nir_scalar value);
   Lanes ambient(nir_scalar value);
+  bool leads(const nir_instr* instruction) const;
   const Variable& phi_variable(nir_def* phi);
   const Variable& carrier(nir_scalar value);
 
@@ -91,14 +98,13 @@ class Emitter {
   std::map<size_t, Lanes> fetched_;
   std::map<const nir_def*, Variable> phis_;
   std::map<size_t, Variable> carriers_;
-  std::set<const nir_instr*> elementwise_;  // In the current block.
   unsigned region_ = 0;
   BasicBlock* region_entry_ = nullptr;
 };
 
 Lanes emit_alu(Emitter& emitter, const nir_alu_instr* alu);
+Components emit_pack(Emitter& emitter, const Pack& pack);
 void emit_memory(Emitter& emitter, nir_intrinsic_instr* intrinsic, const AccessInfo& access);
-void emit_elementwise(Emitter& emitter, nir_intrinsic_instr* intrinsic, const AccessInfo& access);
 void emit_crosswise(Emitter& emitter, nir_intrinsic_instr* intrinsic, const AccessInfo& access);
 void emit_scratch(Emitter& emitter, nir_intrinsic_instr* intrinsic, const AccessInfo& access);
 void emit_atomic(Emitter& emitter, nir_intrinsic_instr* intrinsic, const AccessInfo& access);
@@ -108,6 +114,8 @@ void emit_gang_flow(Emitter& emitter, nir_cf_node* first, nir_cf_node* last);
 // A whole kernel, for a work-group.
 void emit_group_flow(Emitter& emitter);
 
+// Lets LLVM know that nothing writes there during the launch.
+llvm::Instruction* mark_invariant(llvm::Instruction* load);
 // Lets LLVM know which accesses cannot touch each other.
 void label_access(llvm::Instruction* instruction, const AccessInfo& access);
 

@@ -11,39 +11,22 @@ nir_cf_node* last_node(exec_list* list) {
   return exec_node_data(nir_cf_node, exec_list_get_tail(list), node);
 }
 
-class MaskVariable {
- public:
-  MaskVariable() = default;
-  MaskVariable(Builder& b, const Mask& initial) {
-    for (Value* part : initial) parts_.push_back(b.variable(part->getType()));
-    store(b, initial);
-  }
-
-  explicit operator bool() const { return !parts_.empty(); }
-
-  Mask load(Builder& b) const {
-    Mask mask;
-    for (auto* part : parts_) mask.push_back(b.CreateLoad(part->getAllocatedType(), part));
-    return mask;
-  }
-
-  void store(Builder& b, const Mask& mask) const {
-    for (size_t index = 0; index < parts_.size(); ++index)
-      b.CreateStore(mask[index], parts_[index]);
-  }
-
- private:
-  llvm::SmallVector<llvm::AllocaInst*, 8> parts_;
-};
-
 }  // namespace
 
-struct Flow::Loop {
-  BasicBlock* latch;
-  BasicBlock* exit;
-  MaskVariable live;     // Who has not left. Only in a loop whose jumps diverge.
-  MaskVariable running;  // Who has not ended this turn either. Only if a `continue` diverges.
-};
+MaskVariable::MaskVariable(Builder& b, const Mask& initial) {
+  for (Value* part : initial) parts_.push_back(b.variable(part->getType()));
+  store(b, initial);
+}
+
+Mask MaskVariable::load(Builder& b) const {
+  Mask mask;
+  for (auto* part : parts_) mask.push_back(b.CreateLoad(part->getAllocatedType(), part));
+  return mask;
+}
+
+void MaskVariable::store(Builder& b, const Mask& mask) const {
+  for (size_t index = 0; index < parts_.size(); ++index) b.CreateStore(mask[index], parts_[index]);
+}
 
 bool Flow::diverges(const nir_if* branch) const {
   return emitter_.shapes[source(branch->condition)].has(divergence_);

@@ -4,6 +4,20 @@
 
 namespace trefoil::lanepipe {
 
+class MaskVariable {
+ public:
+  MaskVariable() = default;
+  MaskVariable(Builder& b, const Mask& initial);
+
+  explicit operator bool() const { return !parts_.empty(); }
+
+  Mask load(Builder& b) const;
+  void store(Builder& b, const Mask& mask) const;
+
+ private:
+  llvm::SmallVector<llvm::AllocaInst*, 8> parts_;
+};
+
 // Turns structured control flow into branches and masks, for a set of work-items that move
 // together. What all of them decide alike stays a branch. Otherwise each side runs under a mask,
 // unless nobody takes it, and a loop runs until its last work-item has left.
@@ -20,7 +34,12 @@ class Flow {
   }
 
  protected:
-  struct Loop;
+  struct Loop {
+    BasicBlock* latch;
+    BasicBlock* exit;
+    MaskVariable live;     // Who has not left. Only in a loop whose jumps diverge.
+    MaskVariable running;  // Who has not ended this turn either. Only if a `continue` diverges.
+  };
 
   struct Scope {
     Loop* loop = nullptr;

@@ -72,8 +72,41 @@ class GangFlow : public Flow {
     return accesses && emitter_.program.afford_copy(size);
   }
 
+  // A bare `if (…) break`, whose copies to the phis after the loop any later exit overwrites.
+  bool is_plain_exit(nir_if* branch, const Scope& scope) const {
+    nir_block* leaving = nir_if_first_then_block(branch);
+    if (!scope.loop || !scope.loop->live || scope.divergent || scope.loop->running || emitter_.audit ||
+        !nir_block_ends_in_break(leaving) || !exec_list_is_singular(&leaving->instr_list)) {
+      return false;
+    }
+    nir_foreach_phi(phi, leaving->successors[0]) {
+      if (emitter_.brings_zero(&phi->def, leaving)) continue;
+      nir_foreach_phi_src(way, phi) {
+        if (!nir_src_is_undef(way->src) && emitter_.brings_zero(&phi->def, way->pred)) return false;
+      }
+    }
+    return true;
+  }
+
+  // All active lanes make the copies, so no mask is needed of just those that leave. There are too
+  // few registers for masks.
+  Mask emit_plain_exit(nir_if* branch, const Mask& mask, const Scope& scope) {
+    nir_cf_node* leaving = &nir_if_first_then_block(branch)->cf_node;
+    run(leaving, leaving, mask);
+    Mask staying = emitter_.get(branch->condition).all_parts(b);
+    for (size_t part = 0; part < staying.size(); ++part) {
+      staying[part] = b.both(mask[part], b.CreateNot(staying[part]));
+    }
+    scope.loop->live.store(b, staying);
+    b.continue_if(b.any(staying), scope.deserted);
+    return emit(&branch->else_list, staying, scope);
+  }
+
   Mask emit_if(nir_if* branch, const Mask& mask, const Scope& scope) override {
     emitter_.forget_phis(nir_cf_node_as_block(nir_cf_node_next(&branch->cf_node)));
+    if (!mask.empty() && diverges(branch) && is_plain_exit(branch, scope)) {
+      return emit_plain_exit(branch, mask, scope);
+    }
     if (!mask.empty() || !diverges(branch)) return Flow::emit_if(branch, mask, scope);
 
     const Lanes condition = emitter_.get(branch->condition);
@@ -87,10 +120,11 @@ class GangFlow : public Flow {
       return Flow::emit_if(branch, mask, scope);
     }
     const bool regular = condition.shape.regular;
-    Value* first = regular ? condition.first() : b.any(condition.parts);
+    const ValueList parts = regular ? ValueList{} : condition.all_parts(b);
+    Value* first = regular ? condition.first() : b.any(parts);
     BasicBlock* restart = emitter_.restart;
     b.either(
-        regular ? agreement(condition) : b.CreateICmpEQ(first, b.all(condition.parts)),
+        regular ? agreement(condition) : b.CreateICmpEQ(first, b.all(parts)),
         [&] { return emit_uniform_if(branch, first, mask, scope); },
         [&] {
           emitter_.restart = restart;

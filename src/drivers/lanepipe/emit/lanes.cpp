@@ -3,7 +3,6 @@
 #include <utility>
 
 #include "drivers/lanepipe/emit/operation.h"
-#include "llvm/Analysis/VectorUtils.h"
 
 namespace trefoil::lanepipe {
 
@@ -21,8 +20,32 @@ Lanes Lanes::from_parts(Builder& b, const Shape& shape, llvm::ArrayRef<Value*> p
   return from_firsts(b, shape, {b.CreateExtractElement(parts[0], uint64_t{0})});
 }
 
+Components Lanes::from_bundle(Builder& b, const Shape& shape, Bundle bundle, bool booleans) {
+  const auto shared = std::make_shared<const Bundle>(std::move(bundle));
+  Components components;
+  for (unsigned component = 0; component < shared->layout.components; ++component) {
+    ValueList firsts;
+    for (unsigned row = 0; !shape.has(by_lane) && row < shared->layout.rows; ++row) {
+      Value* scalar = b.CreateExtractElement(shared->registers[row], component);
+      firsts.push_back(booleans ? b.predicate(scalar) : scalar);
+    }
+    Lanes& value = components.emplace_back(from_firsts(b, shape, firsts));
+    value.bundle = shared;
+    value.component = component;
+  }
+  return components;
+}
+
 Value* Lanes::part(Builder& b, unsigned index) const {
   if (!parts.empty()) return parts[index % parts.size()];
+  if (bundle && shape.has(by_lane)) {
+    Elements elements;
+    for (unsigned lane = 0; lane < b.gang.lanes; ++lane) {
+      elements.push_back(bundle->element(index / b.gang.columns,
+                                         index % b.gang.columns * b.gang.lanes + lane, component));
+    }
+    return assemble(b, elements);
+  }
   if (recipe) return recipe->make(b, index);
   Value* start = first(index / b.gang.columns);
   if (shape.stride == 0) return b.splat(start);
@@ -41,72 +64,6 @@ ValueList Lanes::all_parts(Builder& b) const {
   ValueList result;
   for (unsigned index = 0; index < b.gang.parts(); ++index) result.push_back(part(b, index));
   return result;
-}
-
-// The fields are the parts, unless the lines are exact, and then each row's line.
-Variable::Variable(Builder& b, const Shape& shape, Type* element,
-                   llvm::function_ref<Locator(Type*)> allocate)
-    : shape_(shape) {
-  const auto add = [&](Type* type, unsigned count) {
-    for (unsigned index = 0; index < count; ++index) fields_.push_back({type, allocate(type)});
-  };
-  const unsigned rows = rows_of(shape, b.gang);
-  if (shape.blended && element->isIntegerTy(32) &&
-      b.vector_type(b.getInt1Ty())->isIntOrIntVectorTy(64)) {
-    narrow_ = std::exchange(element, b.getInt64Ty());
-  }
-  if (!shape.exact()) add(b.vector_type(element), rows * b.gang.columns);
-  for (unsigned row = 0; shape.regular && row < rows; ++row) {
-    add(element, 1);
-    add(b.getInt1Ty(), unsigned{shape.guarded} + unsigned{shape.may_wrap});
-  }
-}
-
-Lanes Variable::load(Builder& b) const {
-  ValueList values;
-  for (const Field& field : fields_) values.push_back(b.CreateLoad(field.type, field.address()));
-  for (size_t index = 0; narrow_ && index < values.size(); ++index) {
-    values[index] = b.CreateTrunc(values[index], b.vector_type(narrow_));
-  }
-  if (shape_.exact()) return Lanes::from_firsts(b, shape_, values);
-  Value** next = values.begin() + size_t{rows_of(shape_, b.gang)} * b.gang.columns;
-  Lanes result{.shape = shape_, .parts{values.begin(), next}};
-  while (next != values.end()) {
-    result.lines.push_back(
-        {*next++, shape_.guarded ? *next++ : b.getTrue(), shape_.may_wrap ? *next++ : b.getTrue()});
-  }
-  return result;
-}
-
-void Variable::store(Builder& b, const Lanes& value, const Mask& mask) const {
-  auto field = fields_.begin();
-  const auto put = [&](Value* item, Value* active = nullptr) {
-    Value* address = field->address();
-    if (narrow_) {
-      Value* common = llvm::getSplatValue(item);
-      item = common ? b.splat(b.CreateZExt(b.as_integer(common), b.getInt64Ty()))
-                    : b.CreateZExt(b.as_integer(item), field->type);
-    }
-    item = b.CreateBitCast(item, field->type);
-    if (active)
-      item = b.CreateSelect(b.predicate(active), item, b.CreateLoad(field->type, address));
-    b.CreateStore(item, address);
-    ++field;
-  };
-  const unsigned rows = rows_of(shape_, b.gang);
-  for (unsigned index = 0; !shape_.exact() && index < rows * b.gang.columns; ++index) {
-    put(value.part(b, index), shape_.blended && !mask.empty() ? mask[index] : nullptr);
-  }
-  for (unsigned row = 0; shape_.regular && row < rows; ++row) {
-    put(value.first(row));
-    if (shape_.guarded) put(value.line(row).guard);
-    if (shape_.may_wrap) put(value.line(row).no_wrap);
-  }
-}
-
-void Variable::forget(Builder& b) const {
-  for (const Field& field : fields_)
-    b.CreateStore(llvm::UndefValue::get(field.type), field.address());
 }
 
 }  // namespace trefoil::lanepipe

@@ -3,7 +3,7 @@
 #include <memory>
 
 #include "drivers/lanepipe/analysis/shape.h"
-#include "drivers/lanepipe/emit/builder.h"
+#include "drivers/lanepipe/emit/bundle.h"
 
 namespace trefoil::lanepipe {
 
@@ -14,22 +14,30 @@ struct Line {
   Value* no_wrap;  // And above that.
 };
 
+struct Lanes;
 struct Recipe;
+
+using Components = llvm::SmallVector<Lanes, 1>;
 
 // A scalar of NIR across a gang. It holds a single row unless it varies by row. The vectors of a
 // regular value are mostly wanted only where a guess has failed, so they are made at each use: from
-// the line if that is exact, and else from a recipe.
+// the line if that is exact, and else from a recipe. So are those of a value that lies in a bundle.
 struct Lanes {
   Shape shape;
   llvm::SmallVector<Line, 1> lines;    // If it is regular.
   llvm::SmallVector<Value*, 2> parts;  // If it varies by lane, and nothing else gives them.
   std::shared_ptr<const Recipe> recipe;
+  std::shared_ptr<const Bundle> bundle;
+  unsigned component = 0;        // Of the bundle.
+  bool has_own_scalars = false;  // Its lines do not come from the bundle.
 
   static Lanes uniform(Builder& b, Value* scalar);
   // From its exact lines.
   static Lanes from_firsts(Builder& b, const Shape& shape, const ValueList& firsts);
   // From a vector for each part of the rows that it has.
   static Lanes from_parts(Builder& b, const Shape& shape, llvm::ArrayRef<Value*> parts);
+  static Components from_bundle(Builder& b, const Shape& shape, Bundle bundle,
+                                bool booleans = false);
 
   const Line& line(unsigned row) const { return lines[lines.size() > 1 ? row : 0]; }
   Value* first(unsigned row = 0) const { return line(row).first; }
@@ -50,30 +58,5 @@ struct Recipe {
 inline unsigned rows_of(const Shape& shape, const Gang& gang) {
   return shape.has(by_row) ? gang.rows : 1;
 }
-
-// A place for Lanes of one shape: LLVM variables, or each gang's own piece of carried memory.
-class Variable {
- public:
-  // `allocate` gets the type of each field, and gives a way to find its address.
-  using Locator = std::function<Value*()>;
-  Variable(Builder& b, const Shape& shape, Type* element,
-           llvm::function_ref<Locator(Type*)> allocate);
-
-  Lanes load(Builder& b) const;
-  // `value` may have any shape that fits this one. Only a blended shape heeds the mask.
-  void store(Builder& b, const Lanes& value, const Mask& mask = {}) const;
-  // Tells LLVM that the old contents do not matter.
-  void forget(Builder& b) const;
-
- private:
-  struct Field {
-    Type* type;
-    Locator address;
-  };
-
-  Shape shape_;
-  Type* narrow_ = nullptr;  // The element, if it is kept as wide as the masks that blend it.
-  std::vector<Field> fields_;
-};
 
 }  // namespace trefoil::lanepipe

@@ -7,6 +7,7 @@
 #include "drivers/lanepipe/emit/address.h"
 #include "drivers/lanepipe/emit/program.h"
 #include "drivers/lanepipe/emit/records.h"
+#include "drivers/lanepipe/emit/tables.h"
 #include "drivers/lanepipe/target.h"
 
 namespace trefoil::lanepipe {
@@ -15,7 +16,7 @@ namespace {
 constexpr int64_t page_bytes = 4096;
 constexpr uint64_t cache_line = 64;
 
-// Lists of vectors here hold all parts of the first word, then all of the second.
+// Lists of vectors here hold each part's first vector, then each part's second.
 class Transfer {
  public:
   // For the components from `first` on that `access` has.
@@ -28,7 +29,10 @@ class Transfer {
         first_(first),
         address_(emitter, access),
         stride_(address_.shape().stride),
-        records_(b, access, word_type(), access.bytes() * 8 / word_type()->getScalarSizeInBits()),
+        pack_(emitter.layouts.pack_of(&intrinsic->instr)),
+        layout_(pack_ ? emitter.layouts.of(*pack_) : Layout{.items = 0}),
+        records_(b, access, word_type(), access.bytes() * 8 / word_type()->getScalarSizeInBits(),
+                 layout_.items),
         parts_(b.gang.parts()) {}
 
   void load();
@@ -48,10 +52,14 @@ class Transfer {
   uint64_t span() const {
     return uint64_t(std::abs(stride_)) * (b.gang.width() - 1) + access_.bytes();
   }
-  // Careful flat code is made only once guesses have failed often.
+  // Careful flat code is made only once guesses have failed often. A work-group has no second
+  // chance, so it pays in advance where that counts.
   bool failure_is_rare() const {
-    return !address_.shape().guarded || !emitter_.program.expects_failures;
+    const bool repeats =
+        emitter_.variant.walk != Walk::flat && loop_of(&intrinsic_->instr.block->cf_node);
+    return !address_.shape().guarded || !(emitter_.program.expects_failures || repeats);
   }
+  Builder::Odds odds() const { return failure_is_rare() ? Builder::Odds::mostly : Builder::Odds::even; }
   bool within_margin() const {
     return access_.space == Space::shared && std::abs(stride_) < shared_margin &&
            span() <= shared_margin / 2;
@@ -68,7 +76,7 @@ class Transfer {
   // Small components travel packed in words, where they need no shuffles.
   Type* word_type() const {
     const unsigned packed = access_.bytes() % 4 == 0 ? 32 : access_.bytes() == 2 ? 16 : 0;
-    return packed > access_.bit_size ? b.getIntNTy(packed) : emitter_.type_of(component(0));
+    return packed > access_.bit_size && !pack_ ? b.getIntNTy(packed) : emitter_.type_of(component(0));
   }
 
   ValueList each_part(llvm::function_ref<ValueList(unsigned)> words_of);
@@ -92,12 +100,14 @@ class Transfer {
   unsigned first_;
   GangAddress address_;
   int64_t stride_;
+  const Pack* pack_;
+  Layout layout_;
   Records records_;
   unsigned parts_;
 };
 
 ValueList Transfer::each_part(llvm::function_ref<ValueList(unsigned)> words_of) {
-  ValueList words(size_t{records_.words()} * parts_);
+  ValueList words(size_t{records_.vectors()} * parts_);
   for (unsigned part = 0; part < parts_; ++part) {
     const ValueList own = words_of(part);
     for (size_t word = 0; word < own.size(); ++word) words[word * parts_ + part] = own[word];
@@ -111,17 +121,30 @@ ValueList Transfer::words_of(const ValueList& words, unsigned part) const {
   return own;
 }
 
+// A pack is loaded both whole and in scalars, and LLVM drops what is not used.
 void Transfer::load_scalars() {
+  const unsigned rows = rows_of(emitter_.shapes[component(0)], b.gang);
+  Bundle whole{layout_};
+  for (unsigned row = 0; pack_ && row < rows; ++row) {
+    whole.registers.push_back(records_.load_whole(address_.safe_first(row)));
+  }
+  const auto bundle = pack_ ? std::make_shared<const Bundle>(std::move(whole)) : nullptr;
+  Components values;
   for (unsigned index = 0; index < access_.components; ++index) {
     const nir_scalar value = component(index);
     ValueList firsts;
-    for (unsigned row = 0; row < rows_of(emitter_.shapes[value], b.gang); ++row) {
+    for (unsigned row = 0; row < rows; ++row) {
       firsts.push_back(
           records_.load(emitter_.type_of(value),
                         b.offset(address_.safe_first(row), index * access_.bit_size / 8)));
     }
-    emitter_.define(value, Lanes::from_firsts(b, emitter_.shapes[value], firsts));
+    Lanes& lanes = values.emplace_back(Lanes::from_firsts(b, emitter_.shapes[value], firsts));
+    lanes.bundle = bundle;
+    lanes.component = index;
+    lanes.has_own_scalars = true;
+    if (!pack_) emitter_.define(value, lanes);
   }
+  if (pack_) emitter_.define(component(0), values);
 }
 
 void Transfer::load() {
@@ -137,6 +160,12 @@ void Transfer::load() {
   }
   const ValueList words = load_lanes();
   emitter_.mask = mask;
+  if (pack_) {
+    Bundle bundle{layout_};
+    for (unsigned part = 0; part < parts_; ++part) bundle.registers.append(words_of(words, part));
+    return emitter_.define(component(0),
+                           Lanes::from_bundle(b, emitter_.shapes[component(0)], bundle));
+  }
 
   const unsigned in_word = records_.word_bytes() * 8 / access_.bit_size;
   for (unsigned index = 0; index < access_.components; ++index) {
@@ -165,20 +194,29 @@ Value* Transfer::stays_in_page() {
 }
 
 ValueList Transfer::load_lanes() {
+  if (const auto table = table_at_hand(emitter_, &intrinsic_->instr)) {
+    const TableLookup lookup(emitter_, access_, *table);
+    const auto permuted = [&] {
+      ValueList words = lookup.load(parts_);
+      for (Value*& word : words) word = b.as(word, records_.word());
+      return words;
+    };
+    return b.either(lookup.is_readable(), permuted, [&] { return gather(false); }, Builder::Odds::even);
+  }
   const bool regular = address_.shape().regular;
   const bool dense = access_.is_dense(stride_) || records_.are_close(stride_);
-  if (!regular || !dense) emitter_.program.note_slow_access(&intrinsic_->instr, address_.shape());
+  if ((!regular || !dense) && !pack_) emitter_.program.note_slow_access(&intrinsic_->instr, address_.shape());
   if (!regular) return gather(false);
 
   const auto quick = [&] { return load_regular(); };
   const auto general = [&] { return gather(failure_is_rare()); };
   if (!masked() || stride_ == 0 || within_margin() || (contiguous() && maskable())) {
-    return emitter_.guess(address_.guard(), quick, general);
+    return emitter_.guess(address_.guard(), quick, general, odds());
   }
   Value* safe = b.all(llvm::ArrayRef<Value*>(emitter_.mask).take_front(parts_));
   if (std::abs(stride_) < page_bytes && span() <= page_bytes / 2)
     safe = b.CreateOr(safe, stays_in_page());
-  return b.either(b.both(address_.guard(), safe), quick, general);
+  return b.either(b.both(address_.guard(), safe), quick, general, odds());
 }
 
 ValueList Transfer::load_regular() {
@@ -193,6 +231,7 @@ ValueList Transfer::load_regular() {
     }
     Value* first = start(address_.safe_first(row), part);
     if (stride_ != 0) return records_.load_strided(first, stride_);
+    if (pack_) return ValueList(b.gang.lanes, records_.load_whole(first));
     ValueList words;
     for (unsigned word = 0; word < records_.words(); ++word) {
       words.push_back(
@@ -219,7 +258,7 @@ ValueList Transfer::gather(bool rare) {
       return {load};
     });
   }
-  if (!rare || parts_ == 1 || parts_ != b.gang.parts()) {
+  if (!rare || pack_ || parts_ == 1 || parts_ != b.gang.parts()) {
     return each_part(
         [&](unsigned part) { return records_.load_each(address_.lane_pointers(part)); });
   }
@@ -237,6 +276,10 @@ ValueList Transfer::gather(bool rare) {
 // Where all lanes store to one place, any one of them may be the last.
 bool Transfer::store_scalars() {
   if (address_.shape().has(by_lane)) return false;
+  if (pack_) {
+    records_.store_whole(pack()[0], 0, address_.first(0));
+    return true;
+  }
   llvm::SmallVector<Lanes, 4> values;
   for (unsigned index = 0; index < access_.components; ++index) {
     values.push_back(emitter_.get(component(index)));
@@ -260,6 +303,13 @@ bool Transfer::store_scalars() {
 }
 
 ValueList Transfer::pack() {
+  if (pack_) {
+    const ValueList all = Bundle::of(b, layout_, emitter_.get(pack_->members)).registers;
+    return each_part([&](unsigned part) {
+      const auto* first = all.begin() + size_t{part} * records_.vectors();
+      return ValueList(first, first + records_.vectors());
+    });
+  }
   const unsigned in_word = records_.word_bytes() * 8 / access_.bit_size;
   Type* type = b.vector_type(records_.word());
   ValueList words(size_t{records_.words()} * parts_);
@@ -280,7 +330,7 @@ ValueList Transfer::pack() {
 void Transfer::store() {
   if (store_scalars()) return;
   const ValueList words = pack();
-  if (!address_.shape().regular || std::abs(stride_) > access_.bytes()) {
+  if (!pack_ && (!address_.shape().regular || std::abs(stride_) > access_.bytes())) {
     emitter_.program.note_slow_access(&intrinsic_->instr, address_.shape());
   }
   if (!address_.shape().regular || stride_ == 0) {
@@ -291,7 +341,7 @@ void Transfer::store() {
   const auto general = [&] { return scatter(words, failure_is_rare()); };
   if (!masked() ||
       (contiguous() && (within_margin() || (host_target().mask_registers && maskable())))) {
-    emitter_.guess(address_.guard(), quick, general);
+    emitter_.guess(address_.guard(), quick, general, odds());
     return;
   }
   // A masked store is slow enough on AVX2 to be worth a test.
@@ -310,7 +360,7 @@ void Transfer::store() {
 bool Transfer::bypasses_cache() const {
   return emitter_.variant.beyond_cache && host_target().x86 && !masked() && !access_.coherent &&
          b.gang.rows == 1 && stride_ == access_.bytes() && span() % cache_line == 0 &&
-         std::has_single_bit(access_.bytes()) && records_.are_close(stride_) &&
+         std::has_single_bit(access_.bytes()) && (pack_ || records_.are_close(stride_)) &&
          !loop_of(&intrinsic_->instr.block->cf_node) &&
          is_only_use(emitter_.source, &intrinsic_->instr, emitter_.variant);
 }
@@ -348,7 +398,7 @@ ValueList Transfer::store_cached(const ValueList& words) {
 }
 
 ValueList Transfer::scatter(const ValueList& words, bool rare) {
-  if (!rare) {
+  if (!rare || pack_) {
     for (unsigned part = 0; part < parts_; ++part) {
       records_.store_each(words_of(words, part), address_.lane_pointers(part));
     }
@@ -372,7 +422,10 @@ void emit_memory(Emitter& emitter, nir_intrinsic_instr* intrinsic, const AccessI
   // Records that overlap, as a stencil's do, are contiguous when taken a component at a time.
   const int64_t stride = emitter.shapes[access.address].stride;
   AccessInfo piece = access;
-  if (stride != 0 && std::abs(stride) < access.bytes()) piece.components = 1;
+  if (stride != 0 && std::abs(stride) < access.bytes() &&
+      !emitter.layouts.pack_of(&intrinsic->instr)) {
+    piece.components = 1;
+  }
   for (unsigned first = 0; first < access.components; first += piece.components) {
     piece.base = access.base + int(first * access.bit_size / 8);
     Transfer transfer(emitter, intrinsic, piece, first);

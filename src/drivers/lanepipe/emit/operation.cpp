@@ -1,5 +1,6 @@
 #include "drivers/lanepipe/emit/operation.h"
 
+#include "drivers/lanepipe/emit/estimates.h"
 #include "drivers/lanepipe/target.h"
 #include "llvm/Analysis/VectorUtils.h"
 
@@ -9,6 +10,9 @@ namespace {
 namespace Intrinsic = llvm::Intrinsic;
 
 unsigned width(const Value* value) { return value->getType()->getScalarSizeInBits(); }
+unsigned length(const Value* vector) {
+  return llvm::cast<llvm::FixedVectorType>(vector->getType())->getNumElements();
+}
 Type* retyped(const Value* like, Type* element) { return like->getType()->getWithNewType(element); }
 Value* whole(const Value* like, uint64_t number) {
   return llvm::ConstantInt::get(like->getType(), number);
@@ -34,6 +38,46 @@ Value* truncate(Builder& b, Value* x, Type* type, bool is_signed) {
   return b.CreateTrunc(b.as_integer(sum), type);
 }
 
+Value* full_product(Builder& b, Value* x, Value* y, bool is_signed) {
+  Type* twice = retyped(x, b.getIntNTy(2 * width(x)));
+  return b.CreateMul(b.CreateIntCast(x, twice, is_signed), b.CreateIntCast(y, twice, is_signed));
+}
+
+Value* high_product(Builder& b, Value* x, Value* y, bool is_signed) {
+  if (width(x) < 64 || !x->getType()->isVectorTy()) {
+    return b.CreateTrunc(b.CreateLShr(full_product(b, x, y, is_signed), width(x)), x->getType());
+  }
+  // Vectors have only products of 32 by 32 bits, and LLVM would go lane by lane.
+  const auto low = [&](Value* value) { return b.CreateAnd(value, UINT32_MAX); };
+  const auto high = [&](Value* value) { return b.CreateLShr(value, 32); };
+  Value* first = b.CreateAdd(b.CreateMul(high(x), low(y)), high(b.CreateMul(low(x), low(y))));
+  Value* second = b.CreateAdd(b.CreateMul(low(x), high(y)), low(first));
+  Value* result = b.CreateAdd(b.CreateAdd(b.CreateMul(high(x), high(y)), high(first)), high(second));
+  if (!is_signed) return result;
+  return b.CreateSub(result, b.CreateAdd(b.CreateAnd(b.CreateAShr(x, 63), y),
+                                         b.CreateAnd(b.CreateAShr(y, 63), x)));
+}
+
+// Vectors of 64 bits by one number. A reciprocal that is rounded down leaves the quotient at most
+// one short.
+Value* divide_by_reciprocal(Builder& b, Value* x, Value* common, bool is_signed, bool remainder) {
+  const auto size = [&](Value* value) {
+    return is_signed ? b.CreateBinaryIntrinsic(Intrinsic::abs, value, b.getFalse()) : value;
+  };
+  common = b.CreateFreeze(common);
+  Value* safe = b.CreateBinaryIntrinsic(Intrinsic::umax, size(common), b.getInt64(1));
+  Value* divisor = b.CreateVectorSplat(length(x), safe);
+  Value* reciprocal = b.CreateVectorSplat(length(x), b.CreateUDiv(b.getInt64(UINT64_MAX), safe));
+  Value* quotient = high_product(b, size(x), reciprocal, false);
+  Value* rest = b.CreateSub(size(x), b.CreateMul(quotient, divisor));
+  Value* falls_short = b.CreateICmpUGE(rest, divisor);
+  Value* result = remainder ? b.CreateSelect(falls_short, b.CreateSub(rest, divisor), rest)
+                            : b.CreateSub(quotient, b.CreateSExt(falls_short, x->getType()));
+  if (!is_signed) return result;
+  Value* sign = remainder ? x : b.CreateXor(x, b.CreateVectorSplat(length(x), common));
+  return b.CreateSelect(b.CreateICmpSLT(sign, whole(x, 0)), b.CreateNeg(result), result);
+}
+
 // Inactive lanes hold anything, and OpenCL lets no division trap.
 Value* divide(Builder& b, Value* x, Value* y, bool is_signed, bool remainder) {
   const auto* constant = llvm::dyn_cast<llvm::Constant>(y);
@@ -46,12 +90,18 @@ Value* divide(Builder& b, Value* x, Value* y, bool is_signed, bool remainder) {
     if (Value* common = width(x) == 32 ? llvm::getSplatValue(y) : nullptr) {
       // A reciprocal that is a little too large keeps whole quotients from falling short.
       Value* divisor = b.CreateCast(to_float, common, b.getDoubleTy());
-      exact = b.CreateFMul(dividend, b.splat(b.CreateFDiv(real(divisor, 1 + 0x1p-50), divisor)));
+      Value* reciprocal = b.CreateFDiv(real(divisor, 1 + 0x1p-50), divisor);
+      exact = b.CreateFMul(dividend, b.CreateVectorSplat(length(x), reciprocal));
+    } else if (width(x) == 32 && host_target().mask_registers) {
+      exact = b.CreateFMul(dividend, generous_reciprocal(b, b.CreateCast(to_float, y, floats)));
     } else {
       exact = b.CreateFDiv(dividend, b.CreateCast(to_float, y, floats));
     }
     Value* quotient = truncate(b, exact, x->getType(), is_signed);
     return remainder ? b.CreateSub(x, b.CreateMul(quotient, y)) : quotient;
+  }
+  if (x->getType()->isVectorTy() && width(x) == 64 && llvm::getSplatValue(y)) {
+    return divide_by_reciprocal(b, x, llvm::getSplatValue(y), is_signed, remainder);
   }
   y = constant ? y : b.CreateFreeze(y);
   if (!is_signed) {
@@ -70,11 +120,6 @@ Value* modulus(Builder& b, Value* x, Value* y) {
   Value* opposed =
       b.CreateAnd(b.CreateIsNotNull(rest), b.CreateICmpSLT(b.CreateXor(x, y), whole(x, 0)));
   return b.CreateSelect(opposed, b.CreateAdd(rest, y), rest);
-}
-
-Value* full_product(Builder& b, Value* x, Value* y, bool is_signed) {
-  Type* twice = retyped(x, b.getIntNTy(2 * width(x)));
-  return b.CreateMul(b.CreateIntCast(x, twice, is_signed), b.CreateIntCast(y, twice, is_signed));
 }
 
 Value* count_bits(Builder& b, nir_op op, Value* x) {
@@ -138,8 +183,8 @@ Value* integer_operation(Builder& b, nir_op op, Value* x, Value* y) {
     case nir_op_imod: return modulus(b, x, y);
     case nir_op_imul_2x32_64: return full_product(b, x, y, true);
     case nir_op_umul_2x32_64: return full_product(b, x, y, false);
-    case nir_op_imul_high: return half_of(b, full_product(b, x, y, true), true);
-    case nir_op_umul_high: return half_of(b, full_product(b, x, y, false), true);
+    case nir_op_imul_high: return high_product(b, x, y, true);
+    case nir_op_umul_high: return high_product(b, x, y, false);
     case nir_op_bitfield_reverse: return b.CreateUnaryIntrinsic(Intrinsic::bitreverse, x);
     case nir_op_bit_count:
     case nir_op_ufind_msb:
@@ -177,17 +222,12 @@ Value* sign(Builder& b, Value* x) {
 }
 
 // Only the native and relaxed functions come here. The result is within a few units in the last
-// place, and a denormal counts as zero.
+// place, and a denormal may count as zero.
 Value* quick_inverse_root(Builder& b, Value* x) {
-  Value* root = b.CreateUnaryIntrinsic(Intrinsic::sqrt, x);
-  if (width(x) != 32 || !x->getType()->isVectorTy() || !host_target().x86 ||
-      !host_target().fused_multiply_add || llvm::isa<llvm::Constant>(x)) {
-    return b.CreateFDiv(real(x, 1), root);
+  if (width(x) != 32 || !host_target().x86 || !host_target().fused_multiply_add) {
+    return b.CreateFDiv(real(x, 1), b.CreateUnaryIntrinsic(Intrinsic::sqrt, x));
   }
-  // With this flag and the attribute, LLVM gives the processor's estimate as it is.
-  b.GetInsertBlock()->getParent()->addFnAttr("reciprocal-estimates", "vec-sqrtf:0");
-  auto* estimate = llvm::cast<llvm::Instruction>(b.CreateFDiv(real(x, 1), root));
-  estimate->setHasAllowReciprocal(true);
+  Value* estimate = estimate_inverse_root(b, x);
   Value* factor = b.CreateIntrinsic(
       Intrinsic::fma, {x->getType()},
       {b.CreateFMul(x, estimate), b.CreateFMul(estimate, real(x, -0.5)), real(x, 1.5)});

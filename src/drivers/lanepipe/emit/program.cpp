@@ -34,8 +34,8 @@ std::string reason(const Shape& address) {
 }  // namespace
 
 Emitted emit_kernel(llvm::Module& module, nir_shader* shader, const Variant& variant,
-                    const Gang& gang, Style style) {
-  return ProgramEmitter(module, shader, variant).emit(gang, style);
+                    const Packs& packs, const Gang& gang, Style style) {
+  return ProgramEmitter(module, shader, variant).emit(packs, gang, style);
 }
 
 ProgramEmitter::ProgramEmitter(llvm::Module& module, nir_shader* shader, const Variant& variant)
@@ -91,7 +91,7 @@ llvm::Function* ProgramEmitter::declare(llvm::FunctionType* type, const char* na
   return function;
 }
 
-Emitted ProgramEmitter::emit(const Gang& planned, Style style) {
+Emitted ProgramEmitter::emit(const Packs& packs, const Gang& planned, Style style) {
   const Gang single{.lanes = planned.lanes, .element_bits = planned.element_bits};
   const Gang gang = style == Style::narrow ? single : planned;
   unsigned size = 0;
@@ -102,8 +102,10 @@ Emitted ProgramEmitter::emit(const Gang& planned, Style style) {
   Type* word = Type::getInt64Ty(module_.getContext());
   Type* pointer = llvm::PointerType::get(module_.getContext(), 0);
   auto* type = llvm::FunctionType::get(word, {pointer, word, word, word, word}, false);
-  Emitter emitter(*this, nir_shader_get_entrypoint(shader_), declare(type, entry_name, true), gang);
-  if (variant.walk == Walk::flat) {
+  Emitter emitter(*this, nir_shader_get_entrypoint(shader_), declare(type, entry_name, true), gang, packs);
+  if (variant.refills) {
+    emit_refilled(emitter);
+  } else if (variant.walk == Walk::flat) {
     emit_flat(emitter, style);
   } else {
     emit_group_flow(emitter);
@@ -147,6 +149,18 @@ void ProgramEmitter::emit_flat(Emitter& emitter, Style style) {
   b.CreateRet(x);
   b.SetInsertPoint(done);
   b.CreateRet(end);
+}
+
+// One gang runs all the work-items, however many there are.
+void ProgramEmitter::emit_refilled(Emitter& emitter) {
+  Builder& b = emitter.b;
+  llvm::Function* function = b.GetInsertBlock()->getParent();
+  emitter.scratch = emitter.frame_field(offsetof(Frame, scratch), b.getPtrTy());
+  emitter.position = {function->getArg(1), function->getArg(3), function->getArg(4)};
+  supply.emplace(b, b.CreateSub(function->getArg(2), function->getArg(1)));
+  expects_failures = true;
+  emit_body(emitter);
+  b.CreateRet(function->getArg(2));
 }
 
 void ProgramEmitter::emit_call(Emitter& caller, const nir_call_instr* call) {
@@ -197,7 +211,7 @@ void ProgramEmitter::emit_callee(const Callee& callee, llvm::Function* function,
   for (const bool vector : callee.vectors) {
     shapes.push_back(irregular(vector ? by_lane | by_gang : by_gang, nullptr));
   }
-  Emitter emitter(*this, callee.source->impl, function, gang, shapes);
+  Emitter emitter(*this, callee.source->impl, function, gang, {}, shapes);
   Builder& b = emitter.b;
   emitter.position = {function->getArg(1), function->getArg(2), function->getArg(3)};
   emitter.scratch = function->getArg(4);

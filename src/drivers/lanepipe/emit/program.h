@@ -6,6 +6,7 @@
 
 #include "drivers/lanepipe/emit/emit.h"
 #include "drivers/lanepipe/emit/emitter.h"
+#include "drivers/lanepipe/emit/supply.h"
 
 namespace trefoil::lanepipe {
 
@@ -18,8 +19,9 @@ class ProgramEmitter {
   const Variant& variant;
   const bool keeps_partial_sums;
   bool expects_failures = false;
+  std::optional<Supply> supply;  // For code that refills its lanes.
 
-  Emitted emit(const Gang& gang, Style style);
+  Emitted emit(const Packs& packs, const Gang& gang, Style style);
   void emit_call(Emitter& caller, const nir_call_instr* call);
 
   // Whether running the instruction twice could show outside the work-item.
@@ -41,6 +43,7 @@ class ProgramEmitter {
 
   llvm::Function* declare(llvm::FunctionType* type, const char* name, bool exported);
   void emit_flat(Emitter& emitter, Style style);
+  void emit_refilled(Emitter& emitter);
   void emit_callee(const Callee& callee, llvm::Function* function, Gang gang);
 
   llvm::Module& module_;

@@ -18,8 +18,8 @@ Value* joined(Builder& b, const ValueList& vectors) {
 
 }  // namespace
 
-Records::Records(Builder& builder, const AccessInfo& access, Type* word, unsigned words)
-    : b(builder), access_(access), word_(word), words_(words) {}
+Records::Records(Builder& builder, const AccessInfo& access, Type* word, unsigned words, unsigned side_by_side)
+    : b(builder), access_(access), word_(word), words_(words), side_by_side_(side_by_side) {}
 
 Value* Records::load(Type* type, Value* pointer) const {
   auto* load = b.CreateAlignedLoad(type, pointer, llvm::Align(1),
@@ -48,7 +48,15 @@ ValueList Records::spaced(Value* first, int64_t stride) const {
 }
 
 ValueList Records::load_strided(Value* first, int64_t stride) const {
-  if (!are_close(stride)) return load_each(spaced(first, stride));
+  if (touch(stride)) {
+    ValueList vectors;
+    for (unsigned lane = 0; lane < b.gang.lanes; lane += side_by_side_) {
+      vectors.push_back(
+          load(several(word_, uint64_t{words_} * side_by_side_), b.offset(first, lane * stride)));
+    }
+    return vectors;
+  }
+  if (stay_whole() || !are_close(stride)) return load_each(spaced(first, stride));
   // Two loads, which may overlap, cover the span exactly.
   const int step = int(stride / word_bytes());
   const int lowest = std::min(0, step * int(b.gang.lanes - 1));
@@ -70,7 +78,13 @@ ValueList Records::load_strided(Value* first, int64_t stride) const {
 }
 
 void Records::store_strided(const ValueList& vectors, Value* first, int64_t stride) const {
-  if (!are_close(stride) || std::abs(stride) != word_bytes() * words_) {
+  if (touch(stride)) {
+    for (unsigned index = 0; index < vectors.size(); ++index) {
+      store(vectors[index], b.offset(first, stride * side_by_side_ * index));
+    }
+    return;
+  }
+  if (stay_whole() || !are_close(stride) || std::abs(stride) != word_bytes() * words_) {
     return store_each(vectors, spaced(first, stride));
   }
   const unsigned last = b.gang.lanes - 1;
@@ -84,8 +98,10 @@ void Records::store_strided(const ValueList& vectors, Value* first, int64_t stri
 }
 
 void Records::stream(const ValueList& vectors, Value* first) const {
-  Value* records =
-      b.CreateShuffleVector(joined(b, vectors), llvm::createInterleaveMask(b.gang.lanes, words_));
+  Value* records = joined(b, vectors);
+  if (!stay_whole()) {
+    records = b.CreateShuffleVector(records, llvm::createInterleaveMask(b.gang.lanes, words_));
+  }
   llvm::StoreInst* write = store(records, first);
   write->setAlignment(llvm::Align(std::min<uint64_t>(word_bytes() * words_ * b.gang.lanes, 64)));
   write->setMetadata(
@@ -117,8 +133,29 @@ ValueList Records::transpose(ValueList rows) const {
   return rows;
 }
 
+Value* Records::load_whole(Value* pointer) const {
+  Value* record = load(several(word_, words_), pointer);
+  return words_ == 3 ? b.CreateShuffleVector(record, Order{0, 1, 2, 2}) : record;
+}
+
+void Records::store_whole(Value* vector, unsigned index, Value* pointer) const {
+  store(b.CreateShuffleVector(vector,
+                              llvm::createSequentialMask(index * std::bit_ceil(words_), words_, 0)),
+        pointer);
+}
+
 ValueList Records::load_each(const ValueList& pointers) const {
   ValueList vectors;
+  if (stay_whole()) {
+    for (unsigned first = 0; first < b.gang.lanes; first += side_by_side_) {
+      ValueList records;
+      for (unsigned lane = first; lane < first + side_by_side_; ++lane) {
+        records.push_back(load_whole(pointers[lane]));
+      }
+      vectors.push_back(joined(b, records));
+    }
+    return vectors;
+  }
   for (unsigned word = 0; word < words_; word += tile(word)) {
     const unsigned side = tile(word);
     const unsigned count = std::min(side, words_ - word);
@@ -148,6 +185,12 @@ ValueList Records::load_each(const ValueList& pointers) const {
 }
 
 void Records::store_each(const ValueList& vectors, const ValueList& pointers) const {
+  if (stay_whole()) {
+    for (unsigned lane = 0; lane < b.gang.lanes; ++lane) {
+      store_whole(vectors[lane / side_by_side_], lane % side_by_side_, pointers[lane]);
+    }
+    return;
+  }
   std::vector<std::pair<unsigned, ValueList>> tiles;
   for (unsigned word = 0; word < words_; word += tile(word)) {
     ValueList rows(vectors.begin() + word, vectors.begin() + std::min(word + tile(word), words_));

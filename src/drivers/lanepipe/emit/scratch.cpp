@@ -3,16 +3,24 @@
 
 #include "drivers/lanepipe/emit/program.h"
 #include "drivers/lanepipe/emit/records.h"
+#include "drivers/lanepipe/emit/tables.h"
 
 namespace trefoil::lanepipe {
 namespace {
 
 class Scratch {
  public:
-  Scratch(Emitter& emitter, const AccessInfo& access)
-      : emitter_(emitter), b(emitter.b), access_(access), offset_(emitter.get(access.address)) {}
+  Scratch(Emitter& emitter, const AccessInfo& access, const std::optional<Table>& table)
+      : emitter_(emitter), b(emitter.b), access_(access), table_(table), offset_(emitter.get(table ? table->offset : access.address)) {}
 
   Value* load(unsigned part) {
+    if (table_) {
+      Value* result = nullptr;
+      for_each_word(part, [&](Value* /*place*/, Value* words, Value* chosen) {
+        result = result ? b.CreateSelect(chosen, words, result) : words;
+      });
+      return result;
+    }
     if (offset_.shape.has(within_gang)) return records(narrow()).load_each(lane_pointers(part))[0];
     Value* words = records(word()).load(b.vector_type(word()), word_pointer(part));
     if (access_.bit_size == 32) return words;
@@ -21,6 +29,12 @@ class Scratch {
 
   void store(unsigned part, Value* value) {
     value = b.as_integer(value);
+    if (table_) {
+      return for_each_word(part, [&](Value* place, Value* words, Value* chosen) {
+        if (!emitter_.mask.empty()) chosen = b.CreateAnd(chosen, b.predicate(emitter_.mask[part]));
+        records(word()).store(b.CreateSelect(chosen, value, words), place);
+      });
+    }
     if (offset_.shape.has(within_gang))
       return records(narrow()).store_each({value}, lane_pointers(part));
     const Records words = records(word());
@@ -59,6 +73,17 @@ class Scratch {
                        word_start(b.CreateZExt(common_offset(), b.getInt64Ty())));
   }
 
+  // Gives each word of the table: where it is, what it holds, and which lanes mean it.
+  void for_each_word(unsigned part, llvm::function_ref<void(Value*, Value*, Value*)> visit) const {
+    const uint64_t start = table_->base ? nir_scalar_as_uint(*table_->base) : 0;
+    Value* offsets = b.as_integer(offset_.part(b, part));
+    for (uint32_t offset = 0; offset < 4 * table_->words; offset += 4) {
+      Value* place = b.offset(piece(part), int64_t((start + offset) * b.gang.lanes));
+      visit(place, records(word()).load(b.vector_type(word()), place),
+            b.CreateICmpEQ(offsets, b.splat(b.getInt32(offset))));
+    }
+  }
+
   ValueList lane_pointers(unsigned part) const {
     Value* offsets = b.as_integer(offset_.part(b, part));
     if (!emitter_.mask.empty()) {
@@ -81,6 +106,7 @@ class Scratch {
   Emitter& emitter_;
   Builder& b;
   const AccessInfo& access_;
+  std::optional<Table> table_;
   Lanes offset_;
 };
 
@@ -90,10 +116,11 @@ void emit_scratch(Emitter& emitter, nir_intrinsic_instr* intrinsic, const Access
   if (access.components != 1 || access.bit_size < 8 || access.bit_size > 32)
     refuse(&intrinsic->instr);
   Builder& b = emitter.b;
-  if (const Shape& offset = emitter.shapes[access.address]; offset.has(by_lane)) {
+  const auto table = table_at_hand(emitter, &intrinsic->instr);
+  if (const Shape& offset = emitter.shapes[access.address]; offset.has(by_lane) && !table) {
     emitter.program.note_slow_access(&intrinsic->instr, offset);
   }
-  Scratch scratch(emitter, access);
+  Scratch scratch(emitter, access, table);
   if (access.kind == AccessInfo::Kind::store) {
     const Lanes value = emitter.get(intrinsic->src[0]);
     for (unsigned part = 0; part < b.gang.parts(); ++part) scratch.store(part, value.part(b, part));

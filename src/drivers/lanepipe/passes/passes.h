@@ -5,6 +5,7 @@ struct nir_shader_compiler_options;
 
 namespace trefoil::lanepipe {
 
+class Turns;
 struct Variant;
 
 const nir_shader_compiler_options& nir_options();
@@ -12,10 +13,17 @@ const nir_shader_compiler_options& nir_options();
 // The lowering that no launch can change.
 void finalize(nir_shader* shader);
 
-// Makes finalized NIR into what the analyses and the emitter take: scalar arithmetic in loop-closed
-// form, with one id, no images, and each barrier alone in an `if`. The variant becomes scalar
-// where vectors would lose. Returns whether instructions were put in an order that must be kept.
-bool specialize(nir_shader* shader, Variant& variant);
+// Makes finalized NIR into scalar arithmetic with one id and no images. All that can change a
+// floating-point result happens here, and so is the same for every plan. The variant becomes scalar
+// where lanes would queue up in a wait.
+void specialize(nir_shader* shader, Variant& variant);
+
+// One round of algebra, which leaves the floats of a specialized shader alone.
+bool simplify_arithmetic(nir_shader* shader);
+
+// The last steps before the analyses: loop-closed form, each barrier alone in an `if`, and
+// neighbouring accesses made one, of up to four components or with `long_vectors` sixteen.
+void finish_for_analysis(nir_shader* shader, const Variant& variant, bool long_vectors);
 
 // Each of these returns whether it changed anything.
 
@@ -40,7 +48,22 @@ bool balance_sums(nir_shader* shader);
 // Moves constants to the outside of address sums, where neighbouring accesses can share the rest.
 bool split_offsets(nir_shader* shader);
 // Lets several turns of a loop share one wide load where each work-item reads along its own row.
-bool widen_streams(nir_shader* shader, const Variant& variant);
+bool widen_streams(nir_shader* shader, const Variant& variant, Turns& expected);
+// Settles the comparisons, clamps and shifts that the ranges of ids and counters decide.
+bool use_ranges(nir_shader* shader, const Variant& variant);
+// Writes the size of each small private or constant object into the offsets of its accesses, as a
+// minimum, and takes that out again where it cannot make a table.
+bool bound_small_objects(nir_shader* shader);
+bool drop_needless_bounds(nir_shader* shader, const Variant& variant);
+// Gives each access to a table the form of address that table_of() knows.
+bool mark_tables(nir_shader* shader, const Variant& variant);
+// Moves out of each loop what is the same on every turn, and keeps in a register what it keeps at
+// one place in memory.
+bool hoist_from_loops(nir_shader* shader, const Variant& variant);
+// Runs a loop once for each few of its accumulators, if together they do not fit the registers.
+bool split_accumulators(nir_shader* shader, Turns& turns);
+// Lets the lanes that have left a loop end their work-items and begin others, while the rest pause.
+bool refill_lanes(nir_shader* shader, Variant& variant, Turns& turns);
 // Reorders long runs of arithmetic that would otherwise keep too many values alive.
 bool order_for_registers(nir_shader* shader);
 // Wraps each work-group barrier in an `if` of its own, so that no block spans one.

@@ -1,6 +1,6 @@
 #include "compiler/nir/nir_builder.h"
 #include "drivers/lanepipe/analysis/contention.h"
-#include "drivers/lanepipe/analysis/streams.h"
+#include "drivers/lanepipe/instructions.h"
 #include "drivers/lanepipe/passes/passes.h"
 #include "drivers/lanepipe/target.h"
 #include "nir/place_objects.h"
@@ -18,16 +18,6 @@ void scalarize(nir_shader* shader) {
   RUN_PASS(nir_lower_phis_to_scalar, shader, true);
   RUN_PASS(nir_lower_load_const_to_scalar, shader);
   RUN_PASS(nir_copy_prop, shader);
-}
-
-bool simplify_arithmetic(nir_shader* shader) {
-  bool progress = RUN_PASS(nir_opt_constant_folding, shader);
-  progress |= RUN_PASS(nir_opt_algebraic, shader);
-  progress |= RUN_PASS(nir_lower_alu_to_scalar, shader, nullptr, nullptr);
-  progress |= RUN_PASS(nir_copy_prop, shader);
-  progress |= RUN_PASS(nir_opt_cse, shader);
-  progress |= RUN_PASS(nir_opt_dce, shader);
-  return progress;
 }
 
 bool simplify_flow(nir_shader* shader) {
@@ -83,17 +73,18 @@ void split_scratch_access(nir_shader* shader) {
 }
 
 // The fields of a structure, taken together, are often a dense access where each alone has gaps.
-void merge_neighbouring_access(nir_shader* shader) {
+void merge_neighbouring_access(nir_shader* shader, unsigned most) {
   const auto worthwhile = [](unsigned, unsigned, unsigned bit_size, unsigned components,
                              int64_t hole, nir_intrinsic_instr* low, nir_intrinsic_instr* high,
-                             void*) {
+                             void* limit) {
     const auto lower = access_of(low);
     const auto higher = access_of(high);
     return lower && higher && lower->bit_size == bit_size && higher->bit_size == bit_size &&
-           hole == 0 && components <= 4;
+           hole == 0 && (components <= 4 || components == *static_cast<unsigned*>(limit));
   };
   const nir_load_store_vectorize_options options{
-      .callback = worthwhile, .modes = nir_variable_mode(nir_var_mem_global | nir_var_mem_shared)};
+      .callback = worthwhile, .modes = nir_variable_mode(nir_var_mem_global | nir_var_mem_shared),
+ .cb_data = &most};
   RUN_PASS(nir_opt_load_store_vectorize, shader, &options);
 }
 
@@ -116,15 +107,25 @@ void forward_constants(nir_shader* shader) {
   nir_shader_instructions_pass(shader, forward, nir_metadata_control_flow, nullptr);
 }
 
-bool vectors_lose(nir_shader* shader, const Variant& variant) {
-  if (variant.subgroups || (variant.walk != Walk::flat && !variant.waits)) return false;
+bool waits_better_alone(nir_shader* shader, const Variant& variant) {
+  if (variant.subgroups) return false;
   nir_function_impl* function = nir_shader_get_entrypoint(shader);
-  nir_index_ssa_defs(function);
-  nir_metadata_require(function, nir_metadata_control_flow);
-  const Shapes shapes(function, variant, {.lanes = host_target().lanes()});
-  if (variant.waits && lanes_queue_up(function, shapes, variant)) return true;
-  return !any_instruction(&function->cf_node, is_group_barrier) &&
-         runs_better_alone(function, shapes, variant);
+  index_function(function);
+  return lanes_queue_up(function, Shapes(function, variant, {.lanes = host_target().lanes()}),
+                        variant);
+}
+
+// A minimum or maximum rounds nothing, and the emitter wants to know what it may assume of it.
+void fix_rounding(nir_shader* shader) {
+  nir_foreach_function_impl(function, shader) {
+    for_each_instruction(&function->cf_node, [](nir_instr* instruction) {
+      if (instruction->type != nir_instr_type_alu) return;
+      nir_alu_instr* alu = nir_instr_as_alu(instruction);
+      const nir_alu_type input = nir_alu_type_get_base_type(nir_op_infos[alu->op].input_types[0]);
+      alu->exact |= (gives_float(alu->op) || input == nir_type_float) && alu->op != nir_op_fmin &&
+                    alu->op != nir_op_fmax;
+    });
+  }
 }
 
 }  // namespace
@@ -153,6 +154,7 @@ const nir_shader_compiler_options& nir_options() {
 }
 
 void finalize(nir_shader* shader) {
+  RUN_PASS(bound_small_objects, shader);
   RUN_PASS(flatten_objects, shader);
   RUN_PASS(nir_lower_returns, shader);
   RUN_PASS(nir_lower_continue_constructs, shader);
@@ -169,34 +171,58 @@ void finalize(nir_shader* shader) {
   RUN_PASS(nir_opt_dce, shader);
 }
 
-bool specialize(nir_shader* shader, Variant& variant) {
+bool simplify_arithmetic(nir_shader* shader) {
+  bool progress = RUN_PASS(nir_opt_constant_folding, shader);
+  progress |= RUN_PASS(nir_opt_algebraic, shader);
+  progress |= RUN_PASS(nir_lower_alu_to_scalar, shader, nullptr, nullptr);
+  progress |= RUN_PASS(nir_copy_prop, shader);
+  progress |= RUN_PASS(nir_opt_cse, shader);
+  progress |= RUN_PASS(nir_opt_dce, shader);
+  return progress;
+}
+
+void specialize(nir_shader* shader, Variant& variant) {
   RUN_PASS(lower_ids, shader, variant);
   RUN_PASS(lower_images, shader, variant);
   RUN_PASS(nir_lower_pack, shader);
   scalarize(shader);
   RUN_PASS(lower_quick_math, shader);
   optimize(shader);
-  variant.scalar = variant.scalar || vectors_lose(shader, variant);
-  if (variant.waits && RUN_PASS(take_turns, shader)) optimize(shader);
-  if (RUN_PASS(widen_streams, shader, variant)) simplify_arithmetic(shader);
+  nir_convert_to_lcssa(shader, true, true);
+  const bool unbounded = RUN_PASS(drop_needless_bounds, shader, variant);
+  nir_opt_remove_phis(shader);
+  if (RUN_PASS(use_ranges, shader, variant) || unbounded) optimize(shader);
+  if (variant.waits) {
+    variant.scalar = variant.scalar || waits_better_alone(shader, variant);
+    if (RUN_PASS(take_turns, shader)) optimize(shader);
+  } else if (RUN_PASS(hoist_from_loops, shader, variant)) {
+    scalarize(shader);
+    RUN_PASS(nir_opt_cse, shader);
+    RUN_PASS(nir_opt_dce, shader);
+  }
+  fix_rounding(shader);
+}
+
+void finish_for_analysis(nir_shader* shader, const Variant& variant, bool long_vectors) {
   RUN_PASS(restore_comparisons, shader);
   RUN_PASS(balance_sums, shader);
   if (RUN_PASS(split_offsets, shader)) RUN_PASS(nir_opt_cse, shader);
-  RUN_PASS(merge_neighbouring_access, shader);
+  RUN_PASS(merge_neighbouring_access, shader, 4U);
+  for (unsigned most = 8; long_vectors && most <= 16; most *= 2) {
+    RUN_PASS(merge_neighbouring_access, shader, most);
+  }
   RUN_PASS(nir_lower_wrmasks, shader, nullptr, nullptr);
   RUN_PASS(nir_lower_pack, shader);
   RUN_PASS(isolate_barriers, shader);
   RUN_PASS(nir_convert_to_lcssa, shader, false, false);
   scalarize(shader);
   RUN_PASS(forward_constants, shader);
-  RUN_PASS(nir_opt_dce, shader);
-  const bool ordered = !variant.scalar && RUN_PASS(order_for_registers, shader);
-  nir_foreach_function_impl(function, shader) {
-    nir_index_ssa_defs(function);
-    nir_metadata_require(function, nir_metadata_control_flow);
-    nir_index_instrs(function);
+  if (!variant.scalar && RUN_PASS(mark_tables, shader, variant)) {
+    RUN_PASS(narrow_arithmetic, shader);
+    RUN_PASS(nir_opt_constant_folding, shader);
+    RUN_PASS(nir_copy_prop, shader);
   }
-  return ordered;
+  RUN_PASS(nir_opt_dce, shader);
 }
 
 }  // namespace trefoil::lanepipe

@@ -7,6 +7,7 @@
 
 #include "drivers/lanepipe/analysis/objects.h"
 #include "drivers/lanepipe/analysis/streams.h"
+#include "drivers/lanepipe/analysis/turns.h"
 #include "drivers/lanepipe/passes/passes.h"
 #include "drivers/lanepipe/passes/rewrite.h"
 #include "drivers/lanepipe/target.h"
@@ -28,6 +29,7 @@ class CountedLoop {
 
   bool find_streams(const Shapes& shapes) {
     if (!find_counter()) return false;
+    ragged_ = ends_by_data(loop_, shapes);
     unsigned size = 0;
     std::vector<AccessInfo> stores;
     const bool unfit = any_instruction(&loop_->cf_node, [&](nir_instr* instruction) {
@@ -54,7 +56,7 @@ class CountedLoop {
   }
 
   // Puts a loop of whole batches of turns first. The old loop does what is left.
-  void widen() {
+  void widen(Turns& expected) {
     nir_builder builder = nir_builder_at(nir_before_cf_node(&loop_->cf_node));
     b = &builder;
     std::vector<std::pair<nir_phi_instr*, nir_def*>> registers;
@@ -63,6 +65,8 @@ class CountedLoop {
       nir_store_reg(b, entry_of(phi)->ssa, registers.back().second);
     }
     nir_loop* batches = nir_push_loop(b);
+    expected.set(batches, expected[loop_] / turns);
+    expected.set(loop_, ragged_ ? turns - 1 : 1);
     for (const auto& [phi, place] : registers) copies_[&phi->def] = nir_load_reg(b, place);
     nir_def* counter = nir_iadd_imm(b, copies_.at(counter_), lead_);
     nir_def* bound = value_of(b, {copy_of(bound_.def), bound_.comp});
@@ -171,6 +175,7 @@ class CountedLoop {
   nir_scalar test_{};
   nir_scalar bound_{};
   nir_def* counter_ = nullptr;
+  bool ragged_ = false;
   int64_t lead_ = 0;
   uint64_t rise_ = 0;
   std::map<nir_instr*, nir_def*> streams_;  // Each with its wide load.
@@ -180,11 +185,9 @@ class CountedLoop {
 
 }  // namespace
 
-bool widen_streams(nir_shader* shader, const Variant& variant) {
-  if (variant.scalar) return false;
+bool widen_streams(nir_shader* shader, const Variant& variant, Turns& expected) {
   nir_function_impl* function = nir_shader_get_entrypoint(shader);
-  nir_index_ssa_defs(function);
-  nir_metadata_require(function, nir_metadata_control_flow);
+  index_function(function);
   const Shapes shapes(function, variant, {.lanes = host_target().lanes()});
   std::vector<CountedLoop> loops;
   nir_foreach_block(block, function) {
@@ -193,7 +196,7 @@ bool widen_streams(nir_shader* shader, const Variant& variant) {
     if (CountedLoop counted(loop, variant); counted.find_streams(shapes)) loops.push_back(counted);
   }
   if (loops.empty()) return false;
-  for (CountedLoop& loop : loops) loop.widen();
+  for (CountedLoop& loop : loops) loop.widen(expected);
   nir_metadata_preserve(function, nir_metadata_none);
   nir_lower_reg_intrinsics_to_ssa_impl(function);
   return true;

@@ -6,6 +6,7 @@
 #include <cstdlib>
 #include <future>
 
+#include "drivers/lanepipe/runtime/flat.h"
 #include "drivers/lanepipe/runtime/patience.h"
 #include "drivers/lanepipe/runtime/specialization.h"
 #include "drivers/lanepipe/runtime/workspace.h"
@@ -13,141 +14,22 @@
 #include "llvm/ADT/SmallVector.h"
 #include "llvm/Support/MathExtras.h"
 #include "util/default_arithmetic.h"
-#include "util/thread_pool.h"
 
 namespace trefoil::lanepipe {
 namespace {
 
-using llvm::divideCeil;
+using Clock = std::chrono::steady_clock;
+using std::chrono::nanoseconds;
 
-// The tiles of a flat launch, numbered with the first coordinate running fastest.
-struct Tiling {
-  std::array<uint64_t, 3> items;
-  uint64_t width;
-  uint64_t height;
-  bool merges;  // Neighbouring tiles are better run as one, row by row.
+// While plans compete, a long launch is cut into pieces of about this length, so that a slow rival
+// costs little.
+constexpr double piece_nanoseconds = 3e6;
+constexpr uint64_t most_pieces = 32;
+// A piece has this many gangs or groups for each thread, or their ends would weigh too much.
+constexpr uint64_t least_for_each_thread = 16;
+constexpr uint64_t widest_gang = 64;
 
-  uint64_t across() const { return divideCeil(items[0], width); }
-  uint64_t down() const { return divideCeil(items[1], height); }
-  uint64_t count() const { return across() * down() * items[2]; }
-};
-
-Tiling tiling_for(const Plan& plan, const Variant& variant, const BoundLaunch& launch) {
-  const auto& axes = variant.axes;
-  const std::array items{launch.items(axes[0]), launch.items(axes[1]), launch.items(axes[2])};
-  Tiling tiling{items, plan.tile_width, plan.tile_height, false};
-  // Large tiles must not leave threads idle.
-  if (plan.tile_width != 0 && tiling.count() >= 4 * uint64_t{thread_count()}) return tiling;
-  tiling = {items, plan.gang.width(), plan.gang.rows, true};
-  return tiling.count() >= thread_count() ? tiling : Tiling{items, plan.gang.lanes, 1, true};
-}
-
-// For the work-items that fill no whole gang, and for gangs that are given up.
-bool needs_narrow_code(const Outline& outline, const Tiling& tiling) {
-  const Gang& gang = outline.plan.gang;
-  // A gang's sides are powers of two.
-  return outline.gives_up || ((tiling.items[0] | tiling.width) & (gang.width() - 1)) != 0 ||
-         ((tiling.items[1] | tiling.height) & (gang.rows - 1)) != 0;
-}
-
-// One thread's work on a flat launch: optimistic code where it can, and other code for the rest.
-class FlatRunner {
- public:
-  FlatRunner(Specialization& specialization, const Code& code, const Frame& frame,
-             const Tiling& tiling)
-      : specialization_(specialization),
-        code_(code),
-        gang_(code.plan.gang),
-        frame_(frame),
-        tiling_(tiling) {
-    // Every style has the same private memory for each work-item, and none has more work-items.
-    workspace_.provide(frame_, 0, code.footprint);
-  }
-
-  void run(Interval tiles) {
-    const uint64_t across = tiling_.across();
-    const uint64_t down = tiling_.down();
-    while (tiles.begin < tiles.end) {
-      const uint64_t column = tiles.begin % across;
-      const uint64_t band = tiles.begin / across;
-      const uint64_t count =
-          tiling_.merges ? std::min(tiles.end - tiles.begin, across - column) : 1;
-      const uint64_t top = band % down * tiling_.height;
-      run_tile(
-          {column * tiling_.width, std::min((column + count) * tiling_.width, tiling_.items[0])},
-          {top, std::min(top + tiling_.height, tiling_.items[1])}, band / down);
-      tiles.begin += count;
-    }
-  }
-
- private:
-  // Below this many failures, compiling careful code would cost more than it saves.
-  static constexpr uint64_t tolerated_failures = 64;
-
-  void run_tile(Interval x, Interval y, uint64_t z) {
-    if (tiling_.width >= gang_.width()) {
-      const uint64_t whole = x.end - (x.end - x.begin) % gang_.width();
-      for (; y.begin + gang_.rows <= y.end; y.begin += gang_.rows) {
-        run_gangs({x.begin, whole}, y.begin, z);
-        run_narrow({whole, x.end}, {y.begin, y.begin + gang_.rows}, z);
-      }
-    }
-    run_narrow(x, y, z);
-  }
-
-  void run_narrow(Interval x, Interval y, uint64_t z) {
-    for (uint64_t row = y.begin; x.begin < x.end && row < y.end; ++row) {
-      specialization_.code(Style::narrow)->object.entry()(&frame_, x.begin, x.end, row, z);
-    }
-  }
-
-  void run_gangs(Interval x, uint64_t y, uint64_t z) {
-    while (x.begin < x.end) {
-      if (skip_ == 0) {
-        const uint64_t reached = code_.object.entry()(&frame_, x.begin, x.end, y, z);
-        successes_ += (reached - x.begin) / gang_.width();
-        if (reached != x.begin) streak_ = 0;
-        if (reached == x.end) return;
-        x.begin = reached;
-        // Failures come in runs, and each wastes what was done before it.
-        skip_ = streak_ / 2 + 1;
-      }
-      const uint64_t gangs = std::min(skip_, (x.end - x.begin) / gang_.width());
-      const Interval given_up{x.begin, x.begin + gangs * gang_.width()};
-      skip_ -= gangs;
-      streak_ += gangs;
-      failures_ += gangs;
-      run_given_up(given_up, y, z);
-      x.begin = given_up.end;
-    }
-  }
-
-  void run_given_up(Interval x, uint64_t y, uint64_t z) {
-    // The rows at an image's upper edge all fail before any succeeds, and must not count as
-    // typical.
-    const bool typical =
-        failures_ > std::max(tolerated_failures, successes_ / 2) &&
-        (!specialization_.variant.several_rows || failures_ * gang_.width() > 8 * tiling_.items[0]);
-    if (typical && gang_.parts() > 1)
-      specialization_.guesses_fail.store(true, std::memory_order_relaxed);
-    const Code* careful = specialization_.code(Style::careful);
-    if (!careful) return run_narrow(x, {y, y + gang_.rows}, z);
-    careful->object.entry()(&frame_, x.begin, x.end, y, z);
-  }
-
-  Specialization& specialization_;
-  const Code& code_;
-  const Gang& gang_;
-  Frame frame_;
-  const Tiling& tiling_;
-  Workspace workspace_;
-  uint64_t successes_ = 0;
-  uint64_t failures_ = 0;
-  uint64_t streak_ = 0;
-  uint64_t skip_ = 0;
-};
-
-void run_groups(Claims& claims, const Code& code, Frame frame, uint64_t shared_bytes) {
+void run_groups(Claims& claims, const Code& code, Frame frame, uint64_t shared_bytes, uint64_t first) {
   Workspace workspace;
   workspace.provide(frame, shared_bytes, code.footprint);
   Patience patience;
@@ -157,37 +39,15 @@ void run_groups(Claims& claims, const Code& code, Frame frame, uint64_t shared_b
   };
   const auto& grid = frame.grid;
   while (const auto groups = claims.next()) {
-    const uint64_t row = groups->begin / grid[0];
-    frame.group = {uint32_t(groups->begin % grid[0]), uint32_t(row % grid[1]),
+    const uint64_t row = (first + groups->begin) / grid[0];
+    frame.group = {uint32_t((first + groups->begin) % grid[0]), uint32_t(row % grid[1]),
                    uint32_t(row / grid[1])};
-    for (uint64_t left = groups->end - groups->begin; left > 0; --left) {
+    for (uint64_t left = groups->size(); left > 0; --left) {
       code.object.entry()(&frame, 0, 0, 0, 0);
       for (unsigned axis = 0; axis < 3 && ++frame.group.at(axis) == grid.at(axis); ++axis)
         frame.group.at(axis) = 0;
     }
   }
-}
-
-// Shares out the work with its time remembered.
-template <typename Work>
-void run_timed(Specialization& specialization, const BoundLaunch& launch, uint64_t count,
-               const Work& work) {
-  const double items = double(launch.items(0)) * double(launch.items(1)) * double(launch.items(2));
-  // What has never run is taken for long unless it is tiny. A wrong guess is corrected in the
-  // launch.
-  const double rate = specialization.nanoseconds_per_item.load(std::memory_order_relaxed);
-  const double expected = std::min(items * (rate < 0 ? 50 : rate), 1e12);
-  // A group that waits for an earlier one should find it running or done.
-  const Sharing sharing{std::chrono::nanoseconds(int64_t(expected)),
-                        specialization.variant.waits ? Dealing::in_order : Dealing::shares,
-                        launch.most_threads};
-  const auto taken = share_out(count, sharing, [&](Claims& claims) {
-    const DefaultArithmetic arithmetic;
-    if (specialization.flushes_denormals()) arithmetic.flush_denormals();
-    work(claims);
-  });
-  specialization.nanoseconds_per_item.store(double(taken.count()) / items,
-                                            std::memory_order_relaxed);
 }
 
 void refute(const char* claim, uint64_t lanes) {
@@ -196,13 +56,24 @@ void refute(const char* claim, uint64_t lanes) {
   std::abort();
 }
 
-Style first_style(const Variant& variant) {
-  return variant.walk == Walk::flat ? Style::optimistic : Style::careful;
+// The work of a flat launch in positions, and of any other in work-groups along one line.
+Box box_of(const Variant& variant, const BoundLaunch& launch) {
+  const auto& [x, y, z] = variant.axes;
+  if (variant.walk == Walk::flat) {
+    return {{{0, launch.items(x)}, {0, launch.items(y)}, {0, launch.items(z)}}};
+  }
+  return {{{0, uint64_t{launch.grid[0]} * launch.grid[1] * launch.grid[2]}, {0, 1}, {0, 1}}};
+}
+
+double volume(const Box& box) {
+  return double(box[0].size()) * double(box[1].size()) * double(box[2].size());
 }
 
 // The first code's outline tells whether narrow code is needed, and another thread can make that
 // while LLVM works on the first.
 void make_first_code(Specialization& specialization, const BoundLaunch& launch) {
+  const auto held = specialization.make_tuner();
+  Version& version = specialization.tuner()->champion();
   const Variant& variant = specialization.variant;
   const bool flat = variant.walk == Walk::flat;
   std::promise<bool> promise;
@@ -211,57 +82,137 @@ void make_first_code(Specialization& specialization, const BoundLaunch& launch) 
   const auto tell = [&](bool needed) { std::call_once(told, [&] { promise.set_value(needed); }); };
   const auto make_first = [&] {
     const auto at_last = llvm::make_scope_exit([&] { tell(false); });
-    specialization.make(first_style(variant), [&](const Outline& outline) {
-      tell(flat && needs_narrow_code(outline, tiling_for(outline.plan, variant, launch)));
+    version.make(first_style(variant), [&](const Outline& outline) {
+      tell(flat && needs_narrow_code(version.plan, outline,
+                                     tiling_for(version.plan, box_of(variant, launch))));
     });
   };
   const Sharing sharing{.dealing = Dealing::in_order, .most_threads = launch.most_threads};
   share_out(flat ? 2 : 1, sharing, [&](Claims& claims) {
     while (const auto steps = claims.next()) {
       if (steps->begin == 0) make_first();
-      if (steps->end == 2 && needs_narrow.get()) specialization.make(Style::narrow);
+      if (steps->end == 2 && needs_narrow.get()) version.make(Style::narrow);
     }
   });
 }
 
-struct Preparation {
-  const Code* first = nullptr;
-  Tiling tiling{};  // Of a flat launch.
-  std::chrono::nanoseconds compiling{};
-};
+class Dispatch {
+ public:
+  Dispatch(Specialization& specialization, const BoundLaunch& launch)
+      : specialization_(specialization),
+        variant_(specialization.variant),
+        launch_(launch),
+        whole_(box_of(variant_, launch)) {
+    const Tuner* tuner = specialization.tuner();
+    if (!tuner || !tuner->champion().code(first_style(variant_))) {
+      timed([&] { make_first_code(specialization, launch); });
+    }
+  }
 
-Preparation prepare_launch(Specialization& specialization, const BoundLaunch& launch) {
-  Preparation result;
-  const auto timed = [&](const auto& work) {
-    const auto start = std::chrono::steady_clock::now();
+  nanoseconds compiling{};
+
+  // Makes whatever else the box needs.
+  Tiling prepare(Version& version, const Box& box) {
+    if (variant_.walk != Walk::flat) return {};
+    const Tiling tiling = tiling_for(version.plan, box);
+    if (!version.code(Style::narrow) &&
+        needs_narrow_code(version.plan, *version.code(Style::optimistic), tiling)) {
+      timed([&] { version.make(Style::narrow); });
+    }
+    if (version.guesses_fail && !version.code(Style::careful)) {
+      timed([&] { version.make(Style::careful); });
+    }
+    return tiling;
+  }
+
+  void run(const Frame& frame, uint64_t shared_bytes) {
+    Tuner& tuner = *specialization_.tuner();
+    if (!tuner.has_rival()) return tuner.earn(run(tuner.champion(), whole_, frame, shared_bytes));
+    for (const Box& piece : pieces()) {
+      tuner.race([&](Version& version) {
+        prepare(version, piece);
+        const auto start = Clock::now();
+        run(version, piece, frame, shared_bytes);
+        return double((Clock::now() - start).count()) / volume(piece);
+      });
+    }
+  }
+
+ private:
+  void timed(llvm::function_ref<void()> work) {
+    const auto start = Clock::now();
     work();
-    result.compiling += std::chrono::steady_clock::now() - start;
-  };
-  const Variant& variant = specialization.variant;
-  const Style first = first_style(variant);
-  if (!specialization.code(first)) timed([&] { make_first_code(specialization, launch); });
-  result.first = specialization.code(first);
-  if (variant.walk != Walk::flat) return result;
+    compiling += Clock::now() - start;
+  }
 
-  result.tiling = tiling_for(result.first->plan, variant, launch);
-  if (!specialization.code(Style::narrow) && needs_narrow_code(*result.first, result.tiling)) {
-    timed([&] { specialization.make(Style::narrow); });
+  // What has never run is taken for long unless it is tiny. A wrong guess is corrected in the launch.
+  double expected_nanoseconds(const Box& box) const {
+    const double rate = specialization_.nanoseconds_per_item.load(std::memory_order_relaxed);
+    return std::min(items(box) * (rate < 0 ? 50 : rate), 1e12);
   }
-  if (specialization.guesses_fail && !specialization.code(Style::careful)) {
-    timed([&] { specialization.make(Style::careful); });
+
+  double items(const Box& box) const {
+    const auto& block = launch_.block;
+    return volume(box) * (variant_.walk == Walk::flat ? 1 : block[0] * block[1] * block[2]);
   }
-  return result;
-}
+
+  std::vector<Box> pieces() const {
+    const bool flat = variant_.walk == Walk::flat;
+    const std::array<uint64_t, 3> steps{flat ? widest_gang : 1, widest_gang, 1};
+    unsigned cut = 2;
+    while (cut > 0 && whole_.at(cut).size() < 4 * steps.at(cut)) --cut;
+    const double count =
+        std::min(expected_nanoseconds(whole_) / piece_nanoseconds,
+                 volume(whole_) / double(least_for_each_thread * steps[0])) / thread_count();
+    const uint64_t end = whole_.at(cut).end;
+    const uint64_t length = llvm::alignTo(
+        llvm::divideCeil(end, uint64_t(std::clamp(count, 1.0, double{most_pieces}))), steps.at(cut));
+    std::vector<Box> pieces;
+    for (uint64_t begin = 0; begin < end; begin += length) {
+      pieces.emplace_back(whole_).at(cut) = {begin, std::min(begin + length, end)};
+    }
+    return pieces;
+  }
+
+  // Returns the time of all threads together.
+  nanoseconds run(Version& version, const Box& box, const Frame& frame, uint64_t shared_bytes) {
+    const bool flat = variant_.walk == Walk::flat;
+    const Tiling tiling = prepare(version, box);
+    // A group that waits for an earlier one should find it running or done.
+    const Sharing sharing{nanoseconds(int64_t(expected_nanoseconds(box))),
+                          variant_.waits ? Dealing::in_order : Dealing::shares,
+                          launch_.most_threads};
+    const auto work = [&](Claims& claims) {
+      const DefaultArithmetic arithmetic;
+      if (specialization_.flushes_denormals()) arithmetic.flush_denormals();
+      if (!flat) {
+        return run_groups(claims, *version.code(Style::careful), frame, shared_bytes, box[0].begin);
+      }
+      run_tiles(claims, version, frame, tiling);
+      // Stores past the cache are ordered by nothing less.
+      if (variant_.beyond_cache) std::atomic_thread_fence(std::memory_order_seq_cst);
+    };
+    const nanoseconds taken = share_out(flat ? tiling.count() : box[0].size(), sharing, std::cref(work));
+    specialization_.nanoseconds_per_item.store(double(taken.count()) / items(box),
+                                               std::memory_order_relaxed);
+    return taken;
+  }
+
+  Specialization& specialization_;
+  const Variant& variant_;
+  const BoundLaunch& launch_;
+  Box whole_;
+};
 
 }  // namespace
 
 void make_code(Specialization& specialization, const BoundLaunch& launch) {
-  prepare_launch(specialization, launch);
+  Dispatch dispatch(specialization, launch);
+  dispatch.prepare(specialization.tuner()->champion(), box_of(specialization.variant, launch));
 }
 
-std::chrono::nanoseconds dispatch(Specialization& specialization, const Traits& traits,
-                                  const BoundLaunch& launch, uint64_t shared_bytes) {
-  const Preparation prepared = prepare_launch(specialization, launch);
+nanoseconds dispatch(Specialization& specialization, const Traits& traits, const BoundLaunch& launch,
+                     uint64_t shared_bytes) {
   llvm::SmallVector<ImageDescriptor, 8> images;
   for (unsigned index = 0; index < traits.textures; ++index)
     images.push_back(launch.textures.at(index).descriptor);
@@ -269,24 +220,13 @@ std::chrono::nanoseconds dispatch(Specialization& specialization, const Traits& 
     images.push_back(launch.images.at(index).descriptor);
   const Frame frame{.arguments = launch.arguments,
                     .images = images.data(),
+                    .bytes_ahead = launch.memory.bytes_ahead.data(),
                     .block = launch.block,
                     .grid = launch.grid,
                     .refute = refute};
-  const Code& code = *prepared.first;
-
-  if (specialization.variant.walk != Walk::flat) {
-    run_timed(specialization, launch, uint64_t{launch.grid[0]} * launch.grid[1] * launch.grid[2],
-              [&](Claims& claims) { run_groups(claims, code, frame, shared_bytes); });
-    return prepared.compiling;
-  }
-  const Tiling& tiling = prepared.tiling;
-  run_timed(specialization, launch, tiling.count(), [&](Claims& claims) {
-    FlatRunner runner(specialization, code, frame, tiling);
-    while (const auto tiles = claims.next()) runner.run(*tiles);
-    // Stores past the cache are ordered by nothing less.
-    if (specialization.variant.beyond_cache) std::atomic_thread_fence(std::memory_order_seq_cst);
-  });
-  return prepared.compiling;
+  Dispatch dispatch(specialization, launch);
+  dispatch.run(frame, shared_bytes);
+  return dispatch.compiling;
 }
 
 }  // namespace trefoil::lanepipe

@@ -40,7 +40,7 @@ std::shared_ptr<Specialization> ComputeKernel::specialization(Variant variant) {
     specializations_.splice(specializations_.begin(), specializations_, found);
   } else {
     specializations_.push_front(
-        std::make_shared<Specialization>(*shader_, digest_, std::move(variant)));
+        std::make_shared<Specialization>(shader_, digest_, std::move(variant)));
     if (specializations_.size() > most_variants) specializations_.pop_back();
   }
   return specializations_.front();

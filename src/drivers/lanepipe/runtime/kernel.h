@@ -27,7 +27,7 @@ class ComputeKernel {
  private:
   std::shared_ptr<Specialization> specialization(Variant variant);
 
-  Shader shader_;
+  std::shared_ptr<const nir_shader> shader_;
   Traits traits_;
   Digest digest_;
   std::mutex mutex_;

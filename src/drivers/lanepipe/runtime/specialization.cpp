@@ -4,10 +4,9 @@
 #include <cstring>
 #include <utility>
 
+#include "drivers/lanepipe/analysis/order.h"
 #include "drivers/lanepipe/passes/passes.h"
-#include "nir.h"
 #include "util/cache.h"
-#include "util/concat.h"
 #include "util/default_arithmetic.h"
 #include "util/settings.h"
 #include "util/stage.h"
@@ -15,71 +14,73 @@
 namespace trefoil::lanepipe {
 namespace {
 
-void report(const nir_shader& shader, const Variant& variant, const Plan& plan, Style style,
-            const Emitted& emitted) {
-  // Narrow code only runs edges, and would say the same again.
-  if (style == Style::narrow) return;
-  std::string text =
-      concat("trefoil: kernel '", shader.info.name ? shader.info.name : "", "' runs ",
-             plan.gang.rows, " x ", plan.gang.columns, " vectors of ", plan.gang.lanes, " lanes\n");
-  if (variant.waits)
-    text += "its groups run in order, because a loop may wait for other work-items\n";
-  for (const auto& note : emitted.slow_accesses) text += note + "\n";
-  std::fputs(text.c_str(), stderr);
+Standings first_standings(std::string_view name, const Specialized& specialized) {
+  const Stage stage(name, "planning");
+  const std::vector<Plan> plans = plans_for(*specialized.shader, specialized.variant);
+  for (size_t index = 0; settings().debug.plan && index < plans.size(); ++index) {
+    std::fprintf(stderr, "trefoil: kernel '%s' has plan %zu, at %.3g cycles: %s\n",
+                 std::string(name).c_str(), index, plans[index].cycles, plans[index].text().c_str());
+  }
+  Standings standings{.count = uint8_t(std::min(plans.size(), Standings::most_plans))};
+  std::copy_n(plans.begin(), standings.count, standings.plans.begin());
+  // Launches would no longer repeat bit for bit.
+  if (sees_order_of_atomics(specialized.shader.get())) standings.next = standings.count;
+  return standings;
 }
 
 }  // namespace
 
-Specialization::Specialization(const nir_shader& shader, const Digest& digest, Variant variant)
-    : variant(std::move(variant)), shader_(shader), digest_(digest) {}
+Specialization::Specialization(std::shared_ptr<const nir_shader> shader, const Digest& digest,
+                               Variant variant)
+    : variant(std::move(variant)),
+      shader_(std::move(shader)),
+      digest_(digest_of({bytes_of(digest), this->variant.text()})) {}
+
+std::string_view Specialization::name() const {
+  return shader_->info.name ? shader_->info.name : "";
+}
 
 bool Specialization::flushes_denormals() const {
-  return nir_is_denorm_flush_to_zero(shader_.info.float_controls_execution_mode, 32);
+  return nir_is_denorm_flush_to_zero(shader_->info.float_controls_execution_mode, 32);
 }
 
-// The result, as the cache holds it, is the outline and then the object file.
-std::string Specialization::compile(Style style,
-                                    const std::function<void(const Outline&)>& outlined) const {
+std::shared_ptr<const Specialized> Specialization::specialized() {
+  const std::scoped_lock lock(specializing_);
+  if (auto held = specialized_.lock()) return held;
   const DefaultArithmetic arithmetic;
-  const std::string_view name = shader_.info.name ? shader_.info.name : "";
-  constexpr std::array stage_names{"vectorising, optimistic", "vectorising, narrow",
-                                   "vectorising, careful"};
-  std::optional<Stage> stage(std::in_place, name, stage_names.at(size_t(style)));
-  const Shader shader(nir_shader_clone(nullptr, &shader_), ralloc_free);
-  Variant chosen = variant;
-  const bool ordered = specialize(shader.get(), chosen);
-  if (settings().debug.nir) nir_print_shader(shader.get(), stderr);
-  Outline outline{plan_for(shader.get(), chosen)};
-  const auto emit = [&](llvm::Module& module) {
-    const Emitted emitted = emit_kernel(module, shader.get(), chosen, outline.plan.gang, style);
-    outline.footprint = emitted.footprint;
-    outline.gives_up = emitted.gives_up;
-    if (settings().debug.perf) report(*shader, chosen, outline.plan, style, emitted);
-    stage.reset();
-    if (outlined) outlined(outline);
-  };
-  const std::string object = compile_object({chosen.scalar, ordered, name}, emit);
-  return std::string(reinterpret_cast<const char*>(&outline), sizeof outline) + object;
+  const Stage stage(name(), "specializing");
+  const auto made = std::make_shared<Specialized>(
+      Specialized{Shader(nir_shader_clone(nullptr, shader_.get()), ralloc_free), variant});
+  specialize(made->shader.get(), made->variant);
+  specialized_ = made;
+  return made;
 }
 
-const Code& Specialization::make(Style style, const std::function<void(const Outline&)>& outlined) {
-  StyleSlot& slot = slots_.at(size_t(style));
-  const std::scoped_lock lock(slot.mutex);
-  if (slot.code) return *slot.code;
-
-  const DebugTopics& debug = settings().debug;
-  const bool watched = debug.nir || debug.llvm || debug.assembly || debug.perf;
-  const Digest key = digest_of({bytes_of(digest_), variant.text(), concat(int(style))});
-  std::optional<std::string> entry = watched ? std::nullopt : Cache::instance().get(key);
-  if (!entry) {
-    entry = compile(style, outlined);
-    Cache::instance().put(key, *entry);
+std::shared_ptr<const Specialized> Specialization::make_tuner() {
+  const std::scoped_lock lock(planning_);
+  if (tuner_) return nullptr;
+  const DefaultArithmetic arithmetic;
+  std::shared_ptr<const Specialized> held;
+  Standings standings;
+  if (const auto entry = recall(Standings::subject)) {
+    std::memcpy(static_cast<void*>(&standings), entry->data(), sizeof standings);
+  } else {
+    held = specialized();
+    standings = first_standings(name(), *held);
+    remember(Standings::subject, standings.bytes());
   }
-  Outline outline;
-  std::memcpy(static_cast<void*>(&outline), entry->data(), sizeof outline);
-  slot.code = Code{outline, LoadedObject(std::string_view(*entry).substr(sizeof outline))};
-  slot.made = &*slot.code;
-  return *slot.code;
+  made_ = &tuner_.emplace(*this, standings);
+  return held;
+}
+
+std::optional<std::string> Specialization::recall(std::string_view subject) const {
+  const DebugTopics& debug = settings().debug;
+  if (debug.nir || debug.llvm || debug.assembly || debug.perf || debug.plan) return std::nullopt;
+  return Cache::instance().get(digest_of({bytes_of(digest_), subject}));
+}
+
+void Specialization::remember(std::string_view subject, std::string_view entry) const {
+  Cache::instance().put(digest_of({bytes_of(digest_), subject}), entry);
 }
 
 }  // namespace trefoil::lanepipe

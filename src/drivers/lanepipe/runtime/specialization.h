@@ -1,64 +1,54 @@
 #pragma once
 
-#include <array>
 #include <atomic>
-#include <functional>
 #include <memory>
 #include <mutex>
 #include <optional>
 
-#include "drivers/lanepipe/analysis/plan.h"
-#include "drivers/lanepipe/emit/emit.h"
-#include "drivers/lanepipe/jit.h"
-#include "drivers/lanepipe/variant.h"
+#include "drivers/lanepipe/runtime/tuner.h"
 #include "util/digest.h"
 
 namespace trefoil::lanepipe {
 
-using Shader = std::unique_ptr<nir_shader, void (*)(void*)>;
-
-// What is known of a piece of code before LLVM has begun on it.
-struct Outline {
-  Plan plan;
-  Footprint footprint;
-  bool gives_up = false;
+// What all plans of a variant start from.
+struct Specialized {
+  Shader shader;
+  Variant variant;
 };
 
-struct Code : Outline {
-  LoadedObject object;
-};
-
-// The machine code of one variant, and what its launches have shown. Thread-safe.
-class Specialization {
+// One variant of a kernel, and what its launches have shown. Thread-safe.
+class Specialization : public std::enable_shared_from_this<Specialization> {
  public:
-  Specialization(const nir_shader& shader, const Digest& digest, Variant variant);
+  Specialization(std::shared_ptr<const nir_shader> shader, const Digest& digest, Variant variant);
 
   const Variant variant;
 
+  std::string_view name() const;
   bool flushes_denormals() const;
-  // Null until it is made.
-  const Code* code(Style style) const { return slots_.at(size_t(style)).made; }
-  // Takes it from the disk cache or compiles it, unless it is made. If it has to be compiled,
-  // `outlined` is called before most of the work.
-  const Code& make(Style style, const std::function<void(const Outline&)>& outlined = {});
+  // It is made again once nobody holds it.
+  std::shared_ptr<const Specialized> specialized();
+
+  // Null until make_tuner().
+  Tuner* tuner() const { return made_; }
+  // Takes the plans from the disk cache, or makes them. Gives what it has specialized for that,
+  // which is worth holding while the first code is made.
+  std::shared_ptr<const Specialized> make_tuner();
+
+  // The variant's entries in the disk cache. None is found while a debug topic wants to see it made.
+  std::optional<std::string> recall(std::string_view subject) const;
+  void remember(std::string_view subject, std::string_view entry) const;
 
   // Negative until a launch has been timed.
   std::atomic<double> nanoseconds_per_item = -1;
-  // Optimistic code gives up so often that careful code is worth making.
-  std::atomic<bool> guesses_fail = false;
 
  private:
-  struct StyleSlot {
-    std::mutex mutex;
-    std::optional<Code> code;
-    std::atomic<const Code*> made = nullptr;
-  };
-
-  std::string compile(Style style, const std::function<void(const Outline&)>& outlined) const;
-
-  const nir_shader& shader_;
-  const Digest& digest_;
-  std::array<StyleSlot, 3> slots_;
+  std::shared_ptr<const nir_shader> shader_;
+  Digest digest_;
+  std::mutex specializing_;
+  std::weak_ptr<const Specialized> specialized_;
+  std::mutex planning_;
+  std::optional<Tuner> tuner_;
+  std::atomic<Tuner*> made_ = nullptr;
 };
 
 }  // namespace trefoil::lanepipe

@@ -1,0 +1,35 @@
+#pragma once
+
+#include "drivers/lanepipe/analysis/shapes.h"
+
+namespace trefoil::lanepipe {
+
+// Of a value taken as signed. The default stands for any, and no other reaches beyond an int.
+struct Range {
+  int64_t low = INT64_MIN;
+  int64_t high = INT64_MAX;
+
+  bool is_known() const { return low != INT64_MIN; }
+  bool is_natural() const { return low >= 0; }
+};
+
+// What each integer of 32 or 64 bits can be, in any work-item that computes it.
+class Ranges {
+ public:
+  Ranges(nir_function_impl* function, const Variant& variant);
+
+  Range operator[](nir_scalar value) const { return ranges_[index_(value)]; }
+
+ private:
+  Range find(nir_scalar value) const;
+  Range of_id(nir_scalar value) const;
+  Range of_phi(nir_phi_instr* phi) const;
+  bool rises_from(nir_scalar sum, const nir_def* phi) const;
+  Range of_arithmetic(nir_scalar value) const;
+
+  const Variant& variant_;
+  ScalarIndex index_;
+  std::vector<Range> ranges_;
+};
+
+}  // namespace trefoil::lanepipe

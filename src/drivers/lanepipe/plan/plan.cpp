@@ -1,0 +1,174 @@
+#include "drivers/lanepipe/plan/plan.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "drivers/lanepipe/analysis/crosswise.h"
+#include "drivers/lanepipe/analysis/order.h"
+#include "drivers/lanepipe/instructions.h"
+#include "drivers/lanepipe/plan/estimate.h"
+#include "drivers/lanepipe/target.h"
+#include "util/concat.h"
+
+namespace trefoil::lanepipe {
+namespace {
+
+// Bounds on what the parts of a gang may multiply: compile time, and the footprint in the caches.
+constexpr unsigned most_instructions = 14000;
+constexpr unsigned most_scratch_bytes = 32 << 10;
+constexpr unsigned most_lanes = 32;
+constexpr unsigned most_parts = 8;
+// A mask is one word, and a larger gang too often holds the edge of an image.
+constexpr unsigned most_items = 64;
+// Past this many, a second look at the whole kernel takes too long.
+constexpr unsigned most_instructions_to_rearrange = 30000;
+
+// Enough lanes to fill a register with the usual element, but no more than a group's row has.
+uint32_t full_lanes(uint32_t element_bits, const Variant& variant) {
+  uint32_t lanes = std::min(host_target().vector_bits / element_bits, most_lanes);
+  while (variant.walk != Walk::flat && lanes > 4 &&
+         (lanes >= 2 * variant.extent()[0] ||
+          (lanes > host_target().lanes() && variant.extent()[0] % lanes != 0))) {
+    lanes /= 2;
+  }
+  return lanes;
+}
+
+bool fits(const Gang& gang, const Variant& variant) {
+  if (variant.refills) return gang.rows == 1;
+  if (variant.short_rows) return gang.columns == 1;
+  if (variant.walk == Walk::flat) return gang.rows == 1 || variant.several_rows;
+  const auto extent = variant.extent();
+  return (gang.columns == 1 || extent[0] % gang.width() == 0) && extent[1] % gang.rows == 0;
+}
+
+std::vector<Gang> gangs_for(const Arrangement& arrangement, const Estimator& estimator) {
+  const Variant& variant = arrangement.variant;
+  if (variant.scalar) return {Gang{}};
+  const uint32_t full = full_lanes(estimator.element_bits(), variant);
+  const uint32_t fewest = arrangement.packs.empty() ? full : 2;
+  std::vector<Gang> gangs;
+  for (uint32_t lanes = full; lanes >= fewest; lanes /= 2) {
+    for (uint32_t parts = 1; parts <= most_parts; parts *= 2) {
+      const uint32_t items = lanes * parts;
+      const uint64_t copies = std::max(items / std::min(full, host_target().lanes()), 1U);
+      if (parts > 1 && (items > most_items || copies * estimator.instructions() > most_instructions ||
+                        uint64_t{arrangement.shader->scratch_size} * items > most_scratch_bytes)) {
+        break;
+      }
+      // Narrow vectors side by side are no better than one wide one.
+      for (uint32_t rows = lanes == full ? 1 : parts; rows <= parts; rows *= 2) {
+        const Gang gang{lanes, parts / rows, rows, estimator.element_bits()};
+        if (fits(gang, variant)) gangs.push_back(gang);
+      }
+    }
+  }
+  return gangs;
+}
+
+// Whole rows suit streams. A tile keeps in cache what its rows share, or what they write side by
+// side. The result is its width and height, or zeros.
+std::pair<uint32_t, uint32_t> tile_for(const Arrangement& arrangement) {
+  const Variant& variant = arrangement.variant;
+  if (!variant.several_rows || variant.refills) return {};
+  const Shapes shapes(arrangement.function(), variant, {.lanes = host_target().lanes(), .rows = 2});
+  bool wanted = false;
+  bool crosswise = false;
+  for_each_instruction(&arrangement.function()->cf_node, [&](nir_instr* instruction) {
+    const auto access = access_of(instruction);
+    if (!access || access->space != Space::global) return;
+    const Shape& address = shapes[access->address];
+    wanted |= !address.regular || std::abs(address.stride) > 64;
+    wanted |= address.has(by_lane) && !address.has(by_row) && weight(instruction->block) > 1;
+    crosswise |= is_crosswise(*access, shapes, variant);
+  });
+  if (!wanted) return {};
+  // Lines whose distance is a large power of two share a set of the cache, so few stay there.
+  return crosswise ? std::pair{16U, 64U} : std::pair{32U, 32U};
+}
+
+// What no estimate sees: more code takes longer to make, a large gang more often meets an edge, and
+// each departure from the plain approach has its own ways to go wrong.
+double doubt(const Approach& approach, const Gang& gang, unsigned instructions) {
+  return std::pow(1.02, std::log2(gang.parts())) * (1 + (gang.parts() - 1) * instructions / 15000.0) *
+         (gang.rows > 1 ? 1.05 : 1) * (approach.alone ? 1.15 : 1) * (approach.splits ? 1.1 : 1);
+}
+
+class Planner {
+ public:
+  Planner(const nir_shader& shader, const Variant& variant) : shader_(shader), variant_(variant) {}
+
+  // Returns whether the approach applies.
+  bool consider(const Approach& approach) {
+    const auto arrangement = arrange(shader_, variant_, approach);
+    if (!arrangement) return false;
+    const Estimator estimator(*arrangement);
+    const auto [width, height] = tile_for(*arrangement);
+    lockstep_ |= assumes_lockstep(arrangement->function(), estimator.spread());
+    for (const Gang& gang : gangs_for(*arrangement, estimator)) {
+      const double cycles = estimator.cycles(gang);
+      if (std::isinf(cycles)) continue;
+      plans_.push_back({approach, gang, width != 0 ? std::max(width, gang.width()) : 0,
+                        std::max(height, gang.rows),
+                        float(std::min(cycles * doubt(approach, gang, estimator.instructions()), 1e30))});
+    }
+    return true;
+  }
+
+  // An estimate errs most between approaches, so the best of each comes before any second best.
+  std::vector<Plan> ranked() {
+    std::ranges::stable_sort(plans_, {}, &Plan::cycles);
+    if (lockstep_) {
+      const auto width = [](const Plan& plan) { return std::min(plan.gang.width(), lockstep_lanes); };
+      return {*std::ranges::max_element(plans_, {}, width)};
+    }
+    std::vector<Plan> leaders;
+    std::vector<Plan> others;
+    for (const Plan& plan : plans_) {
+      const bool seen = std::ranges::count(leaders, plan.approach, &Plan::approach) != 0;
+      (seen ? others : leaders).push_back(plan);
+    }
+    leaders.insert(leaders.end(), others.begin(), others.end());
+    return leaders;
+  }
+
+ private:
+  const nir_shader& shader_;
+  const Variant& variant_;
+  std::vector<Plan> plans_;
+  bool lockstep_ = false;
+};
+
+}  // namespace
+
+std::string Plan::text() const {
+  std::string text = approach.alone ? "one work-item at a time"
+                                    : concat(gang.rows, " x ", gang.columns, " vectors of ",
+                                             gang.lanes, " lanes");
+  if (approach.packs) text += ", with short vectors kept whole";
+  if (approach.refills) text += ", refilling idle lanes";
+  if (approach.splits) text += ", with loops split by accumulator";
+  return text;
+}
+
+std::vector<Plan> plans_for(const nir_shader& shader, const Variant& variant) {
+  // A sub-group is one vector, and its operations see nothing of other parts. Where work-items
+  // wait for each other, each further part would only wait longer.
+  if (variant.subgroups || variant.waits) {
+    return {variant.scalar ? Plan{{.alone = true}} : Plan{.gang{.lanes = host_target().lanes()}}};
+  }
+  unsigned size = 0;
+  for_each_instruction(&nir_shader_get_entrypoint(&shader)->cf_node, [&](nir_instr*) { ++size; });
+  Planner planner(shader, variant);
+  planner.consider({.alone = variant.scalar});
+  if (size > most_instructions_to_rearrange) return planner.ranked();
+  const bool packs = planner.consider({.alone = variant.scalar, .packs = true});
+  if (variant.scalar) return planner.ranked();
+  planner.consider({.alone = true});
+  if (packs) planner.consider({.alone = true, .packs = true});
+  if (variant.walk == Walk::flat) planner.consider({.refills = true});
+  if (planner.consider({.splits = true}) && packs) planner.consider({.packs = true, .splits = true});
+  return planner.ranked();
+}
+
+}  // namespace trefoil::lanepipe
