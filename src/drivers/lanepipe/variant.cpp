@@ -95,7 +95,7 @@ std::string Variant::text() const {
   for (const pipe_format format : formats) text += concat(" format ", int(format));
   for (const SamplerMode& each : samplers)
     text += concat(" sampler ", each.wrap, each.linear, each.normalized);
-  return text;
+  return text + fixed.text();
 }
 
 Variant variant_for(const Traits& traits, const BoundLaunch& launch) {

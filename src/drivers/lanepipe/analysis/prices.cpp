@@ -80,7 +80,7 @@ class Pricer {
     if (is_division(operation)) {
       const nir_scalar divisor = operand(value, 1);
       if (wide) return lanes * 6;
-      return nir_scalar_is_const(divisor) ? 4 : shapes_[divisor].has(by_lane) ? 10 : 7;
+      return nir_scalar_is_const(divisor) ? 4 : shapes_[divisor].has(by_lane) ? 10 : 9;
     }
     if (is_root_or_quotient(operation)) return lanes * (wide ? 0.7 : 0.5);
     if (is_high_product(operation)) return wide ? 7 : 2.5;
@@ -134,9 +134,18 @@ class Pricer {
     if (!address.exact() || masked_) price += masked_ ? 0.7 : 0.4;
     // More streams than the cache has ways evict each other.
     if (gang_.items() > 4 && is_stream(instruction_, shapes_, shapes_.variant())) {
-      price *= stores ? 4 : masked_ || gang_.items() > 2 * host_target().lanes() ? 3 : 1.5;
+      price *= stores ? 4 : gang_.items() > 2 * host_target().lanes() ? 6 : masked_ ? 3 : 1.5;
     }
     return price;
+  }
+
+  // A loop with long steps leaves the rest of each line to another gang, which comes too late.
+  double wasted_line(const AccessInfo& access) const {
+    constexpr double cache_miss = 80;
+    nir_loop* loop = loop_of(&instruction_->block->cf_node);
+    if (!loop || access.space != Space::global || step_of(access, loop, shapes_.variant())) return 0;
+    return cache_miss * std::max(1 - gang_.width() * access.bytes() / 64.0, 0.0) /
+           (shapes_.variant().several_rows ? 10 : 1);
   }
 
   double of_access(const AccessInfo& access) const {
@@ -158,10 +167,7 @@ class Pricer {
     const double words = std::ceil(access.bytes() * 8.0 / std::max(access.bit_size, 32U));
     if (address.regular && access.is_dense(address.stride)) {
       const bool contiguous = words == 1 && address.stride == access.bytes();
-      // A loop may be the only user of each line that it touches.
-      const bool wastes = access.space == Space::global && loop_of(&instruction_->block->cf_node);
-      const double unused = wastes ? std::max(1 - gang_.width() * access.bytes() / 64.0, 0.0) : 0;
-      return own_rows * unused * 4 + parts * (vectors * transfer(access) + (contiguous ? 0 : words * vectors * shuffle) +
+      return own_rows * wasted_line(access) + parts * (vectors * transfer(access) + (contiguous ? 0 : words * vectors * shuffle) +
                       (masked_ && !contiguous ? 3 : 0));
     }
     const double price = parts * (gang_.lanes * of_lane(access, address) + 2 * (words - 1) * shuffle);
@@ -202,7 +208,7 @@ class Pricer {
     }
     AccessInfo piece = access;
     piece.components = 1;
-    return registers * of_lane(piece, address) * (access.bytes() >= 32 ? 1.5 : 1);
+    return registers * of_lane(piece, address) * (access.components == 3 ? 2.5 : access.bytes() >= 32 ? 1.5 : 1);
   }
 
   double of_pack(const Pack& pack) const {

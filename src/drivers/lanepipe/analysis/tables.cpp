@@ -11,7 +11,8 @@ unsigned most_table_bytes(const AccessInfo& access, const Variant& variant) {
   if (access.space == Space::scratch) return access.bit_size == 32 ? 4 * target.lanes() : 0;
   const bool bounded = access.space == Space::shared || argument_of(access, variant);
   if (access.kind != AccessInfo::Kind::load || !target.masked_access || !bounded) return 0;
-  return target.mask_registers ? 1024 : 128;
+  if (!target.mask_registers) return 128;
+  return target.quick_gather && access.bit_size == 32 ? 256 : 1024;
 }
 
 bool is_aligned(nir_scalar value, unsigned bytes, unsigned depth) {

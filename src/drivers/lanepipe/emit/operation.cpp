@@ -44,6 +44,11 @@ Value* full_product(Builder& b, Value* x, Value* y, bool is_signed) {
 }
 
 Value* high_product(Builder& b, Value* x, Value* y, bool is_signed) {
+  if (x->getType()->isVectorTy() && length(x) == 1) {
+    // LLVM cannot take this one apart itself.
+    const auto only = [&](Value* vector) { return b.CreateExtractElement(vector, uint64_t{0}); };
+    return b.CreateVectorSplat(1, high_product(b, only(x), only(y), is_signed));
+  }
   if (width(x) < 64 || !x->getType()->isVectorTy()) {
     return b.CreateTrunc(b.CreateLShr(full_product(b, x, y, is_signed), width(x)), x->getType());
   }

@@ -192,6 +192,11 @@ void specialize(nir_shader* shader, Variant& variant) {
   const bool unbounded = RUN_PASS(drop_needless_bounds, shader, variant);
   nir_opt_remove_phis(shader);
   if (RUN_PASS(use_ranges, shader, variant) || unbounded) optimize(shader);
+  fix_rounding(shader);
+  if (variant.fixed.substitute(shader)) {
+    optimize(shader);
+    if (RUN_PASS(use_ranges, shader, variant)) optimize(shader);
+  }
   if (variant.waits) {
     variant.scalar = variant.scalar || waits_better_alone(shader, variant);
     if (RUN_PASS(take_turns, shader)) optimize(shader);
@@ -200,7 +205,6 @@ void specialize(nir_shader* shader, Variant& variant) {
     RUN_PASS(nir_opt_cse, shader);
     RUN_PASS(nir_opt_dce, shader);
   }
-  fix_rounding(shader);
 }
 
 void finish_for_analysis(nir_shader* shader, const Variant& variant, bool long_vectors) {

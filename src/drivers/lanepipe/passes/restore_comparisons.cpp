@@ -38,9 +38,31 @@ nir_def* test_whole(nir_builder* b, const nir_alu_instr* test) {
                         nir_imm_int64(b, int64_t(nir_scalar_as_uint(operand(test, 1)))));
 }
 
+// NIR turns `-x < c ? c : -x` into `-c < x ? c : -x`, which is no longer one instruction.
+nir_def* compare_what_is_chosen(nir_builder* b, const nir_alu_instr* choice) {
+  const nir_scalar test = operand(choice, 0);
+  const nir_scalar negation = operand(choice, 2);
+  if (operation_of(test) != nir_op_flt || operation_of(negation) != nir_op_fneg) return nullptr;
+  for (unsigned side = 0; side < 2; ++side) {
+    if (!nir_scalar_equal(operand(test, side), operand(negation, 0)) ||
+        !nir_scalar_is_const(operand(test, 1 - side))) {
+      continue;
+    }
+    nir_def* own = value_of(b, negation);
+    nir_def* bound =
+        nir_imm_floatN_t(b, -nir_scalar_as_float(operand(test, 1 - side)), own->bit_size);
+    b->exact = true;
+    nir_def* flipped = side == 0 ? nir_flt(b, bound, own) : nir_flt(b, own, bound);
+    b->exact = false;
+    return nir_bcsel(b, flipped, value_of(b, operand(choice, 1)), own);
+  }
+  return nullptr;
+}
+
 nir_def* split(nir_builder* b, nir_instr* instruction) {
   if (instruction->type != nir_instr_type_alu) return nullptr;
   const auto* test = nir_instr_as_alu(instruction);
+  if (test->op == nir_op_bcsel) return compare_what_is_chosen(b, test);
   if (test->def.bit_size != 1 || nir_op_infos[test->op].num_inputs != 2) return nullptr;
   for (unsigned side = 0; side < 2; ++side) {
     const nir_scalar joined = operand(test, side);

@@ -14,7 +14,7 @@ namespace {
 
 constexpr double misprediction = 15;
 // The processor overlaps independent chains that are within so many cycles of work of each other.
-constexpr double window = 45;
+constexpr double window = 30;
 // More work than this in one turn no longer fits the cache of decoded instructions.
 constexpr double decoded_cycles = 900;
 constexpr double general_registers = 13;
@@ -181,11 +181,11 @@ class GangEstimate {
   // The lanes wait for the work-item with most turns. Neighbours in an image differ least, and
   // loops that only compute differ most.
   double idling(nir_loop* loop) const {
-    if (variant_.refills && !loop_of(&loop_of(&loop->cf_node)->cf_node)) return 1.3;
+    if (variant_.refills && !loop_of(&loop_of(&loop->cf_node)->cf_node)) return 1.4;
     if (gang_.items() == 1) return 1;
     if (variant_.several_rows) return 1 + 0.1 * std::log2(gang_.items());
     const bool wild = !any_instruction(&loop->cf_node, reads_memory) && estimator_.arrangement_.turns[loop] > 40;
-    return (1 + 0.2 * std::log2(gang_.items())) * (wild ? 1.8 : 1);
+    return (1 + 0.12 * std::log2(gang_.items())) * (wild ? 3 : 1);
   }
 
   // Of the values from outside that each turn needs.
@@ -204,6 +204,17 @@ class GangEstimate {
     return registers;
   }
 
+  // Once what goes from turn to turn fills the registers, LLVM moves far more than the excess.
+  double carried_spills(nir_loop* loop) const {
+    if (regions_.belongs_to_group(&loop->cf_node)) return 0;
+    double registers = 0;
+    nir_foreach_phi(phi, nir_loop_first_block(loop)) {
+      registers += registers_of({&phi->def, 0}, shapes_, layouts_);
+    }
+    const double capacity = host_target().vector_registers;
+    return registers > capacity - 3 ? 1.5 * (registers - capacity / 2) : 0;
+  }
+
   double of_loop(nir_loop* loop, const Context& context) {
     const bool ragged = ends_by_data(loop, estimator_.spread_);
     // What a loop does not use is spilled round it.
@@ -218,7 +229,7 @@ class GangEstimate {
       vectors_.add(UINT32_MAX, leaving + (host_target().mask_registers ? 0 : gang_.parts()));
     }
     const bool masked = context.masked || (ragged && gang_.items() > 1);
-    double turn = of_list(&loop->body, {.masked = masked}) + 0.45 * leaving;
+    double turn = of_list(&loop->body, {.masked = masked}) + 0.45 * leaving + carried_spills(loop);
     vectors_ = std::move(outer_vectors);
     scalars_ = std::move(outer_scalars);
     if (gang_.items() == 1 && is_plain_loop(loop, variant_)) {

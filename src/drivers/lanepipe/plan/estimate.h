@@ -15,6 +15,7 @@ class Estimator {
   // That each part of a gang adds to the code.
   unsigned instructions() const { return instructions_; }
 
+  bool has_loops() const { return !recurrences_.empty(); }
   const Shapes& spread() const { return spread_; }
 
   // Infinite if the gang makes nothing of the arrangement's packs.

@@ -66,10 +66,24 @@ std::vector<Gang> gangs_for(const Arrangement& arrangement, const Estimator& est
   return gangs;
 }
 
+// Groups that walk through global memory in a loop, as in a matrix product, mostly share what they
+// read with those beside them and with those below.
+uint32_t band_for(const Arrangement& arrangement) {
+  const bool walks = any_instruction(&arrangement.function()->cf_node, [](nir_instr* instruction) {
+    const auto access = access_of(instruction);
+    nir_loop* loop = loop_of(&instruction->block->cf_node);
+    return access && access->space == Space::global && loop &&
+           any_instruction(&loop->cf_node, is_group_barrier);
+  });
+  // A kernel that looks at its atomics may tell the order of groups, and expect the usual one.
+  return walks && !sees_order_of_atomics(arrangement.shader.get()) ? 4 : 1;
+}
+
 // Whole rows suit streams. A tile keeps in cache what its rows share, or what they write side by
 // side. The result is its width and height, or zeros.
 std::pair<uint32_t, uint32_t> tile_for(const Arrangement& arrangement) {
   const Variant& variant = arrangement.variant;
+  if (variant.walk != Walk::flat) return {0, band_for(arrangement)};
   if (!variant.several_rows || variant.refills) return {};
   const Shapes shapes(arrangement.function(), variant, {.lanes = host_target().lanes(), .rows = 2});
   bool wanted = false;
@@ -87,11 +101,13 @@ std::pair<uint32_t, uint32_t> tile_for(const Arrangement& arrangement) {
   return crosswise ? std::pair{16U, 64U} : std::pair{32U, 32U};
 }
 
-// What no estimate sees: more code takes longer to make, a large gang more often meets an edge, and
-// each departure from the plain approach has its own ways to go wrong.
-double doubt(const Approach& approach, const Gang& gang, unsigned instructions) {
-  return std::pow(1.02, std::log2(gang.parts())) * (1 + (gang.parts() - 1) * instructions / 15000.0) *
-         (gang.rows > 1 ? 1.05 : 1) * (approach.alone ? 1.15 : 1) * (approach.splits ? 1.1 : 1);
+// What no estimate sees: more code takes longer to make, a large gang more often meets an edge, rows
+// are more streams for the prefetcher, and scalar code is at the mercy of its branches.
+double doubt(const Approach& approach, const Gang& gang, const Estimator& estimator) {
+  const double size = 1 + (gang.parts() - 1) * estimator.instructions() / 15000.0;
+  const double parts = std::pow(1.02, std::log2(gang.parts())) * (gang.parts() > 4 ? 1.2 : 1);
+  const double rows = gang.rows == 1 ? 1 : gang.rows > 2 && !estimator.has_loops() ? 1.2 : 1.05;
+  return size * parts * rows * (approach.alone ? 1.15 : 1) * (approach.splits ? 1.1 : 1);
 }
 
 class Planner {
@@ -109,8 +125,8 @@ class Planner {
       const double cycles = estimator.cycles(gang);
       if (std::isinf(cycles)) continue;
       plans_.push_back({approach, gang, width != 0 ? std::max(width, gang.width()) : 0,
-                        std::max(height, gang.rows),
-                        float(std::min(cycles * doubt(approach, gang, estimator.instructions()), 1e30))});
+                        variant_.walk == Walk::flat ? std::max(height, gang.rows) : height,
+                        float(std::min(cycles * doubt(approach, gang, estimator), 1e30))});
     }
     return true;
   }
@@ -120,7 +136,9 @@ class Planner {
     std::ranges::stable_sort(plans_, {}, &Plan::cycles);
     if (lockstep_) {
       const auto width = [](const Plan& plan) { return std::min(plan.gang.width(), lockstep_lanes); };
-      return {*std::ranges::max_element(plans_, {}, width)};
+      Plan widest = *std::ranges::max_element(plans_, {}, width);
+      widest.is_required = true;
+      return {widest};
     }
     std::vector<Plan> leaders;
     std::vector<Plan> others;

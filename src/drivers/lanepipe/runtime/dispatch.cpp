@@ -7,9 +7,8 @@
 #include <future>
 
 #include "drivers/lanepipe/runtime/flat.h"
-#include "drivers/lanepipe/runtime/patience.h"
+#include "drivers/lanepipe/runtime/groups.h"
 #include "drivers/lanepipe/runtime/specialization.h"
-#include "drivers/lanepipe/runtime/workspace.h"
 #include "llvm/ADT/ScopeExit.h"
 #include "llvm/ADT/SmallVector.h"
 #include "llvm/Support/MathExtras.h"
@@ -28,27 +27,6 @@ constexpr uint64_t most_pieces = 32;
 // A piece has this many gangs or groups for each thread, or their ends would weigh too much.
 constexpr uint64_t least_for_each_thread = 16;
 constexpr uint64_t widest_gang = 64;
-
-void run_groups(Claims& claims, const Code& code, Frame frame, uint64_t shared_bytes, uint64_t first) {
-  Workspace workspace;
-  workspace.provide(frame, shared_bytes, code.footprint);
-  Patience patience;
-  frame.patience = &patience;
-  frame.patience_lasts = [](Patience* own, uint32_t gang, uint32_t tries) {
-    return own->lasts(gang, tries);
-  };
-  const auto& grid = frame.grid;
-  while (const auto groups = claims.next()) {
-    const uint64_t row = (first + groups->begin) / grid[0];
-    frame.group = {uint32_t((first + groups->begin) % grid[0]), uint32_t(row % grid[1]),
-                   uint32_t(row / grid[1])};
-    for (uint64_t left = groups->size(); left > 0; --left) {
-      code.object.entry()(&frame, 0, 0, 0, 0);
-      for (unsigned axis = 0; axis < 3 && ++frame.group.at(axis) == grid.at(axis); ++axis)
-        frame.group.at(axis) = 0;
-    }
-  }
-}
 
 void refute(const char* claim, uint64_t lanes) {
   if (lanes == 0) return;
@@ -71,9 +49,9 @@ double volume(const Box& box) {
 
 // The first code's outline tells whether narrow code is needed, and another thread can make that
 // while LLVM works on the first.
-void make_first_code(Specialization& specialization, const BoundLaunch& launch) {
+Version& make_first_code(Specialization& specialization, const BoundLaunch& launch) {
   const auto held = specialization.make_tuner();
-  Version& version = specialization.tuner()->champion();
+  Version& version = specialization.tuner()->champion(launch.arguments);
   const Variant& variant = specialization.variant;
   const bool flat = variant.walk == Walk::flat;
   std::promise<bool> promise;
@@ -94,6 +72,7 @@ void make_first_code(Specialization& specialization, const BoundLaunch& launch) 
       if (steps->end == 2 && needs_narrow.get()) version.make(Style::narrow);
     }
   });
+  return version;
 }
 
 class Dispatch {
@@ -103,16 +82,19 @@ class Dispatch {
         variant_(specialization.variant),
         launch_(launch),
         whole_(box_of(variant_, launch)) {
-    const Tuner* tuner = specialization.tuner();
-    if (!tuner || !tuner->champion().code(first_style(variant_))) {
-      timed([&] { make_first_code(specialization, launch); });
+    if (Tuner* tuner = specialization.tuner()) champion_ = &tuner->champion(launch.arguments);
+    if (!champion_ || !champion_->code(first_style(variant_))) {
+      timed([&] { champion_ = &make_first_code(specialization, launch); });
     }
   }
 
   nanoseconds compiling{};
 
+  void prepare() { prepare(*champion_, whole_); }
+
   // Makes whatever else the box needs.
   Tiling prepare(Version& version, const Box& box) {
+    if (!version.code(first_style(variant_))) timed([&] { version.make(first_style(variant_)); });
     if (variant_.walk != Walk::flat) return {};
     const Tiling tiling = tiling_for(version.plan, box);
     if (!version.code(Style::narrow) &&
@@ -127,9 +109,11 @@ class Dispatch {
 
   void run(const Frame& frame, uint64_t shared_bytes) {
     Tuner& tuner = *specialization_.tuner();
-    if (!tuner.has_rival()) return tuner.earn(run(tuner.champion(), whole_, frame, shared_bytes));
+    if (!tuner.has_rival()) {
+      return tuner.earn(run(*champion_, whole_, frame, shared_bytes), launch_.arguments);
+    }
     for (const Box& piece : pieces()) {
-      tuner.race([&](Version& version) {
+      tuner.race(launch_.arguments, [&](Version& version) {
         prepare(version, piece);
         const auto start = Clock::now();
         run(version, piece, frame, shared_bytes);
@@ -185,9 +169,9 @@ class Dispatch {
     const auto work = [&](Claims& claims) {
       const DefaultArithmetic arithmetic;
       if (specialization_.flushes_denormals()) arithmetic.flush_denormals();
-      if (!flat) {
-        return run_groups(claims, *version.code(Style::careful), frame, shared_bytes, box[0].begin);
-      }
+      // The pieces of one launch must number its groups alike.
+      const uint32_t band = champion_->plan.tile_height;
+      if (!flat) return run_groups(claims, version, frame, shared_bytes, box[0].begin, band);
       run_tiles(claims, version, frame, tiling);
       // Stores past the cache are ordered by nothing less.
       if (variant_.beyond_cache) std::atomic_thread_fence(std::memory_order_seq_cst);
@@ -202,13 +186,13 @@ class Dispatch {
   const Variant& variant_;
   const BoundLaunch& launch_;
   Box whole_;
+  Version* champion_ = nullptr;
 };
 
 }  // namespace
 
 void make_code(Specialization& specialization, const BoundLaunch& launch) {
-  Dispatch dispatch(specialization, launch);
-  dispatch.prepare(specialization.tuner()->champion(), box_of(specialization.variant, launch));
+  Dispatch(specialization, launch).prepare();
 }
 
 nanoseconds dispatch(Specialization& specialization, const Traits& traits, const BoundLaunch& launch,

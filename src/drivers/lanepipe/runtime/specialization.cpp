@@ -23,8 +23,13 @@ Standings first_standings(std::string_view name, const Specialized& specialized)
   }
   Standings standings{.count = uint8_t(std::min(plans.size(), Standings::most_plans))};
   std::copy_n(plans.begin(), standings.count, standings.plans.begin());
-  // Launches would no longer repeat bit for bit.
-  if (sees_order_of_atomics(specialized.shader.get())) standings.next = standings.count;
+  // With another plan, launches would no longer repeat bit for bit.
+  const Variant& variant = specialized.variant;
+  if (variant.waits || plans[0].is_required || sees_order_of_atomics(specialized.shader.get())) {
+    standings.next = standings.count;
+  } else if (variant.fixed.empty()) {
+    standings.arguments = FixedArguments::worth_fixing(specialized.shader.get());
+  }
   return standings;
 }
 
@@ -35,6 +40,12 @@ Specialization::Specialization(std::shared_ptr<const nir_shader> shader, const D
     : variant(std::move(variant)),
       shader_(std::move(shader)),
       digest_(digest_of({bytes_of(digest), this->variant.text()})) {}
+
+std::shared_ptr<Specialization> Specialization::for_arguments(const FixedArguments& fixed) const {
+  Variant narrower = variant;
+  narrower.fixed = fixed;
+  return std::make_shared<Specialization>(shader_, digest_, std::move(narrower));
+}
 
 std::string_view Specialization::name() const {
   return shader_->info.name ? shader_->info.name : "";

@@ -23,6 +23,8 @@ class Specialization : public std::enable_shared_from_this<Specialization> {
 
   const Variant variant;
 
+  std::shared_ptr<Specialization> for_arguments(const FixedArguments& fixed) const;
+
   std::string_view name() const;
   bool flushes_denormals() const;
   // It is made again once nobody holds it.

@@ -19,9 +19,9 @@ struct CodeHeader {
   std::chrono::nanoseconds compiling{};
 };
 
-void report(std::string_view name, const Variant& variant, const Plan& plan,
+void report(std::string_view name, const Variant& variant, const std::string& plan,
             const Emitted& emitted) {
-  std::string text = concat("trefoil: kernel '", name, "' runs ", plan.text(), "\n");
+  std::string text = concat("trefoil: kernel '", name, "' runs ", plan, "\n");
   if (variant.waits)
     text += "its groups run in order, because a loop may wait for other work-items\n";
   for (const auto& note : emitted.slow_accesses) text += note + "\n";
@@ -32,6 +32,10 @@ void report(std::string_view name, const Variant& variant, const Plan& plan,
 
 Style first_style(const Variant& variant) {
   return variant.walk == Walk::flat ? Style::optimistic : Style::careful;
+}
+
+std::string Version::text() const {
+  return plan.text() + (owner_.variant.fixed.empty() ? "" : ", for these arguments");
 }
 
 std::string Version::compile(Style style, const Outlined& outlined) const {
@@ -55,7 +59,7 @@ std::string Version::compile(Style style, const Outlined& outlined) const {
     const Emitted emitted = emit_kernel(module, arranged.shader.get(), arranged.variant,
                                         arranged.packs, plan.gang, style);
     header.outline = {emitted.footprint, emitted.gives_up};
-    if (debug.perf && speaks) report(name, arranged.variant, plan, emitted);
+    if (debug.perf && speaks) report(name, arranged.variant, text(), emitted);
     stage.reset();
     if (outlined) outlined(header.outline);
   };

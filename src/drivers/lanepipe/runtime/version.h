@@ -35,6 +35,9 @@ class Version {
 
   const Plan plan;
 
+  Specialization& owner() const { return owner_; }
+  std::string text() const;
+
   // Null until it is made.
   const Code* code(Style style) const { return slots_.at(size_t(style)).made; }
   // Takes it from the disk cache or compiles it, unless it is made. If it has to be compiled,
