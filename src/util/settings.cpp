@@ -53,7 +53,7 @@ DebugTopics debug_topics() {
       {"errors", &topics.errors}, {"spirv", &topics.spirv},       {"nir", &topics.nir},
       {"llvm", &topics.llvm},     {"asm", &topics.assembly},      {"perf", &topics.perf},
       {"passes", &topics.passes}, {"validate", &topics.validate}, {"shapes", &topics.shapes},
-      {"time", &topics.time}, {"plan", &topics.plan}, {"jit", &topics.jit}};
+      {"time", &topics.time},     {"plan", &topics.plan},         {"jit", &topics.jit}};
   for (const auto& word : words("TREFOIL_DEBUG")) {
     const auto* topic = std::ranges::find(known, word, [](auto& entry) { return entry.first; });
     if (topic != std::end(known)) {
@@ -63,7 +63,7 @@ DebugTopics debug_topics() {
           stderr,
           "trefoil: TREFOIL_DEBUG has no topic '%s'; "
           "the topics are errors, spirv, nir, llvm, asm, perf, plan, jit, passes, validate, shapes "
- "and time\n",
+          "and time\n",
           word.c_str());
     }
   }

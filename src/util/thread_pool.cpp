@@ -96,7 +96,8 @@ class ParallelJob final : public Workers::Job {
     uint64_t threads = std::min<uint64_t>(threads_, left);
     // In powers of two, so that the shares seldom move.
     const auto busy = std::bit_floor(uint64_t(expected_ / shortest_share));
-    if (dealing_ == Dealing::shares && expected_ < threads * shortest_share) threads = std::min(threads, busy);
+    if (dealing_ == Dealing::shares && expected_ < threads * shortest_share)
+      threads = std::min(threads, busy);
     shares_ = std::vector<Share>(threads);
     if (dealing_ == Dealing::in_order) {
       // The others find their own shares empty, and so all take from this one.
@@ -109,8 +110,8 @@ class ParallelJob final : public Workers::Job {
 
   void divide(uint64_t left) {
     const uint64_t threads = shares_.size();
-    const uint64_t chunks = std::clamp<uint64_t>(expected_ / shortest_chunk, threads,
-                                                 threads * most_chunks_per_share);
+    const uint64_t chunks =
+        std::clamp<uint64_t>(expected_ / shortest_chunk, threads, threads * most_chunks_per_share);
     chunk_ = (left + chunks - 1) / chunks;
     // Below that, the claims would cost more than an even end saves.
     least_chunk_ = expected_ < threads * shortest_chunk ? (chunk_ + 1) / 2 : (chunk_ + 3) / 4;

@@ -14,7 +14,8 @@ namespace {
 
 using Clock = std::chrono::steady_clock;
 
-// A thread looks out this long before it sleeps, and lets others have its core this often meanwhile.
+// A thread looks out this long before it sleeps, and lets others have its core this often
+// meanwhile.
 constexpr std::chrono::microseconds patience{100};
 constexpr std::chrono::microseconds between_yields{8};
 

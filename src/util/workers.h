@@ -1,7 +1,7 @@
 #pragma once
 
-// The threads behind share_out(). Launches often come in series of a few microseconds each, so while
-// they do, handing one over takes no lock and no system call.
+// The threads behind share_out(). Launches often come in series of a few microseconds each, so
+// while they do, handing one over takes no lock and no system call.
 
 #include <array>
 #include <atomic>

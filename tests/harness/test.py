@@ -16,10 +16,13 @@ PIGLIT_DEVICES = ["lanepipe", "llvmpipe"]
 SHIMS = ["radeonsi:navi21", "iris:tgl"]
 SIMULATED = ["radeonsi:navi21", "radeonsi:navi31", "iris:tgl", "iris:dg2"]
 LESSER_CPUS = ["avx2", "sse4"] if platform.machine() == "x86_64" else []
+# lanepipe's next best plans, and one for the launch's own arguments.
+PLANS = {f"plan{number}": number for number in ["1", "2", "100"]}
 
 CONFIGURATIONS = {
     **ENVIRONMENTS,
     **{cpu: {**ENVIRONMENTS["lanepipe"], "TREFOIL_CPU": cpu} for cpu in LESSER_CPUS},
+    **{name: {**ENVIRONMENTS["lanepipe"], "TREFOIL_TUNE": plan} for name, plan in PLANS.items()},
     **{gpu: ENVIRONMENTS[gpu.partition(":")[0]] for gpu in SIMULATED},
     "several": {
         **ENVIRONMENTS["lavapipe"],
@@ -36,7 +39,7 @@ MATRIX = {
     "math": ["lanepipe", "llvmpipe"],
     "simulator": SIMULATED,
     "lanepipe": ["lanepipe"] + LESSER_CPUS,
-    "random": ["lanepipe", "radeonsi:navi21", "radeonsi:navi31"] + LESSER_CPUS,
+    "random": ["lanepipe", "radeonsi:navi21", "radeonsi:navi31", *LESSER_CPUS, *PLANS],
 }
 
 RUN = str(ROOT / "bin/run")
@@ -81,6 +84,9 @@ def program_jobs() -> list[Job]:
         environment = {**ENVIRONMENTS[device], "PYOPENCL_NO_CACHE": "1"}
         for name, command in commands.items():
             jobs.append(Job(f"{name}/{device}", command, TIMEOUT, environment=environment))
+    for plan in PLANS:
+        jobs.append(Job(f"bench@check/{plan}", [BENCH, "--check"], TIMEOUT,
+                        environment=CONFIGURATIONS[plan]))
     # There a sub-group pauses as one, and a function that stays a call does not pause.
     jobs.append(Job(
         "waits/llvmpipe",

@@ -1,7 +1,6 @@
 #include "drivers/lanepipe/analysis/axes.h"
 #include "drivers/lanepipe/analysis/objects.h"
 #include "drivers/lanepipe/analysis/regions.h"
-#include "drivers/lanepipe/analysis/streams.h"
 #include "shader_test.h"
 
 namespace trefoil::lanepipe {
@@ -75,7 +74,8 @@ TEST_F(Analysis, OnlyWhatIsDearIsKeptAcrossABarrier) {
   store(element(1, index), loaded);
   isolate_barriers(b->shader);
   const Shapes found = shapes();
-  const Regions regions(b->impl, found);
+  const Layouts layouts(found, {});
+  const Regions regions(b->impl, found, layouts);
   EXPECT_TRUE(regions.carried({loaded, 0}));
   EXPECT_FALSE(regions.carried({index, 0}));
   EXPECT_TRUE(regions.recomputed({index, 0}));
@@ -143,25 +143,6 @@ TEST_F(PartialSums, NotIfTheBuffersMayOverlap) {
   variant.separate_arguments = 0;
   EXPECT_FALSE(may_wait());
 }
-
-class Width : public ShaderTest {
- protected:
-  bool fills_alone(bool own_chunk) {
-    nir_def* size = argument(1, 32);
-    nir_def* own = id();
-    repeat(size, [&](nir_def* turn, nir_def* sum) {
-      store(element(0,
-                    nir_iadd(b, nir_imul(b, own_chunk ? own : turn, size), own_chunk ? turn : own)),
-            turn);
-      return sum;
-    });
-    return runs_better_alone(b->impl, shapes(), variant);
-  }
-};
-
-TEST_F(Width, AChunkForEachWorkItemRunsAlone) { EXPECT_TRUE(fills_alone(true)); }
-
-TEST_F(Width, InterleavedWorkItemsRunTogether) { EXPECT_FALSE(fills_alone(false)); }
 
 }  // namespace
 }  // namespace trefoil::lanepipe

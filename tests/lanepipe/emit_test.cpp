@@ -19,7 +19,7 @@ class Emission : public ShaderTest {
     llvm::LLVMContext context;
     use_opaque_pointers(context);
     llvm::Module module("test", context);
-    emit_kernel(module, b->shader, variant, {.lanes = 4}, Style::careful);
+    emit_kernel(module, b->shader, variant, {}, {.lanes = 4}, Style::careful);
     std::string text;
     llvm::raw_string_ostream(text) << module;
     return text;

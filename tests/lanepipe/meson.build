@@ -6,6 +6,7 @@ test(
     'emit_test.cpp',
     'failure_test.cpp',
     'passes_test.cpp',
+    'planning_test.cpp',
     'shader_test.cpp',
     'waiting_loops_test.cpp',
     dependencies: [lanepipe, mesa_gallium, gtest, dependency('gtest_main')],
@@ -18,6 +19,7 @@ foreach name, sources : {
   'waits': ['waits_test.cpp'],
   'audit': ['audit_test.cpp'],
   'report': ['report_test.cpp'],
+  'plans': ['plan_kernels.cpp', 'plans_test.cpp'],
 }
   set_variable(
     'lanepipe_@0@_tests'.format(name),
@@ -37,6 +39,7 @@ foreach name, run : {
   'waits-many-threads': [lanepipe_waits_tests, {'TREFOIL_THREADS': '5'}],
   'audit': [lanepipe_audit_tests, {'TREFOIL_DEBUG': 'shapes'}],
   'report': [lanepipe_report_tests, {'TREFOIL_DEBUG': 'perf'}],
+  'plans': [lanepipe_plans_tests, {}],
 }
   test(
     'lanepipe-@0@-tests'.format(name),

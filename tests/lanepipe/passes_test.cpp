@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "drivers/lanepipe/analysis/turns.h"
 #include "drivers/lanepipe/target.h"
 #include "shader_test.h"
 
@@ -156,7 +157,8 @@ class WidenStreams : public ShaderTest {
       return sum;
     }));
     function();
-    widen_streams(b->shader, variant);
+    Turns turns(b->impl);
+    widen_streams(b->shader, variant, turns);
     std::vector<unsigned> found;
     for (nir_instr* each : accesses(AccessInfo::Kind::load)) {
       found.push_back(access_of(each)->components);

@@ -44,6 +44,29 @@ TEST_F(Svm, KernelsFollowPointersIntoAnyHostMemory) {
   EXPECT_EQ(on_stack, 42);
 }
 
+// The loop must read again what it has just stored.
+TEST_F(Svm, ArgumentsIntoOneAllocationMayMeet) {
+  constexpr int items = 64;
+  const auto memory = allocate(sizeof(int) * 4 * items, CL_MEM_SVM_FINE_GRAIN_BUFFER);
+  int* words = reinterpret_cast<int*>(memory.get());
+  for (const auto& [qualifier, distance] : {std::pair{"", 2 * items}, {"restrict", 0}}) {
+    const auto kernel = build_kernel(std::string("#define Q ") + qualifier + R"(
+        kernel void k(global int* Q sums, global const int* Q terms, int back, int turns) {
+          const int i = 2 * get_global_id(0);
+          for (int turn = 0; turn < turns; ++turn) sums[i] += terms[i - back];
+        })");
+    std::fill_n(words, 4 * items, 1);
+    const int turns = 5;
+    ASSERT_OK(clSetKernelArgSVMPointer(kernel, 0, words));
+    ASSERT_OK(clSetKernelArgSVMPointer(kernel, 1, words + distance));
+    ASSERT_OK(clSetKernelArg(kernel, 2, sizeof distance, &distance));
+    ASSERT_OK(clSetKernelArg(kernel, 3, sizeof turns, &turns));
+    launch(kernel, {items});
+    ASSERT_OK(clFinish(queue));
+    EXPECT_EQ(words[6], 32) << qualifier;
+  }
+}
+
 TEST_F(Svm, FillAndCopyStayInsideTheAllocation) {
   const auto memory = allocate(64);
   const uint8_t pattern[] = {1, 2};

@@ -9,7 +9,8 @@ namespace trefoil::bench {
 namespace {
 
 Workload alignment(Scale scale, Random& random) {
-  const int blocks = std::max(scale.side(80), 1), n = 16 * blocks, pitch = n + 1, penalty = 4, letters = 20;
+  const int blocks = std::max(scale.side(80), 1), n = 16 * blocks, pitch = n + 1, penalty = 4,
+            letters = 20;
   const auto first = random.whole<cl_uchar>(n, letters),
              second = random.whole<cl_uchar>(n, letters);
   auto similarity = random.whole<int>(letters * letters, 12);

@@ -39,7 +39,7 @@ class Patience;
 struct Frame {
   const std::byte* arguments;
   const ImageDescriptor* images;  // The kernel's textures, then its images.
-  const uint32_t* bytes_ahead;     // As in MemoryFacts.
+  const uint32_t* bytes_ahead;    // As in MemoryFacts.
   std::byte* shared;
   std::byte* scratch;  // Private memory, interleaved by lane.
   std::byte* carried;  // The values that live across barriers.

@@ -281,7 +281,9 @@ struct Linker {
 void tell_perf(std::string_view object, Entry entry, std::string_view name) {
   const auto file = take(llvm::object::ObjectFile::createObjectFile({object, ""}));
   const auto symbols = llvm::object::computeSymbolSizes(*file);
-  const auto is_entry = [](const auto& symbol) { return take(symbol.first.getName()) == entry_name; };
+  const auto is_entry = [](const auto& symbol) {
+    return take(symbol.first.getName()) == entry_name;
+  };
   const uint64_t start = reinterpret_cast<uintptr_t>(entry) -
                          take(std::ranges::find_if(symbols, is_entry)->first.getAddress());
   std::ofstream map(concat("/tmp/perf-", getpid(), ".map"), std::ios::app);

@@ -89,9 +89,9 @@ std::array<uint32_t, 3> Variant::extent() const {
 
 std::string Variant::text() const {
   std::string text =
-      concat(int(walk), axes[0], axes[1], scalar, subgroups, waits, audited, small_ids, several_rows,
-             short_rows, small_objects, beyond_cache, ' ', separate_arguments, ' ', bound_arguments,
-             ' ', block[0], ' ', block[1], ' ', block[2]);
+      concat(int(walk), axes[0], axes[1], scalar, subgroups, waits, audited, small_ids,
+             several_rows, short_rows, small_objects, beyond_cache, ' ', separate_arguments, ' ',
+             bound_arguments, ' ', block[0], ' ', block[1], ' ', block[2]);
   for (const pipe_format format : formats) text += concat(" format ", int(format));
   for (const SamplerMode& each : samplers)
     text += concat(" sampler ", each.wrap, each.linear, each.normalized);
@@ -99,11 +99,12 @@ std::string Variant::text() const {
 }
 
 Variant variant_for(const Traits& traits, const BoundLaunch& launch) {
-  Variant variant{.subgroups = traits.subgroups,
-                  .waits = traits.waits,
-                  .audited = settings().debug.shapes,
-                  .small_ids = (launch.items(0) | launch.items(1) | launch.items(2)) < small_id_limit,
-                  .small_objects = launch.memory.largest_object <= small_object_bytes};
+  Variant variant{
+      .subgroups = traits.subgroups,
+      .waits = traits.waits,
+      .audited = settings().debug.shapes,
+      .small_ids = (launch.items(0) | launch.items(1) | launch.items(2)) < small_id_limit,
+      .small_objects = launch.memory.largest_object <= small_object_bytes};
   if (variant.small_objects) variant.bound_arguments = launch.memory.bound_arguments;
   choose_walk(variant, traits, launch);
   if (traits.fears_overlap || variant.beyond_cache) {

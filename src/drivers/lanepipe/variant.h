@@ -64,7 +64,7 @@ struct Variant {
   bool beyond_cache = false;         // The launch goes through more memory than can stay cached.
   uint64_t separate_arguments = 0;   // As in MemoryFacts, where the code depends on it.
   uint64_t bound_arguments = 0;      // As in MemoryFacts, if the objects are small.
-  FixedArguments fixed;  // Only the tuner fixes any.
+  FixedArguments fixed;              // Only the tuner fixes any.
   std::vector<pipe_format> formats;  // Of the textures, then of the images.
   std::vector<SamplerMode> samplers;
 

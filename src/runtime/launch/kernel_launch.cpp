@@ -38,7 +38,8 @@ Access access_of(const compiler::ArgumentInfo& argument, const Memory& memory) {
   return read_only ? Access::read : Access::read_write;
 }
 
-device::GlobalBinding binding_of(const void* shared_virtual, std::optional<uint32_t> argument_offset) {
+device::GlobalBinding binding_of(const void* shared_virtual,
+                                 std::optional<uint32_t> argument_offset) {
   device::GlobalBinding binding{argument_offset, device::Address::of(shared_virtual)};
   if (const auto reach = shared_virtual ? svm::reach_of(shared_virtual) : svm::Reach{}) {
     binding.size = reach->after;

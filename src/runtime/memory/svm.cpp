@@ -48,7 +48,8 @@ std::optional<Reach> reach_of(const void* pointer) {
   const size_t offset = static_cast<const std::byte*>(pointer) - own.memory.data();
   if (offset >= own.size) return std::nullopt;
   // The start of one allocation may be meant as the end of another.
-  const SharedAllocation* other = found == allocations.begin() ? nullptr : &std::prev(found)->second;
+  const SharedAllocation* other =
+      found == allocations.begin() ? nullptr : &std::prev(found)->second;
   const bool ends_other = other && other->memory.data() + other->size == pointer;
   return Reach{ends_other ? other->size : offset, own.size - offset};
 }

@@ -77,8 +77,8 @@ void hide_negation(nir_alu_instr* negation) {
   nir_def_rewrite_uses(&negation->def, nir_ixor(&b, nir_ssa_for_alu_src(&b, negation, 0), sign));
 }
 
-// The compiler's own algebra finds negations too, as in `x - 2 * x`. Sums of 32 bits are left alone:
-// they are most indices, and their overflow is undefined.
+// The compiler's own algebra finds negations too, as in `x - 2 * x`. Sums of 32 bits are left
+// alone: they are most indices, and their overflow is undefined.
 bool may_be_negation(nir_scalar value) {
   if (value.def->bit_size >= 32) return is_result_of(value, nir_op_ineg);
   return nir_scalar_is_alu(value);

@@ -77,7 +77,8 @@ void Layouts::choose(llvm::ArrayRef<const Pack*> family) {
   if (cycles(false) <= together) return;
   for (const Pack* pack : family) set(*pack, true);
   // A lone load of scalars is the same code either way.
-  gains_ |= family.size() > 1 || family[0]->is_store() || shapes_[family[0]->members[0]].has(by_lane);
+  gains_ |=
+      family.size() > 1 || family[0]->is_store() || shapes_[family[0]->members[0]].has(by_lane);
 }
 
 const Pack* Layouts::pack_of(nir_scalar value) const { return pack_of(value.def->parent_instr); }
@@ -97,8 +98,8 @@ Layout Layouts::of(const Pack& pack) const {
   const Shape& address = shapes_[access->address];
   Layout layout = filling(access->components, access->bit_size,
                           address.varies | (pack.is_store() ? by_row : 0), gang);
-  const bool contiguous = address.regular && address.stride == access->bytes() &&
-                          layout.stride() == layout.components;
+  const bool contiguous =
+      address.regular && address.stride == access->bytes() && layout.stride() == layout.components;
   layout.items = contiguous ? std::min(layout.items, gang.lanes) : 1;
   return layout;
 }

@@ -13,8 +13,8 @@ using Scalars = llvm::SmallVector<nir_scalar, 4>;
 // phis of one block, or one operation on different operands. Such operations follow each other in
 // their block, and none depends on another.
 struct Pack {
-  nir_instr* leader;  // The first of its instructions.
-  Scalars members;    // For a store, the values that it stores.
+  nir_instr* leader;      // The first of its instructions.
+  Scalars members;        // For a store, the values that it stores.
   unsigned escaping = 0;  // How many members are also used on their own.
   unsigned family = 0;    // The same for packs that feed each other.
 

@@ -55,7 +55,8 @@ class Pricer {
     if (const auto access = access_of(instruction_)) return of_access(*access);
     if (instruction_->type == nir_instr_type_call) {
       // One under a condition is mostly the math library's path for huge arguments.
-      return (instruction_->block->cf_node.parent->type == nir_cf_node_if ? 2.0 : 200.0) * gang_.parts();
+      return (instruction_->block->cf_node.parent->type == nir_cf_node_if ? 2.0 : 200.0) *
+             gang_.parts();
     }
     if (!defined) return 0;
     const nir_scalar value{defined, 0};
@@ -143,7 +144,8 @@ class Pricer {
   double wasted_line(const AccessInfo& access) const {
     constexpr double cache_miss = 80;
     nir_loop* loop = loop_of(&instruction_->block->cf_node);
-    if (!loop || access.space != Space::global || step_of(access, loop, shapes_.variant())) return 0;
+    if (!loop || access.space != Space::global || step_of(access, loop, shapes_.variant()))
+      return 0;
     return cache_miss * std::max(1 - gang_.width() * access.bytes() / 64.0, 0.0) /
            (shapes_.variant().several_rows ? 10 : 1);
   }
@@ -167,17 +169,20 @@ class Pricer {
     const double words = std::ceil(access.bytes() * 8.0 / std::max(access.bit_size, 32U));
     if (address.regular && access.is_dense(address.stride)) {
       const bool contiguous = words == 1 && address.stride == access.bytes();
-      return own_rows * wasted_line(access) + parts * (vectors * transfer(access) + (contiguous ? 0 : words * vectors * shuffle) +
+      return own_rows * wasted_line(access) +
+             parts * (vectors * transfer(access) + (contiguous ? 0 : words * vectors * shuffle) +
                       (masked_ && !contiguous ? 3 : 0));
     }
-    const double price = parts * (gang_.lanes * of_lane(access, address) + 2 * (words - 1) * shuffle);
+    const double price =
+        parts * (gang_.lanes * of_lane(access, address) + 2 * (words - 1) * shuffle);
     const bool crosswise = !masked_ && is_crosswise(access, shapes_, shapes_.variant());
     return crosswise ? price / std::min(gang_.rows, 4U) + parts * 2 * shuffle : price;
   }
 
   // Of getting values, one for each component, into that many registers.
   double assembly(const Scalars& values, double registers) const {
-    if (std::ranges::all_of(values, [&](nir_scalar value) { return is_invariant(value); })) return 0;
+    if (std::ranges::all_of(values, [&](nir_scalar value) { return is_invariant(value); }))
+      return 0;
     llvm::SmallVector<std::pair<const void*, unsigned>, 4> sources;
     for (const nir_scalar value : values) {
       const Pack* pack = layouts_.pack_of(value);
@@ -189,7 +194,8 @@ class Pricer {
     const auto is_alike = [&](nir_scalar value) { return nir_scalar_equal(value, values[0]); };
     if (!first.has(by_lane) && std::ranges::all_of(values, is_alike)) return spreading(values[0]);
     const Pack* maker = layouts_.pack_of(values[0]);
-    if (maker && sources.size() == 1 && std::bit_ceil(values.size()) == std::bit_ceil(maker->members.size()) &&
+    if (maker && sources.size() == 1 &&
+        std::bit_ceil(values.size()) == std::bit_ceil(maker->members.size()) &&
         std::equal(values.begin(), values.end(), maker->members.begin(),
                    maker->members.begin() + values.size(), nir_scalar_equal)) {
       return 0;
@@ -208,7 +214,10 @@ class Pricer {
     }
     AccessInfo piece = access;
     piece.components = 1;
-    return registers * of_lane(piece, address) * (access.components == 3 ? 2.5 : access.bytes() >= 32 ? 1.5 : 1);
+    return registers * of_lane(piece, address) *
+           (access.components == 3 ? 2.5
+            : access.bytes() >= 32 ? 1.5
+                                   : 1);
   }
 
   double of_pack(const Pack& pack) const {

@@ -5,8 +5,8 @@
 namespace trefoil::lanepipe {
 
 // The cycles for which an instruction keeps the processor busy, for a whole gang. A pack's leader
-// pays for all of it, and for getting its values into and out of their layout. The figures are rough,
-// and only have to rank the plans for one kernel.
+// pays for all of it, and for getting its values into and out of their layout. The figures are
+// rough, and only have to rank the plans for one kernel.
 double price_of(nir_instr* instruction, const Shapes& shapes, const Layouts& layouts,
                 bool masked = false);
 

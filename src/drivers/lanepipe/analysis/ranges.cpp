@@ -21,116 +21,119 @@ Range product(Range one, Range other) {
   return {low, high};
 }
 
-  Range of_operation(nir_op operation, Range x, Range y, unsigned bits) {
-    const bool shifts = y.low == y.high && y.is_natural() && y.low < 32;
-    const bool natural = x.is_natural() && y.is_natural();
-    switch (operation) {
-      case nir_op_iadd: return {x.low + y.low, x.high + y.high};
-      case nir_op_ineg: return {-x.high, -x.low};
-      case nir_op_imul: return product(x, y);
-      case nir_op_ishl:
-        return shifts ? product(x, {int64_t{1} << y.low, int64_t{1} << y.low}) : Range{};
-      case nir_op_ushr:
-        if (shifts && !natural) return bits == 32 ? Range{0, UINT32_MAX >> y.low} : Range{};
-        [[fallthrough]];
-      case nir_op_ishr: return shifts ? Range{x.low >> y.low, x.high >> y.low} : Range{};
-      case nir_op_imin: return {std::min(x.low, y.low), std::min(x.high, y.high)};
-      case nir_op_imax: return {std::max(x.low, y.low), std::max(x.high, y.high)};
-      case nir_op_idiv:
-      case nir_op_udiv: return natural && y.low > 0 ? Range{0, x.high / y.low} : Range{};
-      case nir_op_irem:
-      case nir_op_umod: return (natural || operation == nir_op_umod) && y.low > 0 ? Range{0, y.high - 1} : Range{};
-      case nir_op_u2u64: return natural ? x : Range{};
-      case nir_op_i2i64:
-      case nir_op_i2i32:
-      case nir_op_u2u32: return x;
-      default: return {};
-    }
+Range of_operation(nir_op operation, Range x, Range y, unsigned bits) {
+  const bool shifts = y.low == y.high && y.is_natural() && y.low < 32;
+  const bool natural = x.is_natural() && y.is_natural();
+  switch (operation) {
+    case nir_op_iadd: return {x.low + y.low, x.high + y.high};
+    case nir_op_ineg: return {-x.high, -x.low};
+    case nir_op_imul: return product(x, y);
+    case nir_op_ishl:
+      return shifts ? product(x, {int64_t{1} << y.low, int64_t{1} << y.low}) : Range{};
+    case nir_op_ushr:
+      if (shifts && !natural) return bits == 32 ? Range{0, UINT32_MAX >> y.low} : Range{};
+      [[fallthrough]];
+    case nir_op_ishr: return shifts ? Range{x.low >> y.low, x.high >> y.low} : Range{};
+    case nir_op_imin: return {std::min(x.low, y.low), std::min(x.high, y.high)};
+    case nir_op_imax: return {std::max(x.low, y.low), std::max(x.high, y.high)};
+    case nir_op_idiv:
+    case nir_op_udiv: return natural && y.low > 0 ? Range{0, x.high / y.low} : Range{};
+    case nir_op_irem:
+    case nir_op_umod:
+      return (natural || operation == nir_op_umod) && y.low > 0 ? Range{0, y.high - 1} : Range{};
+    case nir_op_u2u64: return natural ? x : Range{};
+    case nir_op_i2i64:
+    case nir_op_i2i32:
+    case nir_op_u2u32: return x;
+    default: return {};
   }
+}
 
 }  // namespace
 
 Ranges::Ranges(nir_function_impl* function, const Variant& variant)
-      : variant_(variant), index_(function), ranges_(index_.size()) {
-    for_each_instruction(&function->cf_node, [&](nir_instr* instruction) {
-      nir_def* defined = nir_instr_def(instruction);
-      for (unsigned component = 0; defined && component < defined->num_components; ++component) {
-        const Range range = defined->bit_size < 32 ? Range{} : find({defined, component});
-        const bool fits = range.low >= INT32_MIN && range.high <= INT32_MAX;
-        ranges_[index_({defined, component})] = fits                      ? range
-                                                : defined->bit_size == 32 ? any_int
-                                                                          : Range{};
-      }
-    });
-  }
+    : variant_(variant), index_(function), ranges_(index_.size()) {
+  for_each_instruction(&function->cf_node, [&](nir_instr* instruction) {
+    nir_def* defined = nir_instr_def(instruction);
+    for (unsigned component = 0; defined && component < defined->num_components; ++component) {
+      const Range range = defined->bit_size < 32 ? Range{} : find({defined, component});
+      const bool fits = range.low >= INT32_MIN && range.high <= INT32_MAX;
+      ranges_[index_({defined, component})] = fits                      ? range
+                                              : defined->bit_size == 32 ? any_int
+                                                                        : Range{};
+    }
+  });
+}
 
 Range Ranges::find(nir_scalar value) const {
-    if (nir_scalar_is_const(value)) return {nir_scalar_as_int(value), nir_scalar_as_int(value)};
-    if (nir_scalar_is_intrinsic(value)) return of_id(value);
-    if (nir_scalar_is_alu(value)) return of_arithmetic(value);
-    nir_instr* instruction = value.def->parent_instr;
-    return instruction->type == nir_instr_type_phi ? of_phi(nir_instr_as_phi(instruction)) : Range{};
-  }
+  if (nir_scalar_is_const(value)) return {nir_scalar_as_int(value), nir_scalar_as_int(value)};
+  if (nir_scalar_is_intrinsic(value)) return of_id(value);
+  if (nir_scalar_is_alu(value)) return of_arithmetic(value);
+  nir_instr* instruction = value.def->parent_instr;
+  return instruction->type == nir_instr_type_phi ? of_phi(nir_instr_as_phi(instruction)) : Range{};
+}
 
 Range Ranges::of_id(nir_scalar value) const {
-    const nir_intrinsic_op load = nir_scalar_intrinsic_op(value);
-    const Range any_id = variant_.small_ids ? Range{0, small_id_limit - 1} : Range{};
-    if (load == nir_intrinsic_load_workgroup_id && any_id.is_known()) {
-      return {0, any_id.high / std::max(variant_.block.at(value.comp), 1U)};
-    }
-    if (load != nir_intrinsic_load_global_invocation_id) return {};
-    return variant_.walk == Walk::flat ? any_id : Range{0, variant_.extent().at(value.comp) - 1};
+  const nir_intrinsic_op load = nir_scalar_intrinsic_op(value);
+  const Range any_id = variant_.small_ids ? Range{0, small_id_limit - 1} : Range{};
+  if (load == nir_intrinsic_load_workgroup_id && any_id.is_known()) {
+    return {0, any_id.high / std::max(variant_.block.at(value.comp), 1U)};
   }
+  if (load != nir_intrinsic_load_global_invocation_id) return {};
+  return variant_.walk == Walk::flat ? any_id : Range{0, variant_.extent().at(value.comp) - 1};
+}
 
-  // A counter that rises in small steps, and promises not to wrap, stays above its start. No other
-  // such promise is believed, since hashes on `int` break it all the time.
+// A counter that rises in small steps, and promises not to wrap, stays above its start. No other
+// such promise is believed, since hashes on `int` break it all the time.
 Range Ranges::of_phi(nir_phi_instr* phi) const {
-    std::optional<Range> all;
-    bool rises = false;
-    nir_foreach_phi_src(way, phi) {
-      const nir_scalar value = source(way->src);
-      if (way->pred->index < phi->instr.block->index) {
-        all = either(all.value_or((*this)[value]), (*this)[value]);
-      } else if (rises_from(value, &phi->def)) {
-        rises = true;
-      } else {
-        return {};
-      }
+  std::optional<Range> all;
+  bool rises = false;
+  nir_foreach_phi_src(way, phi) {
+    const nir_scalar value = source(way->src);
+    if (way->pred->index < phi->instr.block->index) {
+      all = either(all.value_or((*this)[value]), (*this)[value]);
+    } else if (rises_from(value, &phi->def)) {
+      rises = true;
+    } else {
+      return {};
     }
-    if (!all || phi->def.num_components != 1) return {};
-    return rises ? Range{all->low, INT32_MAX} : *all;
   }
+  if (!all || phi->def.num_components != 1) return {};
+  return rises ? Range{all->low, INT32_MAX} : *all;
+}
 
 bool Ranges::rises_from(nir_scalar sum, const nir_def* phi) const {
-    if (operation_of(sum) != nir_op_iadd || phi->bit_size != 32 ||
-        !nir_instr_as_alu(sum.def->parent_instr)->no_signed_wrap) {
-      return false;
-    }
-    return std::ranges::any_of(std::array{0U, 1U}, [&](unsigned side) {
-      const nir_scalar step = operand(sum, 1 - side);
-      const Range range = nir_scalar_is_const(step) ? find(step) : (*this)[step];
-      return operand(sum, side).def == phi && range.is_natural() && range.high <= longest_step;
-    });
+  if (operation_of(sum) != nir_op_iadd || phi->bit_size != 32 ||
+      !nir_instr_as_alu(sum.def->parent_instr)->no_signed_wrap) {
+    return false;
   }
+  return std::ranges::any_of(std::array{0U, 1U}, [&](unsigned side) {
+    const nir_scalar step = operand(sum, 1 - side);
+    const Range range = nir_scalar_is_const(step) ? find(step) : (*this)[step];
+    return operand(sum, side).def == phi && range.is_natural() && range.high <= longest_step;
+  });
+}
 
 Range Ranges::of_arithmetic(nir_scalar value) const {
-    const nir_op operation = operation_of(value);
-    if (nir_op_is_vec_or_mov(operation)) return (*this)[nir_scalar_chase_movs(value)];
-    if (value.def->num_components != 1) return {};
-    if (operation == nir_op_bcsel) {
-      return either((*this)[operand(value, 1)], (*this)[operand(value, 2)]);
-    }
-    const nir_scalar last = operand(value, nir_op_infos[operation].num_inputs - 1);
-    const Range x = (*this)[operand(value, 0)];
-    const Range y = (*this)[last];
-    const unsigned input_bits = operand(value, 0).def->bit_size;
-    if ((operation == nir_op_u2u32 || operation == nir_op_u2u64) && input_bits < 32) {
-      return {0, BITFIELD_MASK(input_bits)};
-    }
-    if ((operation == nir_op_iand || operation == nir_op_umin) && (x.is_natural() || y.is_natural())) {
-      return {0, std::min(x.is_natural() ? x.high : INT64_MAX, y.is_natural() ? y.high : INT64_MAX)};
-    }
-    return x.is_known() && y.is_known() ? of_operation(operation, x, y, value.def->bit_size) : Range{};
+  const nir_op operation = operation_of(value);
+  if (nir_op_is_vec_or_mov(operation)) return (*this)[nir_scalar_chase_movs(value)];
+  if (value.def->num_components != 1) return {};
+  if (operation == nir_op_bcsel) {
+    return either((*this)[operand(value, 1)], (*this)[operand(value, 2)]);
   }
+  const nir_scalar last = operand(value, nir_op_infos[operation].num_inputs - 1);
+  const Range x = (*this)[operand(value, 0)];
+  const Range y = (*this)[last];
+  const unsigned input_bits = operand(value, 0).def->bit_size;
+  if ((operation == nir_op_u2u32 || operation == nir_op_u2u64) && input_bits < 32) {
+    return {0, BITFIELD_MASK(input_bits)};
+  }
+  if ((operation == nir_op_iand || operation == nir_op_umin) &&
+      (x.is_natural() || y.is_natural())) {
+    return {0, std::min(x.is_natural() ? x.high : INT64_MAX, y.is_natural() ? y.high : INT64_MAX)};
+  }
+  return x.is_known() && y.is_known() ? of_operation(operation, x, y, value.def->bit_size)
+                                      : Range{};
+}
 
 }  // namespace trefoil::lanepipe

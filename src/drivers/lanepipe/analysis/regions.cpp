@@ -45,7 +45,7 @@ void Regions::find_costs(nir_function_impl* function) {
       unsigned cost = is_ambient(value) ? 0 : UINT8_MAX;
       // What is the same for the whole group stays in a register for nothing.
       if (nir_scalar_is_alu(value) && shapes_[value].varies != 0 && is_cheap(operation_of(value)) &&
- !layouts_.pack_of(value)) {
+          !layouts_.pack_of(value)) {
         cost = shapes_[value].regular ? 1 : 4;
         for_each_operand(instruction, [&](nir_scalar used) {
           if (shapes_[used].varies != 0) cost += recompute_cost(used);

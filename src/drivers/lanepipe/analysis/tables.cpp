@@ -29,7 +29,8 @@ bool is_aligned(nir_scalar value, unsigned bytes, unsigned depth) {
     case nir_op_imul: return aligned(1, bytes) || aligned(0, bytes);
     case nir_op_ishl:
       return nir_scalar_is_const(operand(value, 1)) &&
-             aligned(0, uint64_t{bytes} >> nir_scalar_as_uint(operand(value, 1)) % value.def->bit_size);
+             aligned(
+                 0, uint64_t{bytes} >> nir_scalar_as_uint(operand(value, 1)) % value.def->bit_size);
     case nir_op_u2u32:
     case nir_op_i2i32:
     case nir_op_u2u64:
@@ -49,7 +50,7 @@ std::optional<Table> table_of(const nir_instr* instruction, const Shapes& shapes
   }
   if (operation_of(table.offset) == nir_op_u2u64) table.offset = operand(table.offset, 0);
   if (operation_of(table.offset) != nir_op_umin || table.offset.def->bit_size != 32 ||
- !nir_scalar_is_const(operand(table.offset, 1)) || !is_aligned(table.offset, access.bytes()) ||
+      !nir_scalar_is_const(operand(table.offset, 1)) || !is_aligned(table.offset, access.bytes()) ||
       (table.base && shapes[*table.base].has(within_gang)) ||
       (access.space != Space::scratch && shapes.gang().lanes != host_target().lanes())) {
     return std::nullopt;
@@ -61,7 +62,8 @@ std::optional<Table> table_of(const nir_instr* instruction, const Shapes& shapes
   // Private memory has no margin, and a range may be wider than the array.
   if (table.base && !nir_scalar_is_const(*table.base)) return std::nullopt;
   const uint64_t start = table.base ? nir_scalar_as_uint(*table.base) : 0;
-  const nir_shader* shader = nir_cf_node_get_function(&instruction->block->cf_node)->function->shader;
+  const nir_shader* shader =
+      nir_cf_node_get_function(&instruction->block->cf_node)->function->shader;
   if (start % 4 != 0 || start + bytes > shader->scratch_size) return std::nullopt;
   return table;
 }

@@ -156,7 +156,8 @@ void allow_what_the_kernel_does(Emitter& emitter, const nir_alu_instr* alu) {
 // The pack of booleans that `value` is the conjunction or disjunction of, by halves.
 const Pack* reduced_pack(const Emitter& emitter, nir_scalar value) {
   const nir_op operation = operation_of(value);
-  if (value.def->bit_size != 1 || (operation != nir_op_ior && operation != nir_op_iand)) return nullptr;
+  if (value.def->bit_size != 1 || (operation != nir_op_ior && operation != nir_op_iand))
+    return nullptr;
   const auto goes_on = [&](nir_scalar term) {
     return operation_of(term) == operation && emitter.is_at_hand(term);
   };
@@ -165,7 +166,8 @@ const Pack* reduced_pack(const Emitter& emitter, nir_scalar value) {
       terms.append({operand(term, 0), operand(term, 1)});
     }
     const Pack* pack = emitter.layouts.pack_of(terms[0]);
-    if (pack && terms.size() >= 4 && std::ranges::is_permutation(terms, pack->members, nir_scalar_equal))
+    if (pack && terms.size() >= 4 &&
+        std::ranges::is_permutation(terms, pack->members, nir_scalar_equal))
       return pack;
   }
   return nullptr;
@@ -178,10 +180,12 @@ std::optional<Lanes> test_whole_pack(Emitter& emitter, nir_scalar value) {
   if (!pack) return std::nullopt;
   const Layout layout = emitter.layouts.of(*pack);
   Type* each = b.getIntNTy(layout.components);
-  Value* wanted = llvm::ConstantInt::get(each, operation_of(value) == nir_op_ior ? 0 : UINT64_MAX, true);
+  Value* wanted =
+      llvm::ConstantInt::get(each, operation_of(value) == nir_op_ior ? 0 : UINT64_MAX, true);
   ValueList answers;
   for (Value* booleans : Bundle::of(b, layout, emitter.get(pack->members)).registers) {
-    Value* bits = b.CreateBitCast(b.predicate(booleans), b.getIntNTy(layout.items * layout.components));
+    Value* bits =
+        b.CreateBitCast(b.predicate(booleans), b.getIntNTy(layout.items * layout.components));
     for (uint64_t item = 0; item < layout.items; ++item) {
       Value* own = b.CreateTrunc(b.CreateLShr(bits, item * layout.components), each);
       answers.push_back(operation_of(value) == nir_op_ior ? b.CreateICmpNE(own, wanted)
@@ -195,7 +199,8 @@ std::optional<Lanes> test_whole_pack(Emitter& emitter, nir_scalar value) {
     bits = b.CreateOr(bits, b.CreateShl(b.CreateZExt(answers[item], b.getInt8Ty()), item));
   }
   const Mask parts = b.mask_from_bits(bits);
-  return Lanes::from_parts(b, shape, llvm::ArrayRef<Value*>(parts).take_front(answers.size() / b.gang.lanes));
+  return Lanes::from_parts(b, shape,
+                           llvm::ArrayRef<Value*>(parts).take_front(answers.size() / b.gang.lanes));
 }
 
 // `inputs` has the components of each operand.

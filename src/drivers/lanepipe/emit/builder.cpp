@@ -66,8 +66,8 @@ Value* Builder::predicate(Value* boolean) {
 
 Value* Builder::boolean(Value* predicate) {
   if (!predicate->getType()->isVectorTy()) return predicate;
-  return CreateSExt(predicate,
- predicate->getType()->getWithNewType(vector_type(getInt1Ty())->getScalarType()));
+  return CreateSExt(
+      predicate, predicate->getType()->getWithNewType(vector_type(getInt1Ty())->getScalarType()));
 }
 
 Value* Builder::both(Value* one, Value* other) {

@@ -45,8 +45,7 @@ Bundle Bundle::of(Builder& b, const Layout& layout, llvm::ArrayRef<Lanes> compon
       return value.bundle->element(row, lane, value.component);
     }
     if (!spread) return {value.first(row)};
-    const unsigned part =
-        row % rows_of(value.shape, b.gang) * b.gang.columns + lane / b.gang.lanes;
+    const unsigned part = row % rows_of(value.shape, b.gang) * b.gang.columns + lane / b.gang.lanes;
     Value*& vector = parts[component][part];
     if (!vector) vector = value.part(b, part);
     return {vector, int(lane % b.gang.lanes)};

@@ -17,7 +17,8 @@ unsigned length_of(const Value* vector) {
 ValueList sources_of(const Elements& elements, bool vectors) {
   ValueList sources;
   for (const auto& [source, index] : elements) {
-    if (source && source->getType()->isVectorTy() == vectors && !llvm::is_contained(sources, source))
+    if (source && source->getType()->isVectorTy() == vectors &&
+        !llvm::is_contained(sources, source))
       sources.push_back(source);
   }
   return sources;
@@ -104,7 +105,8 @@ bool is_in_runs(const Elements& elements) {
     if (!source->getType()->isVectorTy()) return false;
     const size_t run = std::min<size_t>(length_of(source), elements.size());
     const Element& first = elements[place - place % run];
-    if (source != first.source || first.index % run != 0 || size_t(index - first.index) != place % run)
+    if (source != first.source || first.index % run != 0 ||
+        size_t(index - first.index) != place % run)
       return false;
   }
   return true;
@@ -113,7 +115,8 @@ bool is_in_runs(const Elements& elements) {
 // Mask registers can only be joined and cut, so anything else is done on words.
 Value* assemble_as_words(Builder& b, Elements elements) {
   size_t longest = elements.size();
-  for (Value* source : sources_of(elements, true)) longest = std::max<size_t>(longest, length_of(source));
+  for (Value* source : sources_of(elements, true))
+    longest = std::max<size_t>(longest, length_of(source));
   Type* word = b.getIntNTy(std::min<size_t>(host_target().vector_bits / longest, 32));
   for (const bool vectors : {false, true}) {
     for (Value* source : sources_of(elements, vectors)) {

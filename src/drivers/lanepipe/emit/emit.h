@@ -26,8 +26,8 @@ struct Emitted {
   std::vector<std::string> slow_accesses;  // Which go lane by lane, and why.
 };
 
-// Adds an Entry named `entry_name` to the module. `shader` has been arranged for the variant. Throws
-// CodeFailure on NIR that lanepipe has no code for.
+// Adds an Entry named `entry_name` to the module. `shader` has been arranged for the variant.
+// Throws CodeFailure on NIR that lanepipe has no code for.
 Emitted emit_kernel(llvm::Module& module, nir_shader* shader, const Variant& variant,
                     const Packs& packs, const Gang& gang, Style style);
 

@@ -98,7 +98,8 @@ Mask Emitter::lanes_before(Value* end) {
               b.boolean(b.CreateICmpSLT(b.ramp(word, 0, 1), b.splat(b.CreateTrunc(count, word)))));
 }
 
-ValueList Emitter::guess(Value* guard, Builder::Path quick, Builder::Path general, Builder::Odds odds) {
+ValueList Emitter::guess(Value* guard, Builder::Path quick, Builder::Path general,
+                         Builder::Odds odds) {
   if (!restart) return b.either(guard, quick, general, odds);
   b.continue_if(guard, restart);
   return quick();
@@ -150,7 +151,8 @@ Lanes Emitter::undefined(nir_scalar phi) {
 
 Components Emitter::fetch(nir_scalar value) {
   if (is_ambient(value)) return {ambient(value)};
-  if (regions.recomputed(value)) return {emit_alu(*this, nir_instr_as_alu(value.def->parent_instr))};
+  if (regions.recomputed(value))
+    return {emit_alu(*this, nir_instr_as_alu(value.def->parent_instr))};
   return carrier(value).load(b);
 }
 
@@ -203,7 +205,7 @@ bool Emitter::is_group_phi(nir_scalar value) const {
 }
 
 Variable Emitter::make_variable(const Shape& shape, Type* element, bool across_regions,
- const std::optional<Layout>& layout) {
+                                const std::optional<Layout>& layout) {
   const bool for_each_gang = across_regions && shape.varies != 0 && gangs_in_group > 1;
   return {b, shape, layout, element, [&](Type* type) -> Variable::Locator {
             if (!for_each_gang) return [place = b.variable(type)] { return place; };
@@ -234,8 +236,7 @@ const Variable& Emitter::carrier(nir_scalar value) {
   value = layouts.members(value)[0];
   const size_t index = shapes.index()(value);
   if (!carriers_.contains(index)) {
-    carriers_.emplace(index,
-                      make_variable(shapes[value], type_of(value), true, layouts.of(value)));
+    carriers_.emplace(index, make_variable(shapes[value], type_of(value), true, layouts.of(value)));
   }
   return carriers_.at(index);
 }

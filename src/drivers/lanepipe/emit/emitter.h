@@ -69,7 +69,7 @@ class Emitter {
   bool sees_operands(nir_scalar value) const;
   Type* type_of(nir_scalar value);
   Variable make_variable(const Shape& shape, Type* element, bool across_regions,
- const std::optional<Layout>& layout = {});
+                         const std::optional<Layout>& layout = {});
   // Whether the value is a phi of the group's control flow.
   bool is_group_phi(nir_scalar value) const;
 

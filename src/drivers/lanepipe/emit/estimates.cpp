@@ -22,7 +22,8 @@ Value* apply(Builder& b, llvm::ArrayRef<Intrinsic::ID> by_size, Value* x) {
   const auto some = [&](Value* vector, unsigned first, unsigned taken, unsigned filling = 0) {
     return b.CreateShuffleVector(vector, llvm::createSequentialMask(first, taken, filling));
   };
-  if (count < shortest) return some(apply(b, by_size, some(x, 0, count, shortest - count)), 0, count);
+  if (count < shortest)
+    return some(apply(b, by_size, some(x, 0, count, shortest - count)), 0, count);
   const size_t size = std::countr_zero(count / shortest);
   if (size >= by_size.size()) {
     return llvm::concatenateVectors(b, {apply(b, by_size, some(x, 0, count / 2)),

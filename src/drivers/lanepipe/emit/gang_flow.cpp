@@ -75,8 +75,9 @@ class GangFlow : public Flow {
   // A bare `if (…) break`, whose copies to the phis after the loop any later exit overwrites.
   bool is_plain_exit(nir_if* branch, const Scope& scope) const {
     nir_block* leaving = nir_if_first_then_block(branch);
-    if (!scope.loop || !scope.loop->live || scope.divergent || scope.loop->running || emitter_.audit ||
-        !nir_block_ends_in_break(leaving) || !exec_list_is_singular(&leaving->instr_list)) {
+    if (!scope.loop || !scope.loop->live || scope.divergent || scope.loop->running ||
+        emitter_.audit || !nir_block_ends_in_break(leaving) ||
+        !exec_list_is_singular(&leaving->instr_list)) {
       return false;
     }
     nir_foreach_phi(phi, leaving->successors[0]) {

@@ -59,7 +59,9 @@ class Transfer {
         emitter_.variant.walk != Walk::flat && loop_of(&intrinsic_->instr.block->cf_node);
     return !address_.shape().guarded || !(emitter_.program.expects_failures || repeats);
   }
-  Builder::Odds odds() const { return failure_is_rare() ? Builder::Odds::mostly : Builder::Odds::even; }
+  Builder::Odds odds() const {
+    return failure_is_rare() ? Builder::Odds::mostly : Builder::Odds::even;
+  }
   bool within_margin() const {
     return access_.space == Space::shared && std::abs(stride_) < shared_margin &&
            span() <= shared_margin / 2;
@@ -76,7 +78,8 @@ class Transfer {
   // Small components travel packed in words, where they need no shuffles.
   Type* word_type() const {
     const unsigned packed = access_.bytes() % 4 == 0 ? 32 : access_.bytes() == 2 ? 16 : 0;
-    return packed > access_.bit_size && !pack_ ? b.getIntNTy(packed) : emitter_.type_of(component(0));
+    return packed > access_.bit_size && !pack_ ? b.getIntNTy(packed)
+                                               : emitter_.type_of(component(0));
   }
 
   ValueList each_part(llvm::function_ref<ValueList(unsigned)> words_of);
@@ -201,11 +204,13 @@ ValueList Transfer::load_lanes() {
       for (Value*& word : words) word = b.as(word, records_.word());
       return words;
     };
-    return b.either(lookup.is_readable(), permuted, [&] { return gather(false); }, Builder::Odds::even);
+    return b.either(
+        lookup.is_readable(), permuted, [&] { return gather(false); }, Builder::Odds::even);
   }
   const bool regular = address_.shape().regular;
   const bool dense = access_.is_dense(stride_) || records_.are_close(stride_);
-  if ((!regular || !dense) && !pack_) emitter_.program.note_slow_access(&intrinsic_->instr, address_.shape());
+  if ((!regular || !dense) && !pack_)
+    emitter_.program.note_slow_access(&intrinsic_->instr, address_.shape());
   if (!regular) return gather(false);
 
   const auto quick = [&] { return load_regular(); };

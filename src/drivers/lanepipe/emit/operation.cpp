@@ -57,7 +57,8 @@ Value* high_product(Builder& b, Value* x, Value* y, bool is_signed) {
   const auto high = [&](Value* value) { return b.CreateLShr(value, 32); };
   Value* first = b.CreateAdd(b.CreateMul(high(x), low(y)), high(b.CreateMul(low(x), low(y))));
   Value* second = b.CreateAdd(b.CreateMul(low(x), high(y)), low(first));
-  Value* result = b.CreateAdd(b.CreateAdd(b.CreateMul(high(x), high(y)), high(first)), high(second));
+  Value* result =
+      b.CreateAdd(b.CreateAdd(b.CreateMul(high(x), high(y)), high(first)), high(second));
   if (!is_signed) return result;
   return b.CreateSub(result, b.CreateAdd(b.CreateAnd(b.CreateAShr(x, 63), y),
                                          b.CreateAnd(b.CreateAShr(y, 63), x)));

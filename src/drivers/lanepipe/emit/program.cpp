@@ -102,7 +102,8 @@ Emitted ProgramEmitter::emit(const Packs& packs, const Gang& planned, Style styl
   Type* word = Type::getInt64Ty(module_.getContext());
   Type* pointer = llvm::PointerType::get(module_.getContext(), 0);
   auto* type = llvm::FunctionType::get(word, {pointer, word, word, word, word}, false);
-  Emitter emitter(*this, nir_shader_get_entrypoint(shader_), declare(type, entry_name, true), gang, packs);
+  Emitter emitter(*this, nir_shader_get_entrypoint(shader_), declare(type, entry_name, true), gang,
+                  packs);
   if (variant.refills) {
     emit_refilled(emitter);
   } else if (variant.walk == Walk::flat) {

@@ -18,7 +18,8 @@ Value* joined(Builder& b, const ValueList& vectors) {
 
 }  // namespace
 
-Records::Records(Builder& builder, const AccessInfo& access, Type* word, unsigned words, unsigned side_by_side)
+Records::Records(Builder& builder, const AccessInfo& access, Type* word, unsigned words,
+                 unsigned side_by_side)
     : b(builder), access_(access), word_(word), words_(words), side_by_side_(side_by_side) {}
 
 Value* Records::load(Type* type, Value* pointer) const {

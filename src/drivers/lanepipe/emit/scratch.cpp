@@ -11,7 +11,11 @@ namespace {
 class Scratch {
  public:
   Scratch(Emitter& emitter, const AccessInfo& access, const std::optional<Table>& table)
-      : emitter_(emitter), b(emitter.b), access_(access), table_(table), offset_(emitter.get(table ? table->offset : access.address)) {}
+      : emitter_(emitter),
+        b(emitter.b),
+        access_(access),
+        table_(table),
+        offset_(emitter.get(table ? table->offset : access.address)) {}
 
   Value* load(unsigned part) {
     if (table_) {

@@ -34,8 +34,9 @@ ValueList Supply::deal(Builder& b, const Mask& mask) const {
     dealt = b.CreateAdd(dealt, count_of(b, active, word));
   }
   b.CreateStore(dealt, dealt_);
-  b.CreateStore(b.CreateSelect(b.CreateICmpSLT(dealt, count_), b.getInt64(0), b.getInt64(INT64_MIN)),
-                wasted_);
+  b.CreateStore(
+      b.CreateSelect(b.CreateICmpSLT(dealt, count_), b.getInt64(0), b.getInt64(INT64_MIN)),
+      wasted_);
   return parts;
 }
 

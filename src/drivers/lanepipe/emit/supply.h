@@ -19,7 +19,8 @@ class Supply {
 
   Value* count_;
   Value* dealt_;
-  Value* wasted_;  // The turns of idle lanes since the last deal, or far below zero if none can follow.
+  Value* wasted_;  // The turns of idle lanes since the last deal, or far below zero if none can
+                   // follow.
 };
 
 }  // namespace trefoil::lanepipe

@@ -32,13 +32,16 @@ Value* TableLookup::is_readable() const {
   if (access_.space == Space::shared) return b.getTrue();
   const int64_t slot = argument_of(access_, emitter_.variant).value();
   const auto fixed = [&](Type* type, Value* array, int64_t offset) {
-    return b.CreateZExt(mark_invariant(b.CreateLoad(type, b.offset(array, offset))), b.getInt64Ty());
+    return b.CreateZExt(mark_invariant(b.CreateLoad(type, b.offset(array, offset))),
+                        b.getInt64Ty());
   };
   Value* argument = fixed(b.getInt64Ty(), emitter_.base_of(Space::arguments), 8 * slot);
-  Value* size = fixed(b.getInt32Ty(), emitter_.frame_field(offsetof(Frame, bytes_ahead), b.getPtrTy()), 4 * slot);
+  Value* size = fixed(b.getInt32Ty(),
+                      emitter_.frame_field(offsetof(Frame, bytes_ahead), b.getPtrTy()), 4 * slot);
   Value* offset = b.CreateSub(b.CreatePtrToInt(start_, b.getInt64Ty()), argument);
-  return b.CreateICmpULE(
-      b.CreateBinaryIntrinsic(llvm::Intrinsic::uadd_sat, offset, b.getInt64(uint64_t{4} * table_.words)), size);
+  return b.CreateICmpULE(b.CreateBinaryIntrinsic(llvm::Intrinsic::uadd_sat, offset,
+                                                 b.getInt64(uint64_t{4} * table_.words)),
+                         size);
 }
 
 Value* TableLookup::piece(unsigned index) const {
@@ -50,8 +53,10 @@ Value* TableLookup::piece(unsigned index) const {
   if (first + b.gang.lanes <= table_.words) {
     load = b.CreateAlignedLoad(type, pointer, llvm::Align(1));
   } else {
-    Value* present = b.CreateICmpULT(b.ramp(b.getInt32Ty(), first, 1), b.splat(b.getInt32(table_.words)));
-    load = b.CreateMaskedLoad(type, pointer, llvm::Align(1), present, llvm::Constant::getNullValue(type));
+    Value* present =
+        b.CreateICmpULT(b.ramp(b.getInt32Ty(), first, 1), b.splat(b.getInt32(table_.words)));
+    load = b.CreateMaskedLoad(type, pointer, llvm::Align(1), present,
+                              llvm::Constant::getNullValue(type));
   }
   label_access(load, access_);
   return load;

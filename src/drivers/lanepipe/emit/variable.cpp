@@ -84,8 +84,8 @@ void Variable::store(Builder& b, llvm::ArrayRef<Lanes> values, const Mask& mask)
 
 void Variable::forget(Builder& b, bool as_zero) const {
   for (const Field& field : fields_) {
-    field.store(b, as_zero ? llvm::Constant::getNullValue(field.type)
-                           : llvm::UndefValue::get(field.type));
+    field.store(
+        b, as_zero ? llvm::Constant::getNullValue(field.type) : llvm::UndefValue::get(field.type));
   }
 }
 

@@ -62,9 +62,8 @@ class Finder {
       : shapes_(shapes), users_(shapes.index().size()) {
     for_each_instruction(&function->cf_node, [this](nir_instr* each) { note(each); });
     // What is stored tells most, and what differs by lane gains most.
-    std::ranges::stable_partition(loads_, [&](size_t load) {
-      return shapes[packs_[load].members[0]].has(by_lane);
-    });
+    std::ranges::stable_partition(
+        loads_, [&](size_t load) { return shapes[packs_[load].members[0]].has(by_lane); });
     grow();
     for (const size_t load : loads_) {
       grow_down_.push_back(load);
@@ -215,7 +214,8 @@ class Finder {
       Scalars users{user};
       while (users.size() < count) {
         const size_t distance = users.size() * step;
-        const auto twin = twin_user(members[first], members[first + distance], users, int(distance));
+        const auto twin =
+            twin_user(members[first], members[first + distance], users, int(distance));
         if (!twin) break;
         users.push_back(*twin);
       }
@@ -260,8 +260,9 @@ class Finder {
     };
     nir_foreach_phi(phi, header) {
       const nir_scalar value{&phi->def, 0};
-      if (!run.empty() && (run.size() == most_members || !may_join(value, run) ||
-                           !same_operation(operands_of(value).back(), operands_of(run[0]).back()))) {
+      if (!run.empty() &&
+          (run.size() == most_members || !may_join(value, run) ||
+           !same_operation(operands_of(value).back(), operands_of(run[0]).back()))) {
         end_run();
       }
       if (may_join(value, run)) run.push_back(value);

@@ -57,8 +57,8 @@ class LoopHoister {
     nir_foreach_block_in_cf_node(block, &loop_->cf_node) {
       const bool every_turn = block->cf_node.parent == &loop_->cf_node;
       nir_foreach_instr_safe(instruction, block) {
-        const bool cheap = instruction->type != nir_instr_type_alu ||
-                           is_cheap(nir_instr_as_alu(instruction)->op);
+        const bool cheap =
+            instruction->type != nir_instr_type_alu || is_cheap(nir_instr_as_alu(instruction)->op);
         if (is_movable(instruction) && (every_turn || cheap) &&
             uses_only_earlier(instruction, header_)) {
           nir_instr_move(nir_before_cf_node(&loop_->cf_node), instruction);

@@ -34,8 +34,7 @@ bool uses_only_earlier(nir_instr* instruction, const nir_block* first) {
 bool is_movable(nir_instr* instruction) {
   nir_def* value = nir_instr_def(instruction);
   if (instruction->type == nir_instr_type_alu) return true;
-  return value &&
-         is_ambient({value, 0});
+  return value && is_ambient({value, 0});
 }
 
 }  // namespace trefoil::lanepipe

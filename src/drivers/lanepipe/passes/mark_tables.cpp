@@ -70,8 +70,8 @@ void mark(nir_intrinsic_instr* intrinsic, const Terms& terms, Range range) {
   nir_scalar own = terms.own;
   if (operation_of(own) == nir_op_u2u64) own = operand(own, 0);
   nir_def* offset = nir_iadd_imm(b, nir_u2uN(b, value_of(b, own), 32), -range.low);
-  const bool is_bounded = operation_of(own) == nir_op_umin && offset == own.def &&
-                          nir_scalar_is_const(operand(own, 1));
+  const bool is_bounded =
+      operation_of(own) == nir_op_umin && offset == own.def && nir_scalar_is_const(operand(own, 1));
   if (!is_bounded) offset = nir_umin_imm(b, offset, range.high - range.low);
   nir_src_rewrite(nir_get_io_offset_src(intrinsic), nir_iadd(b, base, nir_u2uN(b, offset, bits)));
 }

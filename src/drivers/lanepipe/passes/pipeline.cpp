@@ -83,8 +83,9 @@ void merge_neighbouring_access(nir_shader* shader, unsigned most) {
            hole == 0 && (components <= 4 || components == *static_cast<unsigned*>(limit));
   };
   const nir_load_store_vectorize_options options{
-      .callback = worthwhile, .modes = nir_variable_mode(nir_var_mem_global | nir_var_mem_shared),
- .cb_data = &most};
+      .callback = worthwhile,
+      .modes = nir_variable_mode(nir_var_mem_global | nir_var_mem_shared),
+      .cb_data = &most};
   RUN_PASS(nir_opt_load_store_vectorize, shader, &options);
 }
 

@@ -27,7 +27,7 @@ double size_of(nir_cf_node* node, const Shapes& shapes) {
   for_each_instruction(node, [&](nir_instr* instruction) {
     const auto access = access_of(instruction);
     const bool arithmetic = instruction->type == nir_instr_type_alu;
-    const double own = access && shapes[access->address].has(by_lane)            ? 40
+    const double own = access && shapes[access->address].has(by_lane)                 ? 40
                        : arithmetic && is_division(nir_instr_as_alu(instruction)->op) ? 30
                                                                                       : arithmetic;
     size += own * weight(instruction->block);
@@ -50,8 +50,7 @@ nir_loop* heaviest_ragged_loop(nir_function_impl* function, const Shapes& shapes
 
 bool reads_position(nir_instr* instruction) {
   return instruction->type == nir_instr_type_intrinsic &&
-         nir_instr_as_intrinsic(instruction)->intrinsic ==
-             nir_intrinsic_load_global_invocation_id;
+         nir_instr_as_intrinsic(instruction)->intrinsic == nir_intrinsic_load_global_invocation_id;
 }
 
 // Only the first coordinate differs between the work-items of one call.

@@ -115,8 +115,9 @@ class GangEstimate {
       vectors_.add(estimator_.last_use_[index], vectors);
       if (shape.varies != 0) scalars_.add(estimator_.last_use_[index], scalars);
     }
-    spills_ += vectors * 0.8 * vectors_.spilled(instruction->index, host_target().vector_registers - 2) +
-               scalars * 0.5 * scalars_.spilled(instruction->index, general_registers);
+    spills_ +=
+        vectors * 0.8 * vectors_.spilled(instruction->index, host_target().vector_registers - 2) +
+        scalars * 0.5 * scalars_.spilled(instruction->index, general_registers);
     const bool kept = regions_.carried(value) && shape.varies != 0;
     return kept ? 1.5 * (vectors + scalars) : 0;
   }
@@ -169,7 +170,8 @@ class GangEstimate {
       total += shape.regular ? gang_.rows : 1 + 0.8 * gang_.parts();
       inner.masked |= !shape.regular;
       // With seven registers for masks, two sets of four go through memory.
-      const bool bare = exec_list_is_singular(&nir_if_first_then_block(branch)->instr_list) && leaves;
+      const bool bare =
+          exec_list_is_singular(&nir_if_first_then_block(branch)->instr_list) && leaves;
       if (host_target().mask_registers && gang_.parts() >= 4 && context.masked && !bare) {
         total += 2 * gang_.parts();
       }
@@ -184,7 +186,8 @@ class GangEstimate {
     if (variant_.refills && !loop_of(&loop_of(&loop->cf_node)->cf_node)) return 1.4;
     if (gang_.items() == 1) return 1;
     if (variant_.several_rows) return 1 + 0.1 * std::log2(gang_.items());
-    const bool wild = !any_instruction(&loop->cf_node, reads_memory) && estimator_.arrangement_.turns[loop] > 40;
+    const bool wild =
+        !any_instruction(&loop->cf_node, reads_memory) && estimator_.arrangement_.turns[loop] > 40;
     return (1 + 0.12 * std::log2(gang_.items())) * (wild ? 3 : 1);
   }
 
@@ -234,7 +237,8 @@ class GangEstimate {
     scalars_ = std::move(outer_scalars);
     if (gang_.items() == 1 && is_plain_loop(loop, variant_)) {
       turn /= 4;
-    } else if (estimator_.recurrences_.contains(loop) && !regions_.belongs_to_group(&loop->cf_node)) {
+    } else if (estimator_.recurrences_.contains(loop) &&
+               !regions_.belongs_to_group(&loop->cf_node)) {
       turn = overlapped(turn, estimator_.recurrences_.at(loop));
     }
     turn *= estimator_.arrangement_.turns[loop];
@@ -327,7 +331,8 @@ void Estimator::measure(nir_instr* instruction, std::map<unsigned, double>& work
   if (!defined || spread_[{defined, 0}].regular || folded_[spread_.index()({defined, 0})]) return;
   ++instructions_;
   unsigned bits = widest_bits({defined, 0}, {});
-  if (access && (access->space == Space::scratch || access->bytes() >= 4)) bits = std::max(bits, 32U);
+  if (access && (access->space == Space::scratch || access->bytes() >= 4))
+    bits = std::max(bits, 32U);
   work[bits] += weight(instruction->block);
 }
 

@@ -32,9 +32,9 @@ class Estimator {
   Shapes spread_;  // For one whole vector. They tell what depends on each work-item's data.
   uint32_t element_bits_ = 32;
   unsigned instructions_ = 0;
-  std::vector<bool> folded_;                      // Into the address of an access.
-  std::vector<uint32_t> last_use_;                // Within the value's own loop.
-  std::vector<double> depths_;                    // The longest chain of each block.
+  std::vector<bool> folded_;                       // Into the address of an access.
+  std::vector<uint32_t> last_use_;                 // Within the value's own loop.
+  std::vector<double> depths_;                     // The longest chain of each block.
   std::map<const nir_loop*, double> recurrences_;  // The least time for a turn.
 };
 

@@ -52,8 +52,9 @@ std::vector<Gang> gangs_for(const Arrangement& arrangement, const Estimator& est
     for (uint32_t parts = 1; parts <= most_parts; parts *= 2) {
       const uint32_t items = lanes * parts;
       const uint64_t copies = std::max(items / std::min(full, host_target().lanes()), 1U);
-      if (parts > 1 && (items > most_items || copies * estimator.instructions() > most_instructions ||
-                        uint64_t{arrangement.shader->scratch_size} * items > most_scratch_bytes)) {
+      if (parts > 1 &&
+          (items > most_items || copies * estimator.instructions() > most_instructions ||
+           uint64_t{arrangement.shader->scratch_size} * items > most_scratch_bytes)) {
         break;
       }
       // Narrow vectors side by side are no better than one wide one.
@@ -101,8 +102,8 @@ std::pair<uint32_t, uint32_t> tile_for(const Arrangement& arrangement) {
   return crosswise ? std::pair{16U, 64U} : std::pair{32U, 32U};
 }
 
-// What no estimate sees: more code takes longer to make, a large gang more often meets an edge, rows
-// are more streams for the prefetcher, and scalar code is at the mercy of its branches.
+// What no estimate sees: more code takes longer to make, a large gang more often meets an edge,
+// rows are more streams for the prefetcher, and scalar code is at the mercy of its branches.
 double doubt(const Approach& approach, const Gang& gang, const Estimator& estimator) {
   const double size = 1 + (gang.parts() - 1) * estimator.instructions() / 15000.0;
   const double parts = std::pow(1.02, std::log2(gang.parts())) * (gang.parts() > 4 ? 1.2 : 1);
@@ -135,7 +136,9 @@ class Planner {
   std::vector<Plan> ranked() {
     std::ranges::stable_sort(plans_, {}, &Plan::cycles);
     if (lockstep_) {
-      const auto width = [](const Plan& plan) { return std::min(plan.gang.width(), lockstep_lanes); };
+      const auto width = [](const Plan& plan) {
+        return std::min(plan.gang.width(), lockstep_lanes);
+      };
       Plan widest = *std::ranges::max_element(plans_, {}, width);
       widest.is_required = true;
       return {widest};
@@ -160,9 +163,9 @@ class Planner {
 }  // namespace
 
 std::string Plan::text() const {
-  std::string text = approach.alone ? "one work-item at a time"
-                                    : concat(gang.rows, " x ", gang.columns, " vectors of ",
-                                             gang.lanes, " lanes");
+  std::string text =
+      approach.alone ? "one work-item at a time"
+                     : concat(gang.rows, " x ", gang.columns, " vectors of ", gang.lanes, " lanes");
   if (approach.packs) text += ", with short vectors kept whole";
   if (approach.refills) text += ", refilling idle lanes";
   if (approach.splits) text += ", with loops split by accumulator";
@@ -185,7 +188,8 @@ std::vector<Plan> plans_for(const nir_shader& shader, const Variant& variant) {
   planner.consider({.alone = true});
   if (packs) planner.consider({.alone = true, .packs = true});
   if (variant.walk == Walk::flat) planner.consider({.refills = true});
-  if (planner.consider({.splits = true}) && packs) planner.consider({.packs = true, .splits = true});
+  if (planner.consider({.splits = true}) && packs)
+    planner.consider({.packs = true, .splits = true});
   return planner.ranked();
 }
 

@@ -15,7 +15,7 @@ struct Plan {
   // Work-groups go column by column through bands of this height.
   uint32_t tile_width = 0;
   uint32_t tile_height = 1;
-  float cycles = 0;  // For each work-item, as estimated.
+  float cycles = 0;          // For each work-item, as estimated.
   bool is_required = false;  // The kernel has a race that it wins only in this way.
 
   std::string text() const;

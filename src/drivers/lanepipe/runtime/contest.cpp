@@ -27,7 +27,8 @@ std::optional<bool> Contest::record(double time) {
   champions_total_ += champion;
   ++(rival < champion ? wins_ : losses_);
 
-  if (losses_ > losses_allowed || (wins_ == 0 && losses_ > 1 && ratio() * far_ahead > 1)) return false;
+  if (losses_ > losses_allowed || (wins_ == 0 && losses_ > 1 && ratio() * far_ahead > 1))
+    return false;
   if (losses_ == 0 && wins_ > wins_needed / 2 && ratio() < far_ahead) return true;
   if (wins_ < wins_needed) return std::nullopt;
   return ratio() < worthwhile;

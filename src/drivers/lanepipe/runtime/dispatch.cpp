@@ -129,7 +129,8 @@ class Dispatch {
     compiling += Clock::now() - start;
   }
 
-  // What has never run is taken for long unless it is tiny. A wrong guess is corrected in the launch.
+  // What has never run is taken for long unless it is tiny. A wrong guess is corrected in the
+  // launch.
   double expected_nanoseconds(const Box& box) const {
     const double rate = specialization_.nanoseconds_per_item.load(std::memory_order_relaxed);
     return std::min(items(box) * (rate < 0 ? 50 : rate), 1e12);
@@ -145,12 +146,13 @@ class Dispatch {
     const std::array<uint64_t, 3> steps{flat ? widest_gang : 1, widest_gang, 1};
     unsigned cut = 2;
     while (cut > 0 && whole_.at(cut).size() < 4 * steps.at(cut)) --cut;
-    const double count =
-        std::min(expected_nanoseconds(whole_) / piece_nanoseconds,
-                 volume(whole_) / double(least_for_each_thread * steps[0])) / thread_count();
+    const double count = std::min(expected_nanoseconds(whole_) / piece_nanoseconds,
+                                  volume(whole_) / double(least_for_each_thread * steps[0])) /
+                         thread_count();
     const uint64_t end = whole_.at(cut).end;
-    const uint64_t length = llvm::alignTo(
-        llvm::divideCeil(end, uint64_t(std::clamp(count, 1.0, double{most_pieces}))), steps.at(cut));
+    const uint64_t length =
+        llvm::alignTo(llvm::divideCeil(end, uint64_t(std::clamp(count, 1.0, double{most_pieces}))),
+                      steps.at(cut));
     std::vector<Box> pieces;
     for (uint64_t begin = 0; begin < end; begin += length) {
       pieces.emplace_back(whole_).at(cut) = {begin, std::min(begin + length, end)};
@@ -176,7 +178,8 @@ class Dispatch {
       // Stores past the cache are ordered by nothing less.
       if (variant_.beyond_cache) std::atomic_thread_fence(std::memory_order_seq_cst);
     };
-    const nanoseconds taken = share_out(flat ? tiling.count() : box[0].size(), sharing, std::cref(work));
+    const nanoseconds taken =
+        share_out(flat ? tiling.count() : box[0].size(), sharing, std::cref(work));
     specialization_.nanoseconds_per_item.store(double(taken.count()) / items(box),
                                                std::memory_order_relaxed);
     return taken;
@@ -195,8 +198,8 @@ void make_code(Specialization& specialization, const BoundLaunch& launch) {
   Dispatch(specialization, launch).prepare();
 }
 
-nanoseconds dispatch(Specialization& specialization, const Traits& traits, const BoundLaunch& launch,
-                     uint64_t shared_bytes) {
+nanoseconds dispatch(Specialization& specialization, const Traits& traits,
+                     const BoundLaunch& launch, uint64_t shared_bytes) {
   llvm::SmallVector<ImageDescriptor, 8> images;
   for (unsigned index = 0; index < traits.textures; ++index)
     images.push_back(launch.textures.at(index).descriptor);

@@ -92,11 +92,10 @@ class FlatRunner {
   void run_given_up(Interval x, uint64_t y, uint64_t z) {
     // The rows at an image's upper edge all fail before any succeeds, and must not count as
     // typical.
-    const bool typical =
-        failures_ > std::max(tolerated_failures, successes_ / 2) &&
-        (tiling_.box[1].size() < many_rows || failures_ * gang_.width() > 8 * tiling_.box[0].size());
-    if (typical && gang_.parts() > 1)
-      version_.guesses_fail.store(true, std::memory_order_relaxed);
+    const bool typical = failures_ > std::max(tolerated_failures, successes_ / 2) &&
+                         (tiling_.box[1].size() < many_rows ||
+                          failures_ * gang_.width() > 8 * tiling_.box[0].size());
+    if (typical && gang_.parts() > 1) version_.guesses_fail.store(true, std::memory_order_relaxed);
     const Code* careful = version_.code(Style::careful);
     if (!careful) return run_narrow(x, {y, y + gang_.rows}, z);
     careful->object.entry()(&frame_, x.begin, x.end, y, z);
@@ -133,7 +132,8 @@ Tiling tiling_for(const Plan& plan, const Box& box) {
 bool needs_narrow_code(const Plan& plan, const Outline& outline, const Tiling& tiling) {
   if (plan.approach.refills) return false;
   // A gang's sides are powers of two.
-  return outline.gives_up || ((tiling.box[0].size() | tiling.width) & (plan.gang.width() - 1)) != 0 ||
+  return outline.gives_up ||
+         ((tiling.box[0].size() | tiling.width) & (plan.gang.width() - 1)) != 0 ||
          ((tiling.box[1].size() | tiling.height) & (plan.gang.rows - 1)) != 0;
 }
 

@@ -19,7 +19,8 @@ Standings first_standings(std::string_view name, const Specialized& specialized)
   const std::vector<Plan> plans = plans_for(*specialized.shader, specialized.variant);
   for (size_t index = 0; settings().debug.plan && index < plans.size(); ++index) {
     std::fprintf(stderr, "trefoil: kernel '%s' has plan %zu, at %.3g cycles: %s\n",
-                 std::string(name).c_str(), index, plans[index].cycles, plans[index].text().c_str());
+                 std::string(name).c_str(), index, plans[index].cycles,
+                 plans[index].text().c_str());
   }
   Standings standings{.count = uint8_t(std::min(plans.size(), Standings::most_plans))};
   std::copy_n(plans.begin(), standings.count, standings.plans.begin());

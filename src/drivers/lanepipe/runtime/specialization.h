@@ -36,7 +36,8 @@ class Specialization : public std::enable_shared_from_this<Specialization> {
   // which is worth holding while the first code is made.
   std::shared_ptr<const Specialized> make_tuner();
 
-  // The variant's entries in the disk cache. None is found while a debug topic wants to see it made.
+  // The variant's entries in the disk cache. None is found while a debug topic wants to see it
+  // made.
   std::optional<std::string> recall(std::string_view subject) const;
   void remember(std::string_view subject, std::string_view entry) const;
 

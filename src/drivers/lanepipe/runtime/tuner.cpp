@@ -42,7 +42,8 @@ Tuner::Tuner(Specialization& owner, const Standings& standings)
 bool Tuner::has_plans_to_try() {
   const size_t end = std::min<size_t>(standings_.count, most_tried);
   const auto& plans = standings_.plans;
-  while (standings_.next < end && plans.at(standings_.next).cycles > furthest_behind * plans[0].cycles) {
+  while (standings_.next < end &&
+         plans.at(standings_.next).cycles > furthest_behind * plans[0].cycles) {
     ++standings_.next;
   }
   return standings_.next < end;
@@ -83,7 +84,8 @@ void Tuner::earn(std::chrono::nanoseconds time, const std::byte* arguments) {
   if (!std::exchange(has_seen_arguments_, true)) standings_.arguments.take_values(arguments);
   standings_.arguments.drop_those_that_differ(arguments);
   savings_ += time;
-  if (savings_ < runs_for_each_compile * std::max<std::chrono::nanoseconds>(code->compiling, shortest_compile)) {
+  if (savings_ < runs_for_each_compile *
+                     std::max<std::chrono::nanoseconds>(code->compiling, shortest_compile)) {
     return;
   }
   saving_ = has_more_to_try() &&
@@ -93,8 +95,9 @@ void Tuner::earn(std::chrono::nanoseconds time, const std::byte* arguments) {
 // While this runs, nothing else changes the standings.
 void Tuner::make_rival() {
   std::unique_lock lock(mutex_);
-  Version* rival =
-      has_plans_to_try() ? &versions_.emplace_back(owner_, standings_.plans.at(standings_.next)) : nullptr;
+  Version* rival = has_plans_to_try()
+                       ? &versions_.emplace_back(owner_, standings_.plans.at(standings_.next))
+                       : nullptr;
   lock.unlock();
   try {
     if (!rival) rival = &specialist();

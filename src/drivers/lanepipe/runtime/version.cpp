@@ -83,7 +83,7 @@ const Code& Version::make(Style style, const Outlined& outlined) {
   std::memcpy(static_cast<void*>(&header), entry->data(), sizeof header);
   slot.code = Code{header.outline, header.compiling,
                    LoadedObject(std::string_view(*entry).substr(sizeof header),
- concat(owner_.name(), style == Style::narrow ? ", narrow" : ""))};
+                                concat(owner_.name(), style == Style::narrow ? ", narrow" : ""))};
   slot.made = &*slot.code;
   return *slot.code;
 }

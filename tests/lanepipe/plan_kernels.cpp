@@ -1,0 +1,180 @@
+#include "plan_kernels.h"
+
+namespace trefoil::test {
+namespace {
+
+constexpr const char* whole = "short vectors kept whole";
+constexpr const char* refilled = "refilling idle lanes";
+
+std::vector<PlanKernel> vectors() {
+  return {
+      {"long_vectors",
+       {203},
+       {},
+       R"(
+          uint16 v = vload16(i, in), sum = 0;
+          for (int turn = 0; turn < n; ++turn) {
+            v = v * 3 + v.s1032547698badcfe + turn;
+            if (all(v > 0x10000000) && any(v > 0xf8000000)) break;
+            sum += select(v, v >> 3, v < (uint16)0x80000000);
+          }
+          vstore16(sum, i, out);)",
+       whole},
+      {"three_components",
+       {333},
+       {},
+       R"(
+          const int3 a = vload3(i, (global const int*)in), b = vload3(in[i] % 999, (global const int*)in);
+          if (in[i] & 1) vstore3(a / (b % 77 | 1) + a.zxy, i, (global int*)out);)",
+       whole},
+      {"widths",
+       {96, 17},
+       {},
+       R"(
+          const uchar8 bytes = vload8(i, (global const uchar*)in);
+          long8 sum = 0;
+          for (int turn = 0; turn < n; ++turn) {
+            sum += convert_long8(convert_short8(bytes) - convert_short8(vload8(turn, (global const char*)in))) * turn;
+          }
+          const long4 half_sum = sum.lo + sum.hi;
+          out[i] = half_sum.x + half_sum.y + half_sum.z + half_sum.w;)",
+       whole},
+      {"vectors_across_barriers",
+       {64, 16},
+       {8, 8},
+       R"(
+          local float4 tile[8][8];
+          const int x = get_local_id(0), y = get_local_id(1);
+          float4 sum = 0;
+          for (int turn = 0; turn < n; ++turn) {
+            tile[y][x] = convert_float4(vload4(i + turn, in) >> 20);
+            barrier(CLK_LOCAL_MEM_FENCE);
+            for (int k = 0; k < n % 9 + 7; ++k) sum += tile[k][x] * tile[y][k].x;
+            barrier(CLK_LOCAL_MEM_FENCE);
+          }
+          vstore4(as_uint4(sum), i, out);)",
+       whole},
+      {"estimated_roots",
+       {500},
+       {},
+       R"(
+          const float4 x = convert_float4(vload4(i, in));
+          vstore4(as_uint4(native_rsqrt(x) + native_rsqrt((float)n)), i, out);)",
+       whole,
+       false},
+  };
+}
+
+std::vector<PlanKernel> loops() {
+  return {
+      {"ragged_loop",
+       {5000},
+       {},
+       R"(
+          uint x = in[i], turns = 0;
+          if (i % 7 != 3) {
+            while (x % 61 != 0) x = x * 1664525 + 1013904223, turns += get_group_id(0) + 1 > 0;
+          } else {
+            turns = ~x;
+          }
+          out[i] = x ^ turns;)",
+       refilled},
+      {"two_exits_and_private_memory",
+       {100, 20},
+       {20, 2},
+       R"(
+          uint seen[40] = {0}, x = in[i];
+          for (int turn = 0; turn < 10 * n; ++turn) {
+            x = x * 1664525 + 1013904223;
+            if (x >> 28 == 0) continue;
+            if (++seen[(x >> 8) % 40] == 4) { out[i] = turn + get_local_id(0); return; }
+          }
+          out[i] = seen[3];)",
+       refilled},
+      {"accumulators",
+       {32, 8},
+       {8, 4},
+       R"(
+          uint sums[7][6] = {{0}};
+          for (int k = 0; k < n + i % 2; ++k) {
+            for (int r = 0; r < 7; ++r) {
+              for (int c = 0; c < 6; ++c) sums[r][c] += in[k * 7 + r] * in[1000 * c + k + i];
+            }
+          }
+          for (int r = 0; r < 42; ++r) out[r * 256 + i] = sums[r / 6][r % 6];)",
+       "split by accumulator"},
+      {"sums_in_memory", {300}, {}, R"(
+          global uint* own = out + 4 * i;
+          for (int k = 0; k < (int)(in[i] % 5) * n; ++k) {
+            own[0] += in[k] ^ in[3 * i];
+            if (in[k] & 4) own[1] += k;
+            if (own[0] % 29 == 0) break;
+            own[2] += own[k & 1];
+            own[3] += in[i];
+          })"},
+      {"no_turn_reads_nothing", {64}, {}, R"(
+          for (int k = 0; k < (i % 2) * n; ++k) out[i % 2 ? i : i << 24] += in[i % 2 ? 5 * i : i << 24];)"},
+  };
+}
+
+std::vector<PlanKernel> integers() {
+  return {
+      {"tables", {256}, {64}, R"(
+          local uint words[256];
+          local uchar bytes[100];
+          for (int k = get_local_id(0); k < 256; k += 64) words[k] = in[k], bytes[k % 100] = k % 100 * 7;
+          barrier(CLK_LOCAL_MEM_FENCE);
+          const uint x = in[i];
+          uint own[6] = {1, 2, 3, 4, 5, 6};
+          for (int k = 0; k < n; ++k) {
+            if (in[k + i] & 1) own[(x + k) % 6] += own[in[k] * x % 6];
+          }
+          out[i] = words[x >> 24] + words[x % 19 + 3] + bytes[x % 100] + in[65536 - 16 + (x & 15)] +
+                   ((global const ushort*)in)[n + (x >> 26)] + in[65530 + (uchar)(x % 1000 % 6)] +
+                   squares[in[i + 1] % 13] + own[x % 6];)"},
+      {"a_range_wider_than_its_buffer", {256}, {}, R"(
+          const uchar place = ((global const uchar*)in)[i];
+          if (place < 4) out[i] = in[65532 + place];)"},
+      {"division", {4096}, {}, R"(
+          const ulong x = ((global const ulong*)in)[i], m = ((global const ulong*)in)[n];
+          const uint y = in[i] >> (i % 32) | 1, z = in[i + 5000];
+          ulong sum = z / y + z % y * 3 + z / y * y / y + (int)z / (int)(y | 2) + UINT_MAX / y;
+          for (int shift = 0; shift < 64; shift += n % 10) {
+            const ulong d = m >> shift | 1;
+            sum = sum * 31 + x / d + x % d + x / d * d / d + (long)x / -(long)(d | 2) + (long)x % (long)(d | 2);
+          }
+          sum += x % 1000000007 + (long)x / -7 + ULONG_MAX / m + mul_hi(x, m) + mul_hi((long)x, (long)sum);
+          ((global ulong*)out)[i] = sum;)"},
+      {"signs_of_indices", {777}, {}, R"(
+          int sum = (i - 400) / 8 + (i - 400) % 16 + i / 4 + i % 8 + max(i - 1, 0) + (i * 0x1234567 < 0);
+          for (int k = -5; k < n; k += 2) sum += k / 4 * (k < 0) + (k + i) % 8;
+          out[i] = sum;)"},
+      {"bands_of_groups",
+       {12, 14, 3},
+       {4, 2, 1},
+       R"(
+          local uint shared[8];
+          for (int turn = 0; turn < n; ++turn) {
+            shared[get_local_id(1) * 4 + get_local_id(0)] = in[i + turn];
+            barrier(CLK_LOCAL_MEM_FENCE);
+            out[i] += shared[turn % 8] + get_group_id(1);
+            barrier(CLK_LOCAL_MEM_FENCE);
+          })",
+       "for these arguments"},
+  };
+}
+
+}  // namespace
+
+const std::vector<PlanKernel>& plan_kernels() {
+  static const std::vector<PlanKernel> all = [] {
+    std::vector<PlanKernel> found;
+    for (const auto& kind : {vectors(), loops(), integers()}) {
+      found.insert(found.end(), kind.begin(), kind.end());
+    }
+    return found;
+  }();
+  return all;
+}
+
+}  // namespace trefoil::test
