@@ -92,11 +92,12 @@ TEST_F(Planning, ShortRowsShareARegister) {
   EXPECT_THAT(printed({}, {.lanes = 4, .rows = 2}), ContainsRegex("fsqrt[^\n]*1 of 8 items x 1]"));
 }
 
-TEST_F(Planning, ALongLoopThatEndsByItsDataRefillsItsLanes) {
+TEST_F(Planning, ALoopThatEndsByItsDataCanRefillItsLanes) {
   store(element(1, id()), repeat(load(element(0, id())), [&](nir_def* turn, nir_def* sum) {
           return nir_imul(b, nir_iadd(b, sum, turn), sum);
         }));
-  EXPECT_TRUE(first_plan().approach.refills);
+  EXPECT_THAT(plans_for(specialized(), variant),
+              testing::Contains(testing::Field(&Plan::approach, Approach{.refills = true})));
   EXPECT_THAT(printed({.refills = true}), ContainsRegex("loop under a mask.*loop under a mask"));
 }
 

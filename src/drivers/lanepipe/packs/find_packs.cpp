@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <deque>
+#include <map>
 
 #include "drivers/lanepipe/instructions.h"
 #include "llvm/ADT/DenseMap.h"
@@ -66,7 +67,7 @@ class Finder {
         loads_, [&](size_t load) { return shapes[packs_[load].members[0]].has(by_lane); });
     grow();
     for (const size_t load : loads_) {
-      grow_down_.push_back(load);
+      offer_users(load);
       grow();
     }
     nir_foreach_block(block, function) {
@@ -181,7 +182,7 @@ class Finder {
     align_operands(members);
     const size_t pack = add(members);
     grow_up_.push_back(pack);
-    grow_down_.push_back(pack);
+    offer_users(pack);
   }
 
   // The user of `value` that is most like `users[0]`, which has `model` among its operands.
@@ -207,44 +208,51 @@ class Finder {
     return best;
   }
 
-  // For `count` members from `first` on, `step` apart.
-  void pack_users(const Scalars& members, size_t first, size_t count, size_t step) {
-    for (const nir_scalar user : users_[shapes_.index()(members[first])]) {
-      if (!may_join(user, {})) continue;
-      Scalars users{user};
-      while (users.size() < count) {
-        const size_t distance = users.size() * step;
-        const auto twin =
-            twin_user(members[first], members[first + distance], users, int(distance));
-        if (!twin) break;
-        users.push_back(*twin);
-      }
-      if (users.size() == count) try_pack(users);
+  // For `count` members, `step` apart.
+  void pack_with_twins(nir_scalar user, const Scalars& members, size_t count, size_t step) {
+    if (!may_join(user, {})) return;
+    Scalars users{user};
+    while (users.size() < count) {
+      const size_t distance = users.size() * step;
+      const auto twin = twin_user(members[0], members[distance], users, int(distance));
+      if (!twin) return;
+      users.push_back(*twin);
+    }
+    try_pack(users);
+  }
+
+  // `user` has the pack's first member among its operands.
+  void pack_user(nir_scalar user, size_t pack) {
+    const Scalars& members = packs_[pack].members;
+    const size_t size = members.size();
+    pack_with_twins(user, members, size, 1);
+    if (size == 4) pack_with_twins(user, members, 3, 1);
+    // As in `v.lo + v.hi` and `v.even + v.odd`.
+    const auto is_member = [&](nir_scalar used) {
+      return place_of(used) && place_of(used)->pack == pack;
+    };
+    if (size < 4 || is_phi(user) || !std::ranges::all_of(operands_of(user), is_member)) return;
+    pack_with_twins(user, members, size / 2, 1);
+    pack_with_twins(user, members, size / 2, 2);
+  }
+
+  void offer_users(size_t pack) {
+    for (const nir_scalar user : users_[shapes_.index()(packs_[pack].members[0])]) {
+      grow_down_.emplace(user.def->parent_instr->index, std::pair{user, pack});
     }
   }
 
-  void pack_users(const Scalars& members) {
-    const size_t size = members.size();
-    pack_users(members, 0, size, 1);
-    if (size == 4) pack_users(members, 0, 3, 1);
-    if (size < 4) return;
-    pack_users(members, 0, size / 2, 1);
-    pack_users(members, 0, size / 2, 2);
-    pack_users(members, size / 2, size / 2, 1);
-    pack_users(members, 1, size / 2, 2);
-  }
-
-  // Operands are certain and users are a guess, so operands go first.
+  // Operands are certain and users are a guess, so operands go first. Users go in the order of the
+  // code, so that their other operands are packed by then.
   void grow() {
     while (!grow_up_.empty() || !grow_down_.empty()) {
-      const bool up = !grow_up_.empty();
-      std::deque<size_t>& waiting = up ? grow_up_ : grow_down_;
-      const Pack& pack = packs_[waiting.front()];
-      waiting.pop_front();
-      if (!up) {
-        pack_users(pack.members);
+      if (grow_up_.empty()) {
+        const auto [user, pack] = grow_down_.extract(grow_down_.begin()).mapped();
+        pack_user(user, pack);
         continue;
       }
+      const Pack& pack = packs_[grow_up_.front()];
+      grow_up_.pop_front();
       for (const Scalars& input : inputs_of(pack)) try_pack(input);
     }
   }
@@ -276,7 +284,7 @@ class Finder {
   std::deque<Pack> packs_;
   std::vector<size_t> loads_;
   std::deque<size_t> grow_up_;
-  std::deque<size_t> grow_down_;
+  std::multimap<uint32_t, std::pair<nir_scalar, size_t>> grow_down_;
 };
 
 }  // namespace

@@ -15,7 +15,8 @@ namespace {
 constexpr double misprediction = 15;
 // The processor overlaps independent chains that are within so many cycles of work of each other.
 constexpr double window = 30;
-// More work than this in one turn no longer fits the cache of decoded instructions.
+// More work than this in one turn no longer fits the cache of decoded instructions, and soon no
+// other.
 constexpr double decoded_cycles = 900;
 constexpr double general_registers = 13;
 // For each gang that a region or a flat kernel starts.
@@ -142,7 +143,7 @@ class GangEstimate {
     // Loads and stores have ports of their own.
     work = overlapped(work, spills_) + 0.25 * spills_;
     spills_ = 0;
-    if (work > decoded_cycles) work *= 1.1;
+    if (work > decoded_cycles) work *= std::min(1 + work / decoded_cycles / 12, 2.0);
     const double depth = estimator_.depths_[block->index];
     return std::hypot(work, depth * std::min(1.0, work / window));
   }
@@ -340,7 +341,7 @@ void Estimator::measure(nir_instr* instruction, std::map<unsigned, double>& work
 double Estimator::time_of(nir_cf_node* node, std::vector<double>& ready) const {
   const uint32_t first = nir_cf_node_cf_tree_first(node)->index;
   const uint32_t last = nir_cf_node_cf_tree_last(node)->index;
-  const bool scalar = arrangement_.variant.scalar;
+  const bool scalar = arrangement_.variant.scalar && arrangement_.packs.empty();
   double latest = 0;
   for_each_instruction(node, [&](nir_instr* instruction) {
     nir_def* defined = nir_instr_def(instruction);

@@ -20,7 +20,7 @@ constexpr unsigned most_lanes = 32;
 constexpr unsigned most_parts = 8;
 // A mask is one word, and a larger gang too often holds the edge of an image.
 constexpr unsigned most_items = 64;
-// Past this many, a second look at the whole kernel takes too long.
+// Past this many only packs are tried, which make the code shorter by more than the look costs.
 constexpr unsigned most_instructions_to_rearrange = 30000;
 
 // Enough lanes to fill a register with the usual element, but no more than a group's row has.
@@ -182,11 +182,11 @@ std::vector<Plan> plans_for(const nir_shader& shader, const Variant& variant) {
   for_each_instruction(&nir_shader_get_entrypoint(&shader)->cf_node, [&](nir_instr*) { ++size; });
   Planner planner(shader, variant);
   planner.consider({.alone = variant.scalar});
-  if (size > most_instructions_to_rearrange) return planner.ranked();
   const bool packs = planner.consider({.alone = variant.scalar, .packs = true});
   if (variant.scalar) return planner.ranked();
-  planner.consider({.alone = true});
   if (packs) planner.consider({.alone = true, .packs = true});
+  if (size > most_instructions_to_rearrange) return planner.ranked();
+  planner.consider({.alone = true});
   if (variant.walk == Walk::flat) planner.consider({.refills = true});
   if (planner.consider({.splits = true}) && packs)
     planner.consider({.packs = true, .splits = true});
