@@ -49,11 +49,11 @@ constexpr std::array long_code_passes{
     "function(mem2reg,early-cse<memssa>,adce,simplifycfg,loop-simplify)",
     "function(early-cse,sink)"};
 
-std::string scalar_passes() {
+std::string scalar_passes(bool unrolls) {
   return concat("function(mem2reg,early-cse<memssa>,adce,simplifycfg,", combine_instructions,
                 ",loop-mssa(loop-rotate,licm),simplifycfg,loop(indvars),loop-vectorize,"
                 "slp-vectorizer,",
-                combine_instructions, ",simplifycfg)");
+                combine_instructions, unrolls ? ",loop-unroll<O2>,early-cse" : "", ",simplifycfg)");
 }
 
 // In LLVM instructions. Past these, the time of the vectorisers, of the loop passes and of the code
@@ -157,7 +157,7 @@ void run_passes(llvm::TargetMachine& machine, llvm::Module& module, const char* 
 void optimize(llvm::TargetMachine& machine, llvm::Module& module, Treatment treatment) {
   const unsigned size = module.getInstructionCount();
   if (treatment.scalar && size <= most_vectorised) {
-    run_passes(machine, module, scalar_passes().c_str());
+    run_passes(machine, module, scalar_passes(treatment.long_loops).c_str());
   } else if (size <= most_rotated) {
     run_passes(machine, module, vector_passes);
   } else {

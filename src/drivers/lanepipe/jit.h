@@ -18,6 +18,7 @@ namespace trefoil::lanepipe {
 
 struct Treatment {
   bool scalar = false;      // LLVM may look for vectors itself.
+  bool long_loops = false;  // It may unroll them too.
   bool ordered = false;     // LLVM must not schedule the instructions anew.
   std::string_view kernel;  // Its name, for messages.
 };

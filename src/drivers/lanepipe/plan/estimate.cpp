@@ -18,6 +18,7 @@ constexpr double window = 30;
 // More work than this in one turn no longer fits the cache of decoded instructions, and soon no
 // other.
 constexpr double decoded_cycles = 900;
+constexpr double least_chance = 1e-6;
 constexpr double general_registers = 13;
 // For each gang that a region or a flat kernel starts.
 constexpr double gang_overhead = 3;
@@ -45,6 +46,12 @@ void fold(nir_scalar value, const Shapes& shapes, std::vector<bool>& folded) {
   }
   folded[shapes.index()(value)] = true;
   if (!widens) fold(operand(value, shapes[operand(value, 0)].has(by_lane) ? 0 : 1), shapes, folded);
+}
+
+// Two numbers are seldom equal.
+double chance_of(nir_scalar condition) {
+  const nir_op test = operation_of(condition);
+  return test == nir_op_ieq ? 0.1 : test == nir_op_ine ? 0.9 : 0.5;
 }
 
 bool reads_memory(nir_instr* instruction) {
@@ -151,34 +158,40 @@ class GangEstimate {
   // That any work-item of the gang does what each does with that chance.
   double chance_for_gang(double chance) const { return 1 - std::pow(1 - chance, gang_.items()); }
 
+  // Of deciding, and of the masks.
+  double of_branch(nir_if* branch, const Context& context) const {
+    const Shape& shape = shapes_[source(branch->condition)];
+    if (!shape.has(within_gang)) return 0.5;
+    const bool bare = jumps_out(&branch->cf_node) &&
+                      exec_list_is_singular(&nir_if_first_then_block(branch)->instr_list);
+    // With seven registers for masks, two sets of four go through memory.
+    const bool spills =
+        host_target().mask_registers && gang_.parts() >= 4 && context.masked && !bare;
+    return 0.5 + (shape.regular ? gang_.rows : 1 + 0.8 * gang_.parts()) +
+           (spills ? 2 * gang_.parts() : 0);
+  }
+
   double of_if(nir_if* branch, const Context& context) {
     const nir_scalar condition = source(branch->condition);
-    const Shape& shape = shapes_[condition];
     const bool leaves = jumps_out(&branch->cf_node);
-    const bool by_data = !estimator_.spread_[condition].regular;
+    const bool by_data = !estimator_.spread_[condition].regular && !leaves;
     const bool one_sided = leaves || nir_cf_list_is_empty_block(&branch->then_list) ||
                            nir_cf_list_is_empty_block(&branch->else_list);
-    Context inner = context;
-    double share = one_sided ? 1 : 0.5;
-    double total = 0.5;
-    if (by_data && !leaves) {
-      inner.chance /= 2;
-      const double taken = chance_for_gang(inner.chance);
-      share = taken / chance_for_gang(context.chance);
-      total += misprediction * std::min(share, 1 - share) * 0.6;
-    }
-    if (shape.has(within_gang)) {
-      total += shape.regular ? gang_.rows : 1 + 0.8 * gang_.parts();
-      inner.masked |= !shape.regular;
-      // With seven registers for masks, two sets of four go through memory.
-      const bool bare =
-          exec_list_is_singular(&nir_if_first_then_block(branch)->instr_list) && leaves;
-      if (host_target().mask_registers && gang_.parts() >= 4 && context.masked && !bare) {
-        total += 2 * gang_.parts();
+    const double chance = chance_of(condition);
+    double total = of_branch(branch, context);
+    for (const auto& [side, own] :
+         {std::pair{&branch->then_list, chance}, {&branch->else_list, 1 - chance}}) {
+      Context inner = context;
+      inner.masked |= !shapes_[condition].regular;
+      double share = one_sided ? 1 : 0.5;
+      if (by_data) {
+        inner.chance = std::max(inner.chance * own, least_chance);
+        share = chance_for_gang(inner.chance) / chance_for_gang(context.chance);
+        total += misprediction * std::min(share, 1 - share) * 0.3;
       }
+      total += share * of_list(side, inner);
     }
-    const double first = of_list(&branch->then_list, inner);
-    return total + share * (first + of_list(&branch->else_list, inner));
+    return total;
   }
 
   // The lanes wait for the work-item with most turns. Neighbours in an image differ least, and
