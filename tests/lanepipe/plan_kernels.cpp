@@ -117,6 +117,58 @@ std::vector<PlanKernel> loops() {
   };
 }
 
+std::vector<PlanKernel> turns() {
+  constexpr const char* spread = "turns side by side";
+  return {
+      {"pairs",
+       {6},
+       {1},
+       R"(
+          local struct { float x, y, force; } atoms[35];
+          local uint kinds[35];
+          for (int j = 0; j < 35; ++j) {
+            atoms[j].x = in[j + i] >> 12, atoms[j].y = in[j + 99] >> 12, atoms[j].force = 0;
+            kinds[j] = in[j] % 3;
+          }
+          for (int k = 0; k < n; ++k) {
+            float sum = -0.0f, energy = k;
+            uint excluded = in[k];
+            for (uint j = 0; j < 35; ++j, excluded >>= 1) {
+              const float dx = atoms[j].x - k * 9000, dy = atoms[j].y - k * 20000, d = dx * dx + dy * dy;
+              if (d < 2e9f * k && !(excluded & 1)) {
+                const float force = (dx * 0.25f + dy * 0.75f) * (kinds[j] + 1) + d * 1e-6f;
+                sum += force, energy = energy + force * dx + dy;
+                atoms[j].force -= force;
+              }
+            }
+            vstore2(as_uint2((float2)(sum, energy)), 100 * i + k, out);
+          }
+          for (int j = 0; j < 35; ++j) out[200 * i + 100 + j] = as_uint(atoms[j].force);)",
+       spread},
+      {"any_count_of_turns",
+       {1},
+       {1},
+       R"(
+          for (int count = -1; count < n; ++count) {
+            ulong hash = 0, last = 0;
+            for (int j = -2, place = 40 * count + 99; j < count; ++j, ++place) {
+              ulong x = in[j + 2] * 0x9e3779b97f4a7c15UL;
+              for (int round = 0; round < 5; ++round) x = (x ^ x >> 29) * 0xbf58476d1ce4e5b9UL + in[place];
+              out[place] = x >> 7;
+              hash = hash * 31 + (last = x);
+            }
+            out[count + 1] = hash ^ last >> 32;
+          })",
+       spread},
+      {"turns_that_meet_in_memory", {1}, {1}, R"(
+          for (int j = 0; j < 9 * n; ++j) {
+            uint x = out[j] + in[j];
+            for (int round = 0; round < 6; ++round) x = (x ^ x >> 13) * 0x85ebca6b;
+            out[j + 3] = x;
+          })"},
+  };
+}
+
 std::vector<PlanKernel> integers() {
   return {
       {"tables", {256}, {64}, R"(
@@ -169,7 +221,7 @@ std::vector<PlanKernel> integers() {
 const std::vector<PlanKernel>& plan_kernels() {
   static const std::vector<PlanKernel> all = [] {
     std::vector<PlanKernel> found;
-    for (const auto& kind : {vectors(), loops(), integers()}) {
+    for (const auto& kind : {vectors(), loops(), turns(), integers()}) {
       found.insert(found.end(), kind.begin(), kind.end());
     }
     return found;

@@ -89,6 +89,10 @@ bool is_patience(const nir_instr* instruction) {
          nir_instr_as_intrinsic(instruction)->intrinsic == patience_intrinsic;
 }
 
+bool is_turns_function(const nir_function* function) {
+  return function->name && llvm::StringRef(function->name) == turns_function;
+}
+
 bool is_refill(const nir_instr* instruction) {
   if (instruction->type != nir_instr_type_intrinsic) return false;
   const nir_intrinsic_op operation = nir_instr_as_intrinsic(instruction)->intrinsic;

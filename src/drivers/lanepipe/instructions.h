@@ -26,6 +26,12 @@ constexpr nir_intrinsic_op patience_intrinsic = nir_intrinsic_vote_ieq;
 constexpr nir_intrinsic_op next_item_intrinsic = nir_intrinsic_first_invocation;
 constexpr nir_intrinsic_op refill_intrinsic = nir_intrinsic_elect;
 
+// spread_turns() makes functions of this name. Scalar code calls one for a vector of turns, with
+// the lane as its position. Its first parameters are the count of turns, and where its private
+// memory starts in the caller's.
+constexpr const char* turns_function = "lanepipe turns";
+constexpr unsigned turns_parameters = 2;
+
 struct AccessInfo {
   enum class Kind : uint8_t { load, store, atomic };
 
@@ -64,6 +70,7 @@ bool is_group_barrier(const nir_instr* instruction);
 // A barrier at which nobody waits.
 bool is_fence(const nir_instr* instruction);
 bool is_patience(const nir_instr* instruction);
+bool is_turns_function(const nir_function* function);
 // Either of the intrinsics of refill_lanes().
 bool is_refill(const nir_instr* instruction);
 bool is_subgroup_operation(const nir_intrinsic_instr* intrinsic);

@@ -8,6 +8,7 @@
 #include "nir/waiting_loops.h"
 #include "util/concat.h"
 #include "util/settings.h"
+#include "util/thread_pool.h"
 
 namespace trefoil::lanepipe {
 namespace {
@@ -39,13 +40,15 @@ void choose_walk(Variant& variant, const Traits& traits, const BoundLaunch& laun
     variant.scalar = block.at(variant.axes[0]) == 1;
   } else {
     variant.axes = order_axes(items, traits.densest_axis);
-    variant.scalar = items.at(variant.axes[0]) == 1;
+    // A work-item or two for each thread: in one vector they would leave the other threads idle.
+    const double all_items = double(items[0]) * double(items[1]) * double(items[2]);
+    variant.scalar =
+        items.at(variant.axes[0]) == 1 || (traits.loops && all_items <= 2 * thread_count());
     variant.several_rows = items.at(variant.axes[1]) >= many_rows;
     variant.short_rows = variant.several_rows &&
                          items.at(variant.axes[0]) < vectors_in_long_row * host_target().lanes();
     variant.beyond_cache =
-        launch.memory.total_bytes >= bytes_beyond_cache &&
-        double(items[0]) * double(items[1]) * double(items[2]) >= items_beyond_cache;
+        launch.memory.total_bytes >= bytes_beyond_cache && all_items >= items_beyond_cache;
   }
 }
 
@@ -57,6 +60,7 @@ Traits traits_of(nir_shader* shader) {
                 .samplers = uint32_t(BITSET_LAST_BIT(shader->info.samplers_used))};
   nir_foreach_function_impl(function, shader) {
     for_each_instruction(&function->cf_node, [&](nir_instr* instruction) {
+      traits.loops |= instruction->type == nir_instr_type_jump;
       if (instruction->type != nir_instr_type_intrinsic) return;
       const auto* intrinsic = nir_instr_as_intrinsic(instruction);
       const auto access = access_of(intrinsic);

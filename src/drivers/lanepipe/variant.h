@@ -26,7 +26,8 @@ constexpr uint32_t small_id_limit = 1 << 29;
 struct Traits {
   bool cooperative = false;  // Has barriers, shared memory, sub-group operations or waits.
   bool subgroups = false;
-  bool waits = false;         // Has a loop that waits for another work-item.
+  bool waits = false;  // Has a loop that waits for another work-item.
+  bool loops = false;
   bool reads_groups = false;  // Reads a local id or a group id.
   // Has global atomics, or stores in a loop, and so gains from knowing which buffers are separate.
   bool fears_overlap = false;

@@ -38,6 +38,15 @@ double scalar_price(nir_scalar value) {
   return gives_float(operation) || operation == nir_op_bcsel ? 0.5 : 0.25;
 }
 
+// Its share of a call for a vector of turns.
+double of_turn(nir_function_impl* turns) {
+  double cycles = 30;
+  for_each_instruction(&turns->cf_node, [&](nir_instr* instruction) {
+    cycles += access_of(instruction) ? 10 : 0.45;
+  });
+  return cycles / host_target().lanes();
+}
+
 class Pricer {
  public:
   Pricer(nir_instr* instruction, const Shapes& shapes, const Layouts& layouts, bool masked)
@@ -54,6 +63,8 @@ class Pricer {
     if (defined && is_ambient({defined, 0})) return 0;
     if (const auto access = access_of(instruction_)) return of_access(*access);
     if (instruction_->type == nir_instr_type_call) {
+      nir_function* callee = nir_instr_as_call(instruction_)->callee;
+      if (is_turns_function(callee)) return of_turn(callee->impl);
       // One under a condition is mostly the math library's path for huge arguments.
       return (instruction_->block->cf_node.parent->type == nir_cf_node_if ? 2.0 : 200.0) *
              gang_.parts();

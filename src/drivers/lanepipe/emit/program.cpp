@@ -113,7 +113,9 @@ Emitted ProgramEmitter::emit(const Packs& packs, const Gang& planned, Style styl
     emitter.b.CreateRet(emitter.b.getInt64(0));
   }
   for (; !waiting_.empty(); waiting_.pop_front()) {
-    emit_callee(waiting_.front(), callees_.at(waiting_.front()), single);
+    const Callee& callee = waiting_.front();
+    emit_callee(callee, callees_.at(callee),
+                is_turns_function(callee.source) ? Gang{.lanes = host_target().lanes()} : single);
   }
   Emitted result{{scratch_bytes() * gang.items() * emitter.gangs_in_group, emitter.carried_bytes,
                   keeps_partial_sums},
@@ -186,6 +188,12 @@ void ProgramEmitter::emit_call(Emitter& caller, const nir_call_instr* call) {
         caller.position[2],
         b.offset(caller.scratch, int64_t(part * b.gang.lanes * scratch_bytes())),
         b.CreateZExt(b.bits(mask[part]), b.getInt32Ty())};
+    if (is_turns_function(call->callee)) {
+      Value* one = b.getInt32(1);
+      arguments[1] = b.getInt64(0);
+      arguments[4] = b.CreateGEP(b.getInt8Ty(), caller.scratch, inputs[1].first());
+      arguments[5] = b.CreateSub(b.CreateShl(one, inputs[0].first()), one);
+    }
     auto input = inputs.begin();
     for (unsigned index = 0; index < call->num_params; ++index) {
       for (unsigned left = call->params[index].ssa->num_components; left > 0; --left, ++input) {

@@ -62,6 +62,10 @@ bool mark_tables(nir_shader* shader, const Variant& variant);
 bool hoist_from_loops(nir_shader* shader, const Variant& variant);
 // Runs a loop once for each few of its accumulators, if together they do not fit the registers.
 bool split_accumulators(nir_shader* shader, Turns& turns);
+// Makes `if (c) sum += x` in a loop into `sum += c ? x : 0`.
+bool sink_sums(nir_shader* shader);
+// Runs the turns of a loop side by side, as far as they are independent. For scalar code.
+bool spread_turns(nir_shader* shader, const Variant& variant);
 // Lets the lanes that have left a loop end their work-items and begin others, while the rest pause.
 bool refill_lanes(nir_shader* shader, Variant& variant, Turns& turns);
 // Reorders long runs of arithmetic that would otherwise keep too many values alive.

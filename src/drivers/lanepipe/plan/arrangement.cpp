@@ -17,6 +17,7 @@ std::optional<Arrangement> arrange(const nir_shader& specialized, const Variant&
   Arrangement result{std::move(copy), variant, Turns(nir_shader_get_entrypoint(shader))};
   result.variant.scalar = approach.alone;
   if (approach.splits && !RUN_PASS(split_accumulators, shader, result.turns)) return std::nullopt;
+  if (approach.spreads && !RUN_PASS(spread_turns, shader, variant)) return std::nullopt;
   if (approach.refills) {
     if (!RUN_PASS(refill_lanes, shader, result.variant, result.turns)) return std::nullopt;
   } else if (!approach.alone && RUN_PASS(widen_streams, shader, variant, result.turns)) {

@@ -17,6 +17,7 @@ struct Approach {
   bool packs = false;    // The components of short vectors may share registers.
   bool refills = false;  // A lane whose work-item has ended takes the next.
   bool splits = false;   // A loop with many accumulators runs once for each few of them.
+  bool spreads = false;  // The lanes are the turns of a loop, in code that runs alone.
 
   bool operator==(const Approach&) const = default;
 };

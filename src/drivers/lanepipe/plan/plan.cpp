@@ -169,6 +169,7 @@ std::string Plan::text() const {
   if (approach.packs) text += ", with short vectors kept whole";
   if (approach.refills) text += ", refilling idle lanes";
   if (approach.splits) text += ", with loops split by accumulator";
+  if (approach.spreads) text += ", with turns side by side";
   return text;
 }
 
@@ -183,7 +184,10 @@ std::vector<Plan> plans_for(const nir_shader& shader, const Variant& variant) {
   Planner planner(shader, variant);
   planner.consider({.alone = variant.scalar});
   const bool packs = planner.consider({.alone = variant.scalar, .packs = true});
-  if (variant.scalar) return planner.ranked();
+  if (variant.scalar) {
+    if (size <= most_instructions_to_rearrange) planner.consider({.alone = true, .spreads = true});
+    return planner.ranked();
+  }
   if (packs) planner.consider({.alone = true, .packs = true});
   if (size > most_instructions_to_rearrange) return planner.ranked();
   planner.consider({.alone = true});
