@@ -80,7 +80,7 @@ void FixedArguments::take_values(const std::byte* block) {
 
 void FixedArguments::drop_those_that_differ(const std::byte* block) {
   const auto differs = [&](const Fixed& each) { return each.read(block) != each.value; };
-  count_ -= std::ranges::remove_if(std::span(all_).first(count_), differs).size();
+  count_ = std::remove_if(all_.begin(), all_.begin() + count_, differs) - all_.begin();
 }
 
 bool FixedArguments::substitute(nir_shader* shader) const {

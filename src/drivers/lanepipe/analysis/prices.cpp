@@ -236,14 +236,15 @@ class Pricer {
     const nir_scalar first = pack.members[0];
     const auto access = access_of(instruction_);
     const unsigned bits = access ? access->bit_size : widest_bits(first, gang_);
-    // Records that come one by one are joined before they are used.
-    const double registers =
-        layout.rows * whole_registers(double(layout.width) * layout.stride() * bits);
+    const double registers = registers_in(layout, bits);
     double price = access ? of_whole_records(*access, layout)
                    : instruction_->type == nir_instr_type_phi
                        ? of_phi(first) * layout.components
                        : vector_price(first) * registers_in(layout, bits);
-    for (const Scalars& input : inputs_of(pack)) price += assembly(input, registers);
+    for (const Scalars& input : inputs_of(pack)) {
+      // Records that go one by one are only cut from what they were computed in.
+      price += assembly(input, access && layout.items == 1 ? registers * 0.75 : registers);
+    }
     const bool own_scalars = access && layout.width == 1;
     return price + pack.escaping * std::max(registers * 0.75, 1.0) * (own_scalars ? 0.45 : shuffle);
   }

@@ -1,14 +1,30 @@
 #include "drivers/lanepipe/analysis/turns.h"
 
 #include <algorithm>
+#include <cmath>
 
-#include "drivers/lanepipe/instructions.h"
+#include "drivers/lanepipe/analysis/streams.h"
 
 namespace trefoil::lanepipe {
 namespace {
 
 constexpr double usual_turns = 24;
 constexpr double usual_turns_in_registers = 80;
+
+// For `for (i = id; i < 256; i += 64)`, whose start NIR does not know.
+double most_turns_from_zero(nir_loop* loop) {
+  const nir_if* exit = nir_block_get_following_if(nir_loop_first_block(loop));
+  if (!exit) return INFINITY;
+  const nir_scalar test = source(exit->condition);
+  if ((operation_of(test) != nir_op_ige && operation_of(test) != nir_op_uge) ||
+      !nir_scalar_is_const(operand(test, 1)) ||
+      !jumps_out(const_cast<nir_cf_node*>(&exit->cf_node))) {
+    return INFINITY;
+  }
+  const auto step = int64_t(step_of(operand(test, 0), loop).value_or(0));
+  if (step <= 0) return INFINITY;
+  return std::max(std::ceil(double(nir_scalar_as_int(operand(test, 1))) / double(step)), 1.0);
+}
 
 }  // namespace
 
@@ -21,6 +37,7 @@ double weight(const nir_block* block) {
 }
 
 Turns::Turns(nir_function_impl* function) {
+  nir_metadata_require(function, nir_metadata_block_index);
   nir_metadata_require(function, nir_metadata_loop_analysis, nir_variable_mode(0), int{false});
   nir_foreach_block(block, function) {
     nir_loop* loop = nir_block_get_following_loop(block);
@@ -30,7 +47,7 @@ Turns::Turns(nir_function_impl* function) {
       return access && access->space != Space::arguments;
     });
     const double usual = only_computes ? usual_turns_in_registers : usual_turns;
-    set(loop, usual);
+    set(loop, std::min(usual, most_turns_from_zero(loop)));
     if (loop->info->max_trip_count == 0) continue;
     const double most = loop->info->max_trip_count;
     set(loop, loop->info->exact_trip_count_known ? most + 0.5 : std::min(most, usual));

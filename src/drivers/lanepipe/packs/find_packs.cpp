@@ -63,8 +63,9 @@ class Finder {
       : shapes_(shapes), users_(shapes.index().size()) {
     for_each_instruction(&function->cf_node, [this](nir_instr* each) { note(each); });
     // What is stored tells most, and what differs by lane gains most.
-    std::ranges::stable_partition(
-        loads_, [&](size_t load) { return shapes[packs_[load].members[0]].has(by_lane); });
+    std::stable_partition(loads_.begin(), loads_.end(), [&](size_t load) {
+      return shapes[packs_[load].members[0]].has(by_lane);
+    });
     grow();
     for (const size_t load : loads_) {
       offer_users(load);

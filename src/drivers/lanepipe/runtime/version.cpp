@@ -64,7 +64,8 @@ std::string Version::compile(Style style, const Outlined& outlined) const {
     if (outlined) outlined(header.outline);
   };
   // A launch that has few work-items gives each much to do.
-  const Treatment treatment{plan.approach.alone, owner_.variant.scalar && !owner_.variant.waits, arranged.ordered, name};
+  const Treatment treatment{plan.approach.alone, owner_.variant.scalar && !owner_.variant.waits,
+                            arranged.ordered, name};
   const std::string object = compile_object(treatment, emit);
   header.compiling = std::chrono::steady_clock::now() - start;
   return std::string(reinterpret_cast<const char*>(&header), sizeof header) + object;
