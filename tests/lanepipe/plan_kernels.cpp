@@ -67,6 +67,17 @@ std::vector<PlanKernel> vectors() {
 
 std::vector<PlanKernel> loops() {
   return {
+      {"masked_counter", {256}, {64}, R"(
+          const int lane = get_local_id(0);
+          out[i] = in[lane * 5 & 31];)"},
+      {"narrow_counter", {256}, {64}, R"(
+          const int lane = get_local_id(0);
+          out[i] = in[(uchar)(lane * 5)];)"},
+      {"wrapping_loop", {256}, {64}, R"(
+          const int lane = get_local_id(0);
+          uint sum = lane;
+          for (int turn = 0; turn < n + 20; ++turn) sum += in[turn * 3 & 63];
+          out[i] = sum;)"},
       {"ragged_loop",
        {5000},
        {},

@@ -13,6 +13,7 @@
 #include "drivers/lanepipe/llvm_guard.h"
 #include "drivers/lanepipe/llvm_version.h"
 #include "drivers/lanepipe/target.h"
+#include "drivers/lanepipe/wrapping_loops.h"
 #include "llvm-c/Transforms/PassBuilder.h"
 #include "llvm/CodeGen/MachineModuleInfo.h"
 #include "llvm/CodeGen/Passes.h"
@@ -49,11 +50,12 @@ constexpr std::array long_code_passes{
     "function(mem2reg,early-cse<memssa>,adce,simplifycfg,loop-simplify)",
     "function(early-cse,sink)"};
 
-std::string scalar_passes(bool unrolls) {
-  return concat("function(mem2reg,early-cse<memssa>,adce,simplifycfg,", combine_instructions,
-                ",loop-mssa(loop-rotate,licm),simplifycfg,loop(indvars),loop-vectorize,"
-                "slp-vectorizer,",
-                combine_instructions, unrolls ? ",loop-unroll<O2>,early-cse" : "", ",simplifycfg)");
+// Before and after protect_wrapping_loops().
+std::array<std::string, 2> scalar_passes(bool unrolls) {
+  return {concat("function(mem2reg,early-cse<memssa>,adce,simplifycfg,", combine_instructions,
+                 ",loop-mssa(loop-rotate,licm),simplifycfg,loop(indvars))"),
+          concat("function(loop-vectorize,slp-vectorizer,", combine_instructions,
+                 unrolls ? ",loop-unroll<O2>,early-cse" : "", ",simplifycfg)")};
 }
 
 // In LLVM instructions. Past these, the time of the vectorisers, of the loop passes and of the code
@@ -157,7 +159,10 @@ void run_passes(llvm::TargetMachine& machine, llvm::Module& module, const char* 
 void optimize(llvm::TargetMachine& machine, llvm::Module& module, Treatment treatment) {
   const unsigned size = module.getInstructionCount();
   if (treatment.scalar && size <= most_vectorised) {
-    run_passes(machine, module, scalar_passes(treatment.long_loops).c_str());
+    const auto passes = scalar_passes(treatment.long_loops);
+    run_passes(machine, module, passes[0].c_str());
+    protect_wrapping_loops(module);
+    run_passes(machine, module, passes[1].c_str());
   } else if (size <= most_rotated) {
     run_passes(machine, module, vector_passes);
   } else {

@@ -99,6 +99,7 @@ lanepipe = declare_dependency(
       'runtime/workspace.cpp',
       'target.cpp',
       'variant.cpp',
+      'wrapping_loops.cpp',
     ),
     dependencies: lanepipe_dependencies,
     gnu_symbol_visibility: 'inlineshidden',

@@ -53,6 +53,8 @@ HostProcessor describe_x86(HostProcessor target, const llvm::StringMap<bool>& fe
   if (level != best) target.features.clear();
   // Without these LLVM splits masked gathers into branches, and 512-bit vectors into halves.
   if (target.masked_access) target.features += ",+fast-gather,-prefer-256-bit";
+  // With this LLVM 15 finds no instruction for some shuffles of 16-bit values, and fails the build.
+  if (target.mask_registers) target.features += ",-avx512fp16";
   return target;
 }
 
