@@ -69,14 +69,18 @@ std::vector<PlanKernel> loops() {
   return {
       {"masked_counter", {256}, {64}, R"(
           const int lane = get_local_id(0);
-          out[i] = in[lane * 5 & 31];)"},
+          const uint word = in[lane * 3 & 63];
+          barrier(CLK_GLOBAL_MEM_FENCE);
+          out[i] = word;)"},
       {"narrow_counter", {256}, {64}, R"(
           const int lane = get_local_id(0);
-          out[i] = in[(uchar)(lane * 5)];)"},
+          const uint word = in[(uchar)(lane * 5)];
+          barrier(CLK_GLOBAL_MEM_FENCE);
+          out[i] = word;)"},
       {"wrapping_loop", {256}, {64}, R"(
           const int lane = get_local_id(0);
           uint sum = lane;
-          for (int turn = 0; turn < n + 20; ++turn) sum += in[turn * 3 & 63];
+          for (int turn = 0; turn < 64; ++turn) sum += in[turn * 3 & 63] >> (lane & 7);
           out[i] = sum;)"},
       {"ragged_loop",
        {5000},
