@@ -33,6 +33,7 @@ Features features_of(const device::Caps& caps) {
       .depth_images = caps.images,
       .images_from_buffers = caps.images && caps.image_pitch_alignment != 0,
       .svm = caps.cpu,
+      .unified_shared_memory = caps.cpu,
       .native_kernels = caps.cpu,
       .sub_devices = caps.limits_threads && caps.compute_units > 1,
   };
@@ -99,7 +100,9 @@ constexpr Name common_extensions[] = {
     {"cl_khr_global_int32_extended_atomics"},
     {"cl_khr_local_int32_base_atomics"},
     {"cl_khr_local_int32_extended_atomics"},
+    {"cl_khr_priority_hints"},
     {"cl_khr_suggested_local_work_size"},
+    {"cl_khr_throttle_hints"},
     {"cl_khr_expect_assume", &Features::compiler},
     {"cl_khr_il_program", &Features::compiler},
     {"cl_khr_spirv_linkonce_odr", &Features::compiler},
@@ -126,6 +129,8 @@ constexpr Name device_extensions[] = {
     {"cl_khr_subgroup_shuffle", &Features::sub_group_extensions},
     {"cl_khr_subgroup_shuffle_relative", &Features::sub_group_extensions},
     {"cl_khr_subgroups", &Features::sub_groups},
+    {"cl_intel_global_variable_access", &Features::program_scope_variables},
+    {"cl_intel_unified_shared_memory", &Features::unified_shared_memory, CL_MAKE_VERSION(1, 1, 0)},
 };
 
 constexpr cl_version language_version = CL_MAKE_VERSION(3, 0, 0);

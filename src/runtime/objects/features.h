@@ -33,6 +33,7 @@ struct Features {
   bool depth_images = false;
   bool images_from_buffers = false;  // 2D images; a 1D image buffer needs only `images`.
   bool svm = false;                  // Every kind, with atomics.
+  bool unified_shared_memory = false;
   bool native_kernels = false;
   bool sub_devices = false;
 };
