@@ -18,6 +18,19 @@ extern "C" cl_int CL_API_CALL clSetKernelArgDevicePointerEXT(cl_kernel kernel, c
                                                              cl_ulong address);
 #endif
 
+#ifndef CL_COMMAND_READ_GLOBAL_VARIABLE_INTEL
+#define CL_COMMAND_READ_GLOBAL_VARIABLE_INTEL 0x418E
+#define CL_COMMAND_WRITE_GLOBAL_VARIABLE_INTEL 0x418F
+extern "C" cl_int CL_API_CALL clEnqueueReadGlobalVariableINTEL(
+    cl_command_queue queue, cl_program program, const char* name, cl_bool blocking, size_t size,
+    size_t offset, void* pointer, cl_uint wait_count, const cl_event* wait_list,
+    cl_event* event_out);
+extern "C" cl_int CL_API_CALL clEnqueueWriteGlobalVariableINTEL(
+    cl_command_queue queue, cl_program program, const char* name, cl_bool blocking, size_t size,
+    size_t offset, const void* pointer, cl_uint wait_count, const cl_event* wait_list,
+    cl_event* event_out);
+#endif
+
 #ifndef CL_DEVICE_PCI_BUS_ID_NV
 #define CL_DEVICE_PCI_BUS_ID_NV 0x4008
 #define CL_DEVICE_PCI_SLOT_ID_NV 0x4009

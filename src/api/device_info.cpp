@@ -7,6 +7,7 @@
 #include "program/compiler.h"
 #include "runtime/objects/capabilities.h"
 #include "trefoil/cl_tokens.h"
+#include "util/machine.h"
 #include "util/u_cpu_detect.h"
 
 using namespace trefoil;
@@ -37,10 +38,28 @@ constexpr cl_device_atomic_capabilities all_atomics =
 constexpr cl_device_atomic_capabilities basic_atomics =
     CL_DEVICE_ATOMIC_ORDER_RELAXED | CL_DEVICE_ATOMIC_SCOPE_WORK_GROUP;
 
-constexpr cl_name_version language_versions[] = {{CL_MAKE_VERSION(1, 0, 0), "OpenCL C"},
-                                                 {CL_MAKE_VERSION(1, 1, 0), "OpenCL C"},
-                                                 {CL_MAKE_VERSION(1, 2, 0), "OpenCL C"},
-                                                 {CL_MAKE_VERSION(3, 0, 0), "OpenCL C"}};
+constexpr cl_device_unified_shared_memory_capabilities_intel all_shared_access =
+    CL_UNIFIED_SHARED_MEMORY_ACCESS_INTEL | CL_UNIFIED_SHARED_MEMORY_ATOMIC_ACCESS_INTEL |
+    CL_UNIFIED_SHARED_MEMORY_CONCURRENT_ACCESS_INTEL |
+    CL_UNIFIED_SHARED_MEMORY_CONCURRENT_ATOMIC_ACCESS_INTEL;
+
+std::vector<cl_name_version> language_versions(const Device& device) {
+  std::vector<cl_name_version> list;
+  for (const cl_version version :
+       {CL_MAKE_VERSION(1, 0, 0), CL_MAKE_VERSION(1, 1, 0), CL_MAKE_VERSION(1, 2, 0),
+        CL_MAKE_VERSION(3, 0, 0), CL_MAKE_VERSION(3, 1, 0)}) {
+    if (version <= version_of(device)) list.push_back({version, "OpenCL C"});
+  }
+  return list;
+}
+
+std::vector<size_t> sub_group_sizes(const Device& device) {
+  std::vector<size_t> list;
+  for (uint32_t sizes = device.compiler_features().sub_group_sizes; sizes; sizes &= sizes - 1) {
+    list.push_back(sizes & -sizes);
+  }
+  return list;
+}
 
 std::vector<cl_name_version> intermediate_languages(const Features& features) {
   std::vector<cl_name_version> list;
@@ -200,7 +219,8 @@ Answered query_feature(const Device& device, cl_device_info name, InfoWriter out
     case CL_DEVICE_OPENCL_C_VERSION: return out.string("OpenCL C 1.2 Trefoil");
     case CL_DEVICE_OPENCL_C_NUMERIC_VERSION_KHR:
       return out.value<cl_version>(CL_MAKE_VERSION(1, 2, 0));
-    case CL_DEVICE_OPENCL_C_ALL_VERSIONS: return out.array<cl_name_version>(language_versions);
+    case CL_DEVICE_OPENCL_C_ALL_VERSIONS:
+      return out.array<cl_name_version>(language_versions(device));
     case CL_DEVICE_OPENCL_C_FEATURES: return out.array<cl_name_version>(language_features_of(has));
     case CL_DEVICE_IL_VERSION: return out.string(il_version(has));
     case CL_DEVICE_ILS_WITH_VERSION: return out.array<cl_name_version>(intermediate_languages(has));
@@ -232,6 +252,15 @@ Answered query_feature(const Device& device, cl_device_info name, InfoWriter out
       return out.value<cl_device_svm_capabilities>(
           bits_if(has.svm, CL_DEVICE_SVM_COARSE_GRAIN_BUFFER | CL_DEVICE_SVM_FINE_GRAIN_BUFFER |
                                CL_DEVICE_SVM_FINE_GRAIN_SYSTEM | CL_DEVICE_SVM_ATOMICS));
+    // SYCL runtimes ask any device of a platform that has the extension's calls.
+    case CL_DEVICE_HOST_MEM_CAPABILITIES_INTEL:
+    case CL_DEVICE_DEVICE_MEM_CAPABILITIES_INTEL:
+    case CL_DEVICE_SINGLE_DEVICE_SHARED_MEM_CAPABILITIES_INTEL:
+    case CL_DEVICE_CROSS_DEVICE_SHARED_MEM_CAPABILITIES_INTEL:
+    case CL_DEVICE_SHARED_SYSTEM_MEM_CAPABILITIES_INTEL:
+      return out.value<cl_device_unified_shared_memory_capabilities_intel>(
+          bits_if(has.unified_shared_memory, all_shared_access));
+    case CL_DEVICE_SUB_GROUP_SIZES_INTEL: return out.array<size_t>(sub_group_sizes(device));
     case CL_DEVICE_EXECUTION_CAPABILITIES:
       return out.value<cl_device_exec_capabilities>(
           CL_EXEC_KERNEL | bits_if(has.native_kernels, CL_EXEC_NATIVE_KERNEL));
@@ -262,11 +291,12 @@ Answered query(const Device& device, cl_device_info name, InfoWriter out) {
     case CL_DEVICE_TYPE: return out.value<cl_device_type>(device.type());
     case CL_DEVICE_NAME: return out.string(caps.name);
     case CL_DEVICE_VENDOR: return out.string(caps.vendor);
-    case CL_DEVICE_VENDOR_ID: return out.value<cl_uint>(caps.vendor_id);
+    case CL_DEVICE_VENDOR_ID:
+      return out.value<cl_uint>(device.is_cpu() ? processor_vendor_id() : caps.vendor_id);
     case CL_DEVICE_PLATFORM: return out.value<cl_platform_id>(Platform::get().handle());
     case CL_DEVICE_PROFILE: return out.string(profile_name());
-    case CL_DEVICE_VERSION: return out.string(version_name);
-    case CL_DEVICE_NUMERIC_VERSION: return out.value<cl_version>(api_version);
+    case CL_DEVICE_VERSION: return out.string(version_name(version_of(device)));
+    case CL_DEVICE_NUMERIC_VERSION: return out.value<cl_version>(version_of(device));
     case CL_DRIVER_VERSION: return out.string(TREFOIL_VERSION);
     // The form is prescribed. Year zero says that there has been no submission.
     case CL_DEVICE_LATEST_CONFORMANCE_VERSION_PASSED: return out.string("v0000-01-01-00");

@@ -36,8 +36,8 @@ class Enqueue {
 
   // `function` takes an Execution&. A blocking call throws if the command fails.
   template <typename Function>
-  void submit(cl_command_type type, bool blocking, Function function) const {
-    submit_action(type, blocking, action_of(std::move(function)));
+  void submit(cl_command_type type, bool blocking, Function function, svm::Uses uses = {}) const {
+    submit_action(type, blocking, action_of(std::move(function), std::move(uses)));
   }
   // A null action is a command that only takes its place in the order.
   void submit_action(cl_command_type type, bool blocking, ActionPointer action) const;

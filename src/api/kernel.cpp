@@ -66,6 +66,11 @@ void require_shared_virtual_memory(const Kernel& kernel) {
           "no device of the context has shared virtual memory");
 }
 
+void require_unified_shared_memory(const Kernel& kernel) {
+  require(kernel.context().any_device_has(&Features::unified_shared_memory), CL_INVALID_OPERATION,
+          "no device of the context has unified shared memory");
+}
+
 void require_pointer(const Kernel& kernel, cl_uint index, cl_int code) {
   const ArgumentKind kind = kernel.argument(index).kind;
   require(kind == ArgumentKind::global_pointer || kind == ArgumentKind::constant_pointer, code,
@@ -79,6 +84,40 @@ std::vector<Pointer> pointers_in(const void* value, size_t size) {
   std::vector<Pointer> pointers(size / sizeof(Pointer));
   if (size != 0) std::memcpy(pointers.data(), value, size);
   return pointers;
+}
+
+bool flag_in(const void* value, size_t size) {
+  require(value && size == sizeof(cl_bool), CL_INVALID_VALUE, "the value must be a cl_bool");
+  return *static_cast<const cl_bool*>(value) != CL_FALSE;
+}
+
+void set_indirect_access(Kernel& kernel, cl_kernel_exec_info name, size_t size, const void* value) {
+  IndirectAccess& indirect = kernel.indirect();
+  const auto set_kind = [&](svm::Kind kind) {
+    require_unified_shared_memory(kernel);
+    indirect.usm_kinds.set_all_of(kind, flag_in(value, size));
+  };
+  switch (name) {
+    case CL_KERNEL_EXEC_INFO_SVM_PTRS:
+      require_shared_virtual_memory(kernel);
+      indirect.svm_pointers = pointers_in<const void*>(value, size);
+      return;
+    case CL_KERNEL_EXEC_INFO_SVM_FINE_GRAIN_SYSTEM:
+      if (flag_in(value, size)) require_shared_virtual_memory(kernel);
+      indirect.anywhere = flag_in(value, size);
+      return;
+    case CL_KERNEL_EXEC_INFO_DEVICE_PTRS_EXT:
+      indirect.device_addresses = pointers_in<uint64_t>(value, size);
+      return;
+    case CL_KERNEL_EXEC_INFO_USM_PTRS_INTEL:
+      require_unified_shared_memory(kernel);
+      indirect.usm_pointers = pointers_in<const void*>(value, size);
+      return;
+    case CL_KERNEL_EXEC_INFO_INDIRECT_HOST_ACCESS_INTEL: return set_kind(svm::Kind::host);
+    case CL_KERNEL_EXEC_INFO_INDIRECT_DEVICE_ACCESS_INTEL: return set_kind(svm::Kind::device);
+    case CL_KERNEL_EXEC_INFO_INDIRECT_SHARED_ACCESS_INTEL: return set_kind(svm::Kind::shared);
+    default: fail(CL_INVALID_VALUE, "unknown kind of execution information");
+  }
 }
 
 }  // namespace
@@ -137,7 +176,6 @@ cl_int CL_API_CALL clSetKernelArg(cl_kernel handle, cl_uint index, size_t size, 
         return kernel.set_memory(index, buffer ? &member_of<Buffer>(kernel, buffer) : nullptr);
       }
       case ArgumentKind::local_pointer:
-        require(size != 0, CL_INVALID_ARG_SIZE, "a local argument has no size");
         require(!value, CL_INVALID_ARG_VALUE, "a local argument takes no value");
         return kernel.set_local_size(index, size);
       case ArgumentKind::image:
@@ -158,6 +196,16 @@ cl_int CL_API_CALL clSetKernelArgSVMPointer(cl_kernel handle, cl_uint index, con
   });
 }
 
+cl_int CL_API_CALL clSetKernelArgMemPointerINTEL(cl_kernel handle, cl_uint index,
+                                                 const void* pointer) {
+  return guard([&] {
+    auto& kernel = from_handle<Kernel>(handle);
+    require_unified_shared_memory(kernel);
+    require_pointer(kernel, index, CL_INVALID_ARG_VALUE);
+    kernel.set_shared_virtual(index, pointer);
+  });
+}
+
 cl_int CL_API_CALL clSetKernelArgDevicePointerEXT(cl_kernel handle, cl_uint index,
                                                   cl_ulong address) {
   return guard([&] {
@@ -169,20 +217,5 @@ cl_int CL_API_CALL clSetKernelArgDevicePointerEXT(cl_kernel handle, cl_uint inde
 
 cl_int CL_API_CALL clSetKernelExecInfo(cl_kernel handle, cl_kernel_exec_info name, size_t size,
                                        const void* value) {
-  return guard([&] {
-    auto& kernel = from_handle<Kernel>(handle);
-    if (name == CL_KERNEL_EXEC_INFO_SVM_PTRS) {
-      require_shared_virtual_memory(kernel);
-      kernel.set_indirect_pointers(pointers_in<const void*>(value, size));
-    } else if (name == CL_KERNEL_EXEC_INFO_DEVICE_PTRS_EXT) {
-      kernel.set_indirect_addresses(pointers_in<uint64_t>(value, size));
-    } else {
-      require(name == CL_KERNEL_EXEC_INFO_SVM_FINE_GRAIN_SYSTEM, CL_INVALID_VALUE,
-              "unknown kind of execution information");
-      require(value && size == sizeof(cl_bool), CL_INVALID_VALUE, "the value must be a cl_bool");
-      const bool anywhere = *static_cast<const cl_bool*>(value) != CL_FALSE;
-      if (anywhere) require_shared_virtual_memory(kernel);
-      kernel.set_reaches_all_memory(anywhere);
-    }
-  });
+  return guard([&] { set_indirect_access(from_handle<Kernel>(handle), name, size, value); });
 }

@@ -102,6 +102,8 @@ Answered query_group(const Kernel& kernel, const Device& device, cl_kernel_work_
     case CL_KERNEL_LOCAL_MEM_SIZE: return out.value<cl_ulong>(local_memory_size(kernel, code));
     case CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE:
       return out.value<size_t>(code.general_state().limits().preferred_simd_size);
+    // A GPU's driver counts spills as private memory, and does not tell the two apart.
+    case CL_KERNEL_SPILL_MEM_SIZE_INTEL:
     case CL_KERNEL_PRIVATE_MEM_SIZE:
       return out.value<cl_ulong>(code.general_state().limits().private_bytes);
     case CL_KERNEL_GLOBAL_WORK_SIZE:
@@ -183,6 +185,8 @@ Answered query_sub_groups(KernelCode& code, const Device& device, cl_kernel_sub_
     case CL_KERNEL_MAX_NUM_SUB_GROUPS: return out.value<size_t>(sub_groups.most());
     case CL_KERNEL_COMPILE_NUM_SUB_GROUPS:
       return out.value<size_t>(code.info().required_sub_group_count);
+    case CL_KERNEL_COMPILE_SUB_GROUP_SIZE_INTEL:
+      return out.value<size_t>(code.info().required_sub_group_size);
     default: unknown_query(name);
   }
 }

@@ -46,6 +46,16 @@ const char* profile_name() {
   return compiler::is_available() ? "FULL_PROFILE" : "EMBEDDED_PROFILE";
 }
 
+cl_version version_of(const Device& device) {
+  const bool newest = device.features().compiler && device.features().sub_group_extensions;
+  return newest ? platform_version : CL_MAKE_VERSION(3, 0, 0);
+}
+
+std::string version_name(cl_version version) {
+  return concat("OpenCL ", CL_VERSION_MAJOR(version), '.', CL_VERSION_MINOR(version),
+                " Trefoil " TREFOIL_VERSION);
+}
+
 std::string joined_names(std::span<const cl_name_version> entries) {
   std::string text;
   for (const auto& entry : entries) text += concat(text.empty() ? "" : " ", entry.name);

@@ -27,8 +27,10 @@ Device& device_in(const Context& context, cl_device_id handle);
 const char* profile_name();
 std::string joined_names(std::span<const cl_name_version> entries);
 
-inline constexpr const char* version_name = "OpenCL 3.0 Trefoil " TREFOIL_VERSION;
-inline constexpr cl_version api_version = CL_MAKE_VERSION(3, 0, 0);
+// The calls of OpenCL 3.1 are always there, but a device may lack what that version requires.
+inline constexpr cl_version platform_version = CL_MAKE_VERSION(3, 1, 0);
+cl_version version_of(const Device& device);
+std::string version_name(cl_version version);
 
 // Throws CL_INVALID_VALUE for user data without a callback.
 template <typename Callback>

@@ -15,9 +15,9 @@ Ref<Buffer> create_buffer(cl_context handle, const cl_mem_properties* properties
   const MemoryRequest request = check_request(properties, flags, host);
   require(size != 0 && size <= max_allocation(context), CL_INVALID_BUFFER_SIZE,
           "a buffer holds 1 to ", max_allocation(context), " bytes, not ", size);
-  const auto shared = host ? svm::bytes_left(host) : std::nullopt;
-  require(!shared || size <= *shared, CL_INVALID_BUFFER_SIZE,
-          "the buffer is larger than the SVM allocation that it is made from");
+  const svm::AllocationPointer shared = svm::find(host);
+  require(!shared || size <= shared->bytes_after(host), CL_INVALID_BUFFER_SIZE,
+          "the buffer is larger than the allocation that it is made from");
 
   auto buffer = make_ref<Buffer>(context, request, size);
   if (flags & CL_MEM_COPY_HOST_PTR) {
@@ -64,6 +64,11 @@ Description describe(const Memory& memory) {
 // callbacks do ask it for the size or the host pointer that they are to free.
 thread_local const Description* ending = nullptr;
 
+bool is_svm(const void* pointer) {
+  const svm::AllocationPointer found = svm::find(pointer);
+  return found && found->request().kind == svm::Kind::core;
+}
+
 Answered query(const Description& memory, cl_mem_info name, const InfoWriter& out) {
   switch (name) {
     case CL_MEM_TYPE: return out.value<cl_mem_object_type>(memory.type);
@@ -75,8 +80,7 @@ Answered query(const Description& memory, cl_mem_info name, const InfoWriter& ou
     case CL_MEM_CONTEXT: return out.value<cl_context>(memory.context);
     case CL_MEM_ASSOCIATED_MEMOBJECT: return out.value<cl_mem>(memory.parent);
     case CL_MEM_OFFSET: return out.value<size_t>(memory.offset);
-    case CL_MEM_USES_SVM_POINTER:
-      return out.value<cl_bool>(svm::bytes_left(memory.host_pointer).has_value());
+    case CL_MEM_USES_SVM_POINTER: return out.value<cl_bool>(is_svm(memory.host_pointer));
     case CL_MEM_PROPERTIES: return out.array<cl_mem_properties>(memory.properties);
     case CL_MEM_DEVICE_ADDRESS_EXT:
       require(!memory.device_addresses.empty(), CL_INVALID_OPERATION,

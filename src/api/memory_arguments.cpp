@@ -22,13 +22,21 @@ void require_host_writes(const Memory& memory) {
           "the object's flags forbid the host to write it");
 }
 
+svm::AllocationPointer allocation_under(const Window& window) {
+  return window.memory ? nullptr : svm::find(window.host());
+}
+
 void submit_copy(const Enqueue& enqueue, cl_command_type type, bool blocking, Window to,
                  Window from) {
   require((to.memory || to.offset) && (from.memory || from.offset), CL_INVALID_VALUE,
           "the host pointer is NULL");
-  enqueue.submit(type, blocking, [to = std::move(to), from = std::move(from)](Execution& run) {
+  svm::Uses uses;
+  uses.add(allocation_under(to));
+  uses.add(allocation_under(from));
+  auto work = [to = std::move(to), from = std::move(from)](Execution& run) {
     copy(run.stream(), to, from);
-  });
+  };
+  enqueue.submit(type, blocking, std::move(work), std::move(uses));
 }
 
 }  // namespace
@@ -98,6 +106,16 @@ Window buffer_window(Buffer& buffer, size_t offset, size_t size) {
   return buffer.window(offset, size);
 }
 
+Window pointer_window(const void* pointer, size_t size) {
+  require(pointer != nullptr, CL_INVALID_VALUE, "the pointer is NULL");
+  if (const svm::AllocationPointer allocation = svm::find(pointer)) {
+    require(size <= allocation->bytes_after(pointer), CL_INVALID_VALUE, size, " bytes at offset ",
+            allocation->bytes_before(pointer), " do not fit in an allocation of ",
+            allocation->request().size);
+  }
+  return Window::of_host(pointer, size);
+}
+
 std::vector<std::byte> check_pattern(const void* pattern, size_t pattern_size, size_t start,
                                      size_t size) {
   require(pattern != nullptr, CL_INVALID_VALUE, "the pattern is NULL");
@@ -144,9 +162,12 @@ void enqueue_copy(const Enqueue& enqueue, cl_command_type type, bool blocking, W
 
 void enqueue_fill(const Enqueue& enqueue, cl_command_type type, Window to,
                   std::vector<std::byte> pattern) {
-  enqueue.submit(type, false, [to = std::move(to), pattern = std::move(pattern)](Execution& run) {
+  svm::Uses uses;
+  uses.add(allocation_under(to));
+  auto work = [to = std::move(to), pattern = std::move(pattern)](Execution& run) {
     fill(run.stream(), to, pattern);
-  });
+  };
+  enqueue.submit(type, false, std::move(work), std::move(uses));
 }
 
 void* enqueue_map(const Enqueue& enqueue, cl_command_type type, bool blocking, const Window& window,

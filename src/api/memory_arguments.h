@@ -1,6 +1,6 @@
 #pragma once
 
-// What the entry points of buffers, images and shared virtual memory check and do alike.
+// What the entry points of buffers, images and shared memory check and do alike.
 
 #include <cstddef>
 #include <vector>
@@ -25,6 +25,8 @@ size_t max_allocation(const Context& context);
 // The buffer, if the queue's device can use it.
 Buffer& enqueued_buffer(const Enqueue& enqueue, cl_mem handle);
 Window buffer_window(Buffer& buffer, size_t offset, size_t size);
+// Any host memory will do, but an allocation of ours has known bounds.
+Window pointer_window(const void* pointer, size_t size);
 // `start` and `size` are those of the bytes to fill.
 std::vector<std::byte> check_pattern(const void* pattern, size_t pattern_size, size_t start,
                                      size_t size);

@@ -22,6 +22,7 @@ api_sources = files(
   'queue.cpp',
   'sampler.cpp',
   'svm.cpp',
+  'usm.cpp',
 )
 
 dispatch_table = custom_target(

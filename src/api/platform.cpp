@@ -14,8 +14,8 @@ namespace {
 Answered query(cl_platform_info name, InfoWriter out) {
   switch (name) {
     case CL_PLATFORM_PROFILE: return out.string(profile_name());
-    case CL_PLATFORM_VERSION: return out.string(version_name);
-    case CL_PLATFORM_NUMERIC_VERSION: return out.value<cl_version>(api_version);
+    case CL_PLATFORM_VERSION: return out.string(version_name(platform_version));
+    case CL_PLATFORM_NUMERIC_VERSION: return out.value<cl_version>(platform_version);
     case CL_PLATFORM_NAME: return out.string("Trefoil");
     case CL_PLATFORM_VENDOR: return out.string("The Trefoil project");
     case CL_PLATFORM_EXTENSIONS: return out.string(joined_names(platform_extensions()));
@@ -59,11 +59,24 @@ void* clGetExtensionFunctionAddress(const char* function) {
       {"clIcdGetPlatformIDsKHR", address(clIcdGetPlatformIDsKHR)},
       // ocl-icd asks for this one before it has a platform.
       {"clGetPlatformInfo", address(clGetPlatformInfo)},
+      // A loader from before OpenCL 3.1 gives no other way to this one.
+      {"clGetKernelSuggestedLocalWorkSize", address(clGetKernelSuggestedLocalWorkSizeKHR)},
       {"clCreateCommandQueueWithPropertiesKHR", address(clCreateCommandQueueWithProperties)},
       {"clCreateProgramWithILKHR", address(clCreateProgramWithIL)},
       {"clGetKernelSubGroupInfoKHR", address(clGetKernelSubGroupInfoKHR)},
       {"clGetKernelSuggestedLocalWorkSizeKHR", address(clGetKernelSuggestedLocalWorkSizeKHR)},
       {"clSetKernelArgDevicePointerEXT", address(clSetKernelArgDevicePointerEXT)},
+      {"clDeviceMemAllocINTEL", address(clDeviceMemAllocINTEL)},
+      {"clEnqueueMemAdviseINTEL", address(clEnqueueMemAdviseINTEL)},
+      {"clEnqueueMemcpyINTEL", address(clEnqueueMemcpyINTEL)},
+      {"clEnqueueMemFillINTEL", address(clEnqueueMemFillINTEL)},
+      {"clEnqueueMigrateMemINTEL", address(clEnqueueMigrateMemINTEL)},
+      {"clGetMemAllocInfoINTEL", address(clGetMemAllocInfoINTEL)},
+      {"clHostMemAllocINTEL", address(clHostMemAllocINTEL)},
+      {"clMemBlockingFreeINTEL", address(clMemBlockingFreeINTEL)},
+      {"clMemFreeINTEL", address(clMemFreeINTEL)},
+      {"clSetKernelArgMemPointerINTEL", address(clSetKernelArgMemPointerINTEL)},
+      {"clSharedMemAllocINTEL", address(clSharedMemAllocINTEL)},
   };
   for (const auto& [name, pointer] : functions) {
     if (function && name == function) return pointer;

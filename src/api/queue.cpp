@@ -1,3 +1,5 @@
+#include <CL/cl_ext.h>
+
 #include <set>
 
 #include "api/enqueue.h"
@@ -14,18 +16,34 @@ constexpr cl_command_queue_properties host_properties =
 constexpr cl_command_queue_properties device_properties =
     CL_QUEUE_ON_DEVICE | CL_QUEUE_ON_DEVICE_DEFAULT;
 
+// Both kinds of hint have the same three values.
+QueueHints::Level level_of(cl_queue_properties value) {
+  switch (value) {
+    case CL_QUEUE_PRIORITY_HIGH_KHR: return QueueHints::Level::high;
+    case CL_QUEUE_PRIORITY_MED_KHR: return QueueHints::Level::medium;
+    case CL_QUEUE_PRIORITY_LOW_KHR: return QueueHints::Level::low;
+    default: fail(CL_INVALID_VALUE, "a priority or a throttle is high, medium or low, not ", value);
+  }
+}
+
 Ref<Queue> make_queue(cl_context context_handle, cl_device_id device_handle,
                       cl_command_queue_properties bits, const cl_queue_properties* properties) {
   auto& context = from_handle<Context>(context_handle);
   auto& device = device_in(context, device_handle);
   auto list = copy_properties(properties);
   std::set<cl_queue_properties> seen;
+  QueueHints hints;
   for (size_t index = 0; index + 1 < list.size(); index += 2) {
     const auto name = list[index];
-    require(name == CL_QUEUE_PROPERTIES || name == CL_QUEUE_SIZE, CL_INVALID_VALUE, "property ",
-            name, " is not supported");
+    const auto value = list[index + 1];
     require(seen.insert(name).second, CL_INVALID_VALUE, "property ", name, " is given twice");
-    if (name == CL_QUEUE_PROPERTIES) bits = list[index + 1];
+    switch (name) {
+      case CL_QUEUE_PROPERTIES: bits = value; break;
+      case CL_QUEUE_PRIORITY_KHR: hints.priority = level_of(value); break;
+      case CL_QUEUE_THROTTLE_KHR: hints.throttle = level_of(value); break;
+      case CL_QUEUE_SIZE: break;
+      default: fail(CL_INVALID_VALUE, "property ", name, " is not supported");
+    }
   }
   require(!(bits & ~(host_properties | device_properties)), CL_INVALID_VALUE,
           "there is an unknown bit in the queue's properties");
@@ -33,7 +51,7 @@ Ref<Queue> make_queue(cl_context context_handle, cl_device_id device_handle,
           "queues on the device are not supported");
   require(!(bits & CL_QUEUE_ON_DEVICE_DEFAULT) && !seen.contains(CL_QUEUE_SIZE), CL_INVALID_VALUE,
           "CL_QUEUE_ON_DEVICE_DEFAULT and CL_QUEUE_SIZE need CL_QUEUE_ON_DEVICE");
-  return make_ref<Queue>(context, device, bits, std::move(list));
+  return make_ref<Queue>(context, device, bits, hints, std::move(list));
 }
 
 Answered query(const Queue& queue, cl_command_queue_info name, InfoWriter out) {

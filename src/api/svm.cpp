@@ -13,14 +13,16 @@ void require_svm(const Enqueue& enqueue) {
           "the device has no shared virtual memory");
 }
 
-// Any host memory will do, but an allocation of ours has known bounds.
 Window shared_window(const Enqueue& enqueue, const void* pointer, size_t size) {
   require_svm(enqueue);
-  require(pointer != nullptr, CL_INVALID_VALUE, "the pointer is NULL");
-  if (const auto left = svm::bytes_left(pointer)) {
-    require(size <= *left, CL_INVALID_VALUE, size, " bytes go past the end of the SVM allocation");
-  }
-  return Window::of_host(pointer, size);
+  return pointer_window(pointer, size);
+}
+
+// False for a pointer that clSVMAlloc did not give.
+bool free_allocation(const void* pointer) {
+  const svm::AllocationPointer found = svm::find(pointer);
+  return found && found->begin() == pointer && found->request().kind == svm::Kind::core &&
+         svm::free(*found);
 }
 
 void check_allocation(const Context& context, cl_svm_mem_flags flags, size_t size,
@@ -44,14 +46,14 @@ void check_allocation(const Context& context, cl_svm_mem_flags flags, size_t siz
 void* clSVMAlloc(cl_context context, cl_svm_mem_flags flags, size_t size, cl_uint alignment) {
   return guard(nullptr, [&] {
     check_allocation(from_handle<Context>(context), flags, size, alignment);
-    return svm::allocate(size, alignment);
+    return svm::allocate({.size = size, .alignment = alignment});
   });
 }
 
 void clSVMFree(cl_context context, void* svm_pointer) {
   guard([&] {
     from_handle<Context>(context);
-    require(!svm_pointer || svm::free(svm_pointer), CL_INVALID_VALUE,
+    require(!svm_pointer || free_allocation(svm_pointer), CL_INVALID_VALUE,
             "the pointer is not one that clSVMAlloc gave");
   });
 }
@@ -72,7 +74,7 @@ cl_int clEnqueueSVMFree(cl_command_queue command_queue, cl_uint num_svm_pointers
           if (pfn_free_func) {
             pfn_free_func(command_queue, pointers.size(), std::vector(pointers).data(), user_data);
           } else {
-            std::ranges::for_each(pointers, svm::free);
+            std::ranges::for_each(pointers, free_allocation);
           }
         });
   });

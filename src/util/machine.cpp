@@ -65,4 +65,23 @@ uint64_t usable_memory() {
   return std::ranges::min(limits);
 }
 
+uint32_t processor_vendor_id() {
+  // x86 has a name for the maker, and Arm a number.
+  constexpr std::pair<std::string_view, uint32_t> makers[] = {
+      {"GenuineIntel", 0x8086}, {"AuthenticAMD", 0x1022}, {"HygonGenuine", 0x1d94},
+      {"CentaurHauls", 0x1106}, {"Shanghai", 0x1d17},     {"0x41", 0x13b5},
+      {"0x42", 0x14e4},         {"0x43", 0x177d},         {"0x46", 0x10cf},
+      {"0x48", 0x19e5},         {"0x4e", 0x10de},         {"0x51", 0x17cb},
+      {"0x61", 0x106b},         {"0xc0", 0x1def}};
+  std::ifstream description("/proc/cpuinfo");
+  for (std::string line; std::getline(description, line);) {
+    if (!line.starts_with("vendor_id") && !line.starts_with("CPU implementer")) continue;
+    for (const auto& [name, id] : makers) {
+      if (line.find(name) != std::string::npos) return id;
+    }
+    break;
+  }
+  return 0;
+}
+
 }  // namespace trefoil

@@ -27,7 +27,9 @@ api_tests = {
     'link_test.cpp',
     'platform_test.cpp',
     'query_test.cpp',
+    'queue_hints_test.cpp',
     'specification_test.cpp',
+    'version_test.cpp',
   ],
   'program-tests': [
     'atomic_functions_test.cpp',

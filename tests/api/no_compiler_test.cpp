@@ -17,6 +17,7 @@ TEST_F(NoCompiler, IsAnEmbeddedProfile) {
   EXPECT_EQ(device_info<std::string>(CL_DEVICE_PROFILE), "EMBEDDED_PROFILE");
   EXPECT_FALSE(device_info<cl_bool>(CL_DEVICE_COMPILER_AVAILABLE));
   EXPECT_FALSE(device_info<cl_bool>(CL_DEVICE_LINKER_AVAILABLE));
+  EXPECT_THAT(device_info<std::string>(CL_DEVICE_VERSION), testing::StartsWith("OpenCL 3.0 "));
   EXPECT_TRUE(supports("cles_khr_int64"));
   EXPECT_THAT(device_info<std::string>(CL_DEVICE_OPENCL_C_VERSION),
               testing::StartsWith("OpenCL C 1.2 "));

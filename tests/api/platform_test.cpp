@@ -19,7 +19,6 @@ class Platform : public ProgramTest {
 TEST_F(Platform, IsTrefoil) {
   EXPECT_EQ(info<std::string>(clGetPlatformInfo, platform, CL_PLATFORM_NAME), "Trefoil");
   EXPECT_EQ(info<std::string>(clGetPlatformInfo, platform, CL_PLATFORM_PROFILE), "FULL_PROFILE");
-  EXPECT_THAT(device_info<std::string>(CL_DEVICE_VERSION), testing::StartsWith("OpenCL 3.0 "));
 }
 
 TEST_F(Platform, HasNoNullSlot) {

@@ -11,6 +11,7 @@ test(
       'several_devices.cpp',
       'svm.cpp',
       'transfers.cpp',
+      'usm.cpp',
     ),
     dependencies: test_support,
     override_options: {'optimization': '0'},

@@ -38,14 +38,22 @@ Access access_of(const compiler::ArgumentInfo& argument, const Memory& memory) {
   return read_only ? Access::read : Access::read_write;
 }
 
-device::GlobalBinding binding_of(const void* shared_virtual,
+device::GlobalBinding binding_of(const void* pointer, const svm::Allocation* allocation,
                                  std::optional<uint32_t> argument_offset) {
-  device::GlobalBinding binding{argument_offset, device::Address::of(shared_virtual)};
-  if (const auto reach = shared_virtual ? svm::reach_of(shared_virtual) : svm::Reach{}) {
-    binding.size = reach->after;
-    binding.bytes_before = reach->before;
+  device::GlobalBinding binding{argument_offset, device::Address::of(pointer)};
+  if (allocation) {
+    binding.size = allocation->bytes_after(pointer);
+    binding.bytes_before = allocation->bytes_before(pointer);
+  } else if (!pointer) {
+    binding.size = 0;
   }
   return binding;
+}
+
+const void* pointer_at(std::span<const std::byte> block, size_t offset) {
+  const void* pointer = nullptr;
+  std::memcpy(static_cast<void*>(&pointer), &block[offset], sizeof pointer);
+  return pointer;
 }
 
 void require_slots(size_t needed, size_t available, const char* what) {
@@ -80,7 +88,8 @@ void require_arguments(const Kernel& kernel) {
 }
 
 KernelLaunch::KernelLaunch(const Kernel& kernel, const Device& device, const Range& range)
-    : code_(kernel.code(device)),
+    : Action(kernel.indirect().usm_kinds),
+      code_(kernel.code(device)),
       lowered_(code_->lowered()),
       range_(range),
       block_(kernel.block().begin(), kernel.block().end()) {
@@ -120,10 +129,11 @@ void KernelLaunch::capture_arguments(const Kernel& kernel, const Device& device)
     const ArgumentValue& value = kernel.values()[index];
     const compiler::ArgumentInfo& info = code_->info().arguments[index];
     if (value.is_shared_virtual) {
-      const void* pointer = nullptr;
-      std::memcpy(static_cast<void*>(&pointer), &block_[layout.offsets[index]], sizeof pointer);
-      shared_virtual_.push_back(binding_of(pointer, layout.offsets[index]));
+      capture_pointer(pointer_at(block_, layout.offsets[index]), layout.offsets[index]);
       shared_virtual_.back().is_restrict = info.declaration.is_restrict;
+    }
+    if (info.kind == ArgumentKind::value && svm::in_use() && device.features().svm) {
+      capture_pointers_in_value(layout.offsets[index], info.size);
     }
     if (value.is_device_address) {
       uint64_t address = 0;
@@ -142,17 +152,39 @@ void KernelLaunch::capture_arguments(const Kernel& kernel, const Device& device)
   samplers_.insert(samplers_.end(), lowered_.inline_samplers.begin(),
                    lowered_.inline_samplers.end());
 
-  for (const void* pointer : kernel.indirect_pointers()) {
-    shared_virtual_.push_back(binding_of(pointer, {}));
-  }
-  for (const uint64_t address : kernel.indirect_addresses())
+  const IndirectAccess& indirect = kernel.indirect();
+  for (const void* pointer : indirect.svm_pointers) capture_pointer(pointer, {});
+  // These need no binding: a CPU's driver assumes nothing of a pointer that the kernel loads.
+  for (const void* pointer : indirect.usm_pointers) uses_.add(svm::find(pointer));
+  for (const uint64_t address : indirect.device_addresses) {
     capture_addressed(kernel, device, address);
-  if (kernel.reaches_all_memory()) shared_virtual_.emplace_back();
+  }
+  if (indirect.anywhere) shared_virtual_.emplace_back();
   require(shared_virtual_.empty() || device.features().svm, CL_INVALID_OPERATION, device.name(),
           " has no shared virtual memory");
   require_slots(layout.textures, device.limits().max_read_images, "read-only images");
   require_slots(layout.images, device.limits().max_write_images, "writable images");
   require_slots(samplers_.size(), device.limits().max_samplers, "samplers");
+}
+
+void KernelLaunch::capture_pointer(const void* pointer, std::optional<uint32_t> argument_offset) {
+  svm::AllocationPointer allocation = svm::find(pointer);
+  shared_virtual_.push_back(binding_of(pointer, allocation.get(), argument_offset));
+  uses_.add(std::move(allocation));
+}
+
+// SYCL and HIP compilers pass most pointers inside structs. Bound like arguments, they give the
+// driver the same facts as buffers do. A number that only looks like such a pointer is harmless: if
+// the kernel makes an address of it, that is where the address leads.
+void KernelLaunch::capture_pointers_in_value(uint32_t offset, uint64_t size) {
+  if (offset % sizeof(void*) != 0) return;
+  for (uint32_t word = offset; word + sizeof(void*) <= offset + size; word += sizeof(void*)) {
+    const void* pointer = pointer_at(block_, word);
+    svm::AllocationPointer allocation = svm::find(pointer);
+    if (!allocation) continue;
+    shared_virtual_.push_back(binding_of(pointer, allocation.get(), word));
+    uses_.add(std::move(allocation));
+  }
 }
 
 // Any address may be passed, as long as the kernel does not follow it.
@@ -264,6 +296,13 @@ void KernelLaunch::launch_with_printf(Bindings& bindings, device::Stream& stream
               records.size() * sizeof(uint32_t));
 
   std::vector<StringTable> strings;
+  // On a CPU, a string may be in any memory whose bounds the launch knows.
+  for (const device::GlobalBinding& global : bindings.globals) {
+    if (!stream.screen().caps().cpu || global.size == global.unknown_size) continue;
+    strings.push_back(
+        {global.address.offset - global.bytes_before,
+         {global.address.host() - global.bytes_before, global.bytes_before + global.size}});
+  }
   if (const device::Allocation* constants = code_->constants()) {
     strings.push_back({stream.device_address(constants->address()), lowered_.constant_data});
   }

@@ -1,62 +1,82 @@
 #include "runtime/memory/svm.h"
 
+#include <algorithm>
+#include <atomic>
 #include <map>
 #include <mutex>
 
-#include "device/allocation.h"
 #include "util/made_once.h"
 #include "util/object_mutex.h"
 
 namespace trefoil::svm {
 namespace {
 
-struct SharedAllocation {
-  device::HostMemory memory;
-  size_t size;
-};
+using Allocations = std::map<const void*, AllocationPointer>;
 
 struct Record {
   ObjectMutex mutex;
-  std::map<const void*, SharedAllocation> allocations;
+  Allocations allocations;
 };
 
 Record& record() {
   return made_once([] { return Record(); });
 }
 
+// The allocations lie between these, so most numbers are told from pointers with no lock.
+std::atomic<uintptr_t> lowest = UINTPTR_MAX;
+std::atomic<uintptr_t> highest = 0;
+
+void note_bounds(const Allocations& allocations) {
+  const auto start = [](const auto& entry) { return reinterpret_cast<uintptr_t>(entry.first); };
+  if (allocations.empty()) {
+    lowest = UINTPTR_MAX;
+    highest = 0;
+    return;
+  }
+  const auto& last = *allocations.rbegin();
+  lowest = start(*allocations.begin());
+  highest = start(last) + last.second->request().size;
+}
+
 }  // namespace
 
-void* allocate(size_t size, size_t alignment) {
-  SharedAllocation allocation{device::HostMemory(size, alignment), size};
-  void* pointer = allocation.memory.data();
+// With one byte more, the end of an array is never the start of any other memory.
+Allocation::Allocation(Request request)
+    : request_(std::move(request)), memory_(request_.size + 1, request_.alignment) {}
+
+void* allocate(Request request) {
+  const auto allocation = std::make_shared<const Allocation>(std::move(request));
   const std::lock_guard lock(record().mutex);
-  record().allocations.emplace(pointer, std::move(allocation));
-  return pointer;
+  record().allocations.emplace(allocation->begin(), allocation);
+  note_bounds(record().allocations);
+  return allocation->begin();
 }
 
-bool free(void* pointer) {
+bool free(const Allocation& allocation) {
+  // It outlasts the lock: the end of a context calls the application.
+  Allocations::node_type removed;
   const std::lock_guard lock(record().mutex);
-  return record().allocations.erase(pointer) != 0;
+  removed = record().allocations.extract(allocation.begin());
+  note_bounds(record().allocations);
+  return !removed.empty();
 }
 
-std::optional<Reach> reach_of(const void* pointer) {
+AllocationPointer find(const void* pointer) {
+  const auto address = reinterpret_cast<uintptr_t>(pointer);
+  if (address < lowest || address > highest) return nullptr;
   const std::lock_guard lock(record().mutex);
-  const auto& allocations = record().allocations;
-  auto found = allocations.upper_bound(pointer);
-  if (found == allocations.begin()) return std::nullopt;
-  const SharedAllocation& own = (--found)->second;
-  const size_t offset = static_cast<const std::byte*>(pointer) - own.memory.data();
-  if (offset >= own.size) return std::nullopt;
-  // The start of one allocation may be meant as the end of another.
-  const SharedAllocation* other =
-      found == allocations.begin() ? nullptr : &std::prev(found)->second;
-  const bool ends_other = other && other->memory.data() + other->size == pointer;
-  return Reach{ends_other ? other->size : offset, own.size - offset};
+  const auto after = record().allocations.upper_bound(pointer);
+  if (after == record().allocations.begin()) return nullptr;
+  const AllocationPointer& found = std::prev(after)->second;
+  return found->bytes_before(pointer) <= found->request().size ? found : nullptr;
 }
 
-std::optional<size_t> bytes_left(const void* pointer) {
-  const auto reach = reach_of(pointer);
-  return reach ? std::optional(reach->after) : std::nullopt;
+bool in_use() { return highest != 0; }
+
+bool Uses::includes(const Allocation& allocation) const {
+  return kinds_[static_cast<size_t>(allocation.request().kind)] ||
+         std::ranges::find(allocations_, &allocation, &AllocationPointer::get) !=
+             allocations_.end();
 }
 
 }  // namespace trefoil::svm

@@ -55,9 +55,7 @@ Kernel::Kernel(const Kernel& original)
       layout_(original.layout_),
       block_(original.block_),
       values_(original.values_),
-      indirect_(original.indirect_),
-      indirect_addresses_(original.indirect_addresses_),
-      reaches_all_memory_(original.reaches_all_memory_) {}
+      indirect_(original.indirect_) {}
 
 const compiler::KernelInfo& Kernel::info() const { return executables_.front().code->info(); }
 

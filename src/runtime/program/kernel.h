@@ -9,6 +9,7 @@
 
 #include "device/image_view.h"
 #include "lower/arguments.h"
+#include "runtime/memory/svm.h"
 #include "runtime/objects/context.h"
 #include "runtime/program/program.h"
 
@@ -26,6 +27,15 @@ struct ArgumentValue {
   WeakRef<Memory> memory;
   size_t local_size = 0;
   device::SamplerState sampler;
+};
+
+// The memory that a kernel follows pointers to, and that is none of its arguments.
+struct IndirectAccess {
+  std::vector<const void*> svm_pointers;
+  std::vector<const void*> usm_pointers;
+  std::vector<uint64_t> device_addresses;
+  svm::Uses usm_kinds;
+  bool anywhere = false;
 };
 
 class Kernel final : public ContextObject<cl_kernel, CL_INVALID_KERNEL> {
@@ -47,18 +57,12 @@ class Kernel final : public ContextObject<cl_kernel, CL_INVALID_KERNEL> {
   void set_device_address(size_t index, uint64_t address);
   void set_local_size(size_t index, size_t size);
   void set_sampler(size_t index, const device::SamplerState& state);
-  // The kernel follows pointers to memory that is none of its arguments: into these SVM
-  // allocations, into the buffers with these device addresses, or anywhere.
-  void set_indirect_pointers(std::vector<const void*> list) { indirect_ = std::move(list); }
-  void set_indirect_addresses(std::vector<uint64_t> list) { indirect_addresses_ = std::move(list); }
-  void set_reaches_all_memory(bool reaches) { reaches_all_memory_ = reaches; }
+  IndirectAccess& indirect() { return indirect_; }
 
   const lower::ArgumentLayout& layout() const { return layout_; }
   std::span<const std::byte> block() const { return block_; }
   std::span<const ArgumentValue> values() const { return values_; }
-  std::span<const void* const> indirect_pointers() const { return indirect_; }
-  std::span<const uint64_t> indirect_addresses() const { return indirect_addresses_; }
-  bool reaches_all_memory() const { return reaches_all_memory_; }
+  const IndirectAccess& indirect() const { return indirect_; }
 
   // Gives the local memory that a group needs in all, and calls `place` with the index and the
   // offset of each local argument. It saturates, since the sizes are the application's.
@@ -81,9 +85,7 @@ class Kernel final : public ContextObject<cl_kernel, CL_INVALID_KERNEL> {
   const lower::ArgumentLayout layout_;
   std::vector<std::byte> block_;
   std::vector<ArgumentValue> values_;
-  std::vector<const void*> indirect_;
-  std::vector<uint64_t> indirect_addresses_;
-  bool reaches_all_memory_ = false;
+  IndirectAccess indirect_;
 };
 
 template <typename Place>

@@ -8,12 +8,18 @@
 #include "device/stream.h"
 #include "runtime/objects/error.h"
 #include "runtime/schedule/engine.h"
+#include "util/made_once.h"
 #include "util/working.h"
 
 namespace trefoil {
 namespace {
 
 constexpr cl_int dependency_failure = CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST;
+
+// It needs the scheduler's lock.
+std::list<const Queue*>& all_queues() {
+  return made_once([] { return std::list<const Queue*>(); });
+}
 
 void require_no_failure(Queue& queue) {
   const cl_int failure = std::exchange(queue.backlog().failure, CL_SUCCESS);
@@ -29,21 +35,29 @@ cl_ulong host_time() {
 }
 
 Queue::Queue(Context& context, Device& device, cl_command_queue_properties properties,
-             std::vector<cl_queue_properties> property_list)
+             QueueHints hints, std::vector<cl_queue_properties> property_list)
     : ContextObject(context),
       device_(device),
       properties_(properties),
+      hints_(hints),
       property_list_(std::move(property_list)),
-      backlog_(std::make_unique<Backlog>()) {}
+      backlog_(std::make_unique<Backlog>()) {
+  const Lock lock = lock_scheduler();
+  backlog_->place = all_queues().insert(all_queues().end(), this);
+}
 
-Queue::~Queue() = default;
+Queue::~Queue() {
+  const Lock lock = lock_scheduler();
+  all_queues().erase(backlog_->place);
+}
 
 Command::Command(Queue& queue, cl_command_type type, ActionPointer action)
     : Event(queue.context(), CL_QUEUED),
       queue_(queue),
       engine_(queue.device().engine()),
       type_(type),
-      action_(std::move(action)) {
+      action_(std::move(action)),
+      observed_action_(action_) {
   if (profiled()) profile_.queued = host_time();
 }
 
@@ -219,13 +233,17 @@ void Command::hurry() const {
 }
 
 void Command::wait(Lock& lock) {
+  wait_without_noticing_failure(lock);
+  if (queue_->backlog().failure == status()) queue_->backlog().failure = CL_SUCCESS;
+}
+
+void Command::wait_without_noticing_failure(Lock& lock) {
   // Any other command of an out-of-order queue might keep this thread for longer than it asked.
   const Command* only = queue_->in_order() ? nullptr : this;
   while (!finished()) {
     if (!engine().help(lock, *queue_, only)) sleep(lock);
   }
   engine().wake_soon();
-  if (queue_->backlog().failure == status()) queue_->backlog().failure = CL_SUCCESS;
 }
 
 void Command::finish_all(Queue& queue) {
@@ -239,6 +257,24 @@ void Command::finish_all(Queue& queue) {
   }
   engine.wake_soon();
   require_no_failure(queue);
+}
+
+void Command::finish_users(const Context& context, const svm::Allocation& allocation) {
+  // Either of a pair may become the last reference, so they are dropped after the lock.
+  std::vector<std::pair<Ref<Command>, ActionPointer>> unfinished;
+  Lock lock = lock_scheduler();
+  for (const Queue* queue : all_queues()) {
+    if (&queue->context() != &context) continue;
+    for (Command* command = queue->backlog().oldest; command; command = command->later_) {
+      unfinished.emplace_back(*command, nullptr).second = command->observed_action_.lock();
+    }
+  }
+  for (const auto& [command, action] : unfinished) {
+    // One that is running and has let go of its action is about to complete.
+    if (action ? action->uses().includes(allocation) : command->status() == CL_RUNNING) {
+      command->wait_without_noticing_failure(lock);
+    }
+  }
 }
 
 }  // namespace trefoil

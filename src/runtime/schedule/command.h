@@ -1,7 +1,9 @@
 #pragma once
 
+#include <array>
 #include <atomic>
 #include <cstdint>
+#include <list>
 #include <memory>
 #include <span>
 
@@ -33,6 +35,9 @@ class Command final : public Event {
                               ActionPointer action, bool blocking);
   // Waits for all that is in the queue now, and throws if the device failed to do some of it.
   static void finish_all(Queue& queue);
+  // Waits for the commands in the context's queues that may use the allocation, and for no others
+  // that have yet to start: those may be waiting for the caller.
+  static void finish_users(const Context& context, const svm::Allocation& allocation);
 
   cl_command_type type() const override { return type_; }
   Queue& queue() const { return *queue_; }
@@ -74,6 +79,7 @@ class Command final : public Event {
   Command(Queue& queue, cl_command_type type, ActionPointer action);
 
   void wait(Lock& lock) override;
+  void wait_without_noticing_failure(Lock& lock);
   bool is_ahead_on(const Engine& other) const override { return in_stream_ && &engine_ == &other; }
   Engine& engine() const { return engine_; }
   cl_int report_failure() const noexcept;
@@ -88,6 +94,8 @@ class Command final : public Event {
   Engine& engine_;
   cl_command_type type_;
   ActionPointer action_;
+  // For other threads, since the engine drops the action with no lock held.
+  const std::weak_ptr<const Action> observed_action_;
   Profile profile_;
   std::atomic<cl_int> outcome_ = CL_COMPLETE;
   unsigned blockers_ = 0;
@@ -102,15 +110,20 @@ class Command final : public Event {
   Command* next_in_list_ = nullptr;
 };
 
-// Commands in order of arrival. A command is in one list at most, and adding one cannot fail.
+// Commands by their queues' priority, and then in order of arrival. A command is in one list at
+// most, and adding one cannot fail.
 class CommandList {
  public:
   bool empty() const { return !first_; }
 
   void push(Command& command) {
-    (first_ ? last_->next_in_list_ : first_) = &command;
-    last_ = &command;
-    command.next_in_list_ = nullptr;
+    Command*& last = last_[level_of(command)];
+    Command* before = last;
+    for (size_t level = level_of(command); !before && level < last_.size(); ++level) {
+      before = last_[level];
+    }
+    command.next_in_list_ = std::exchange(before ? before->next_in_list_ : first_, &command);
+    last = &command;
   }
 
   // Removes the first command that is `wanted`; null if there is none.
@@ -120,7 +133,9 @@ class CommandList {
     for (Command* command = first_; command; command = command->next_in_list_) {
       if (wanted(*command)) {
         (previous ? previous->next_in_list_ : first_) = command->next_in_list_;
-        if (command == last_) last_ = previous;
+        if (Command*& last = last_[level_of(*command)]; command == last) {
+          last = previous && level_of(*previous) == level_of(*command) ? previous : nullptr;
+        }
         return command;
       }
       previous = command;
@@ -132,8 +147,12 @@ class CommandList {
   }
 
  private:
+  static size_t level_of(const Command& command) {
+    return static_cast<size_t>(command.queue().hints().priority);
+  }
+
   Command* first_ = nullptr;
-  Command* last_ = nullptr;
+  std::array<Command*, 3> last_{};  // Of each priority.
 };
 
 struct Queue::Backlog {
@@ -144,6 +163,7 @@ struct Queue::Backlog {
   // Of a command that the device failed to do, until the application has been told. Without this,
   // a program that keeps no events would read wrong results and see no error.
   cl_int failure = CL_SUCCESS;
+  std::list<const Queue*>::iterator place;  // Among all queues.
 };
 
 }  // namespace trefoil

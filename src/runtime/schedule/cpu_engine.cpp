@@ -15,6 +15,14 @@ constexpr unsigned max_threads = 4;
 // Nodes move between the engine's list and a running command's, which allocates nothing.
 using Streams = std::list<device::Stream>;
 
+// Zero stands for all.
+unsigned most_threads(const Queue& queue) {
+  const Device& device = queue.device();
+  const unsigned units = device.limits().compute_units;
+  if (queue.hints().throttle == QueueHints::Level::low) return (units + 1) / 2;
+  return device.parent() ? units : 0;
+}
+
 class CpuExecution final : public Execution {
  public:
   CpuExecution(Command& command, Streams& stream) : command_(command), stream_(stream) {}
@@ -23,7 +31,7 @@ class CpuExecution final : public Execution {
   device::Stream& stream() override {
     device::Stream& own =
         stream_.empty() ? stream_.emplace_back(device().screen()) : stream_.front();
-    own.limit_threads(device().parent() ? device().limits().compute_units : 0);
+    own.limit_threads(most_threads(command_.queue()));
     return own;
   }
   void adopt(Event& child) override { command_.adopt(child); }

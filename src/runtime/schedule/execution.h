@@ -3,12 +3,13 @@
 #include <memory>
 #include <utility>
 
+#include "runtime/memory/svm.h"
+
 namespace trefoil {
 
 namespace device {
 class Stream;
 }
-class Device;
 class Event;
 class Pace;
 
@@ -50,22 +51,30 @@ class Action {
   // have no effect that the application can see, and run() must not depend on it.
   virtual bool is_worth_preparing() const { return false; }
   virtual void prepare(device::Stream& /*stream*/) const {}
+
+  const svm::Uses& uses() const { return uses_; }
+
+ protected:
+  explicit Action(svm::Uses uses = {}) : uses_(std::move(uses)) {}
+
+  svm::Uses uses_;
 };
 
 using ActionPointer = std::shared_ptr<const Action>;
 
 // `function` takes an Execution&.
 template <typename Function>
-ActionPointer action_of(Function function) {
+ActionPointer action_of(Function function, svm::Uses uses = {}) {
   class FunctionAction final : public Action {
    public:
-    explicit FunctionAction(Function&& called) : function_(std::move(called)) {}
+    FunctionAction(Function&& called, svm::Uses used)
+        : Action(std::move(used)), function_(std::move(called)) {}
     void run(Execution& execution) const override { function_(execution); }
 
    private:
     Function function_;
   };
-  return std::make_shared<const FunctionAction>(std::move(function));
+  return std::make_shared<const FunctionAction>(std::move(function), std::move(uses));
 }
 
 }  // namespace trefoil
