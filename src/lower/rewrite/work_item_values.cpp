@@ -20,9 +20,10 @@ nir_def* load_triple(nir_builder* b, size_t offset, unsigned bit_size = 64) {
 
 nir_def* global_id(nir_builder* b, bool wide) {
   nir_def* in_piece =
-      wide ? nir_load_global_invocation_id(b, 64)
-           : nir_iadd(b, nir_imul(b, nir_load_workgroup_id(b), nir_load_workgroup_size(b)),
-                      nir_load_local_invocation_id(b));
+      wide || b->shader->options->has_cs_global_id
+          ? nir_load_global_invocation_id(b, wide ? 64 : 32)
+          : nir_iadd(b, nir_imul(b, nir_load_workgroup_id(b), nir_load_workgroup_size(b)),
+                     nir_load_local_invocation_id(b));
   return nir_iadd(b, nir_u2u64(b, in_piece),
                   load_triple(b, offsetof(HiddenArguments, first_global_id)));
 }
