@@ -9,6 +9,9 @@
 namespace trefoil::lanepipe {
 
 constexpr unsigned max_block_items = 1024;
+// A kernel may require any power of two between these.
+constexpr unsigned min_subgroup_size = 4;
+constexpr unsigned max_subgroup_size = 64;
 constexpr unsigned max_shared_bytes = 256 << 10;
 constexpr unsigned max_textures = 128;
 constexpr unsigned max_images = 64;
@@ -50,6 +53,7 @@ struct Frame {
   // Only for code that waits: Patience::lasts(), and its object.
   bool (*patience_lasts)(Patience* patience, uint32_t gang, uint32_t tries);
   Patience* patience;
+  uint64_t (*read_clock)();
   // Only for audited code. Reports the claim and ends the process, unless `lanes` has no bit set.
   void (*refute)(const char* claim, uint64_t lanes);
 };

@@ -33,7 +33,7 @@ void choose_walk(Variant& variant, const Traits& traits, const BoundLaunch& laun
   const auto& block = launch.block;
   if (traits.cooperative || traits.reads_groups) variant.block = block;
   if (traits.subgroups) {
-    variant.walk = block[0] % host_target().lanes() == 0 ? Walk::grouped : Walk::linear;
+    variant.walk = block[0] % traits.subgroup_size == 0 ? Walk::grouped : Walk::linear;
   } else if (traits.cooperative) {
     variant.walk = Walk::grouped;
     variant.axes = order_axes({block[0], block[1], block[2]}, traits.densest_axis);
@@ -54,8 +54,14 @@ void choose_walk(Variant& variant, const Traits& traits, const BoundLaunch& laun
 
 }  // namespace
 
+uint32_t subgroup_size_of(const nir_shader& shader) {
+  const gl_subgroup_size required = shader.info.subgroup_size;
+  return required >= SUBGROUP_SIZE_REQUIRE_4 ? uint32_t{required} : host_target().lanes();
+}
+
 Traits traits_of(nir_shader* shader) {
-  Traits traits{.textures = uint32_t(BITSET_LAST_BIT(shader->info.textures_used)),
+  Traits traits{.subgroup_size = subgroup_size_of(*shader),
+                .textures = uint32_t(BITSET_LAST_BIT(shader->info.textures_used)),
                 .images = uint32_t(BITSET_LAST_BIT(shader->info.images_used)),
                 .samplers = uint32_t(BITSET_LAST_BIT(shader->info.samplers_used))};
   nir_foreach_function_impl(function, shader) {
@@ -65,6 +71,7 @@ Traits traits_of(nir_shader* shader) {
       const auto* intrinsic = nir_instr_as_intrinsic(instruction);
       const auto access = access_of(intrinsic);
       traits.subgroups |= is_subgroup_operation(intrinsic);
+      traits.reads_clock |= intrinsic->intrinsic == nir_intrinsic_shader_clock;
       traits.cooperative |= traits.subgroups || is_group_barrier(instruction) ||
                             (access && access->space == Space::shared);
       traits.fears_overlap |=
@@ -93,7 +100,7 @@ std::array<uint32_t, 3> Variant::extent() const {
 
 std::string Variant::text() const {
   std::string text =
-      concat(int(walk), axes[0], axes[1], scalar, subgroups, waits, audited, small_ids,
+      concat(int(walk), axes[0], axes[1], scalar, subgroups, reads_clock, waits, audited, small_ids,
              several_rows, short_rows, small_objects, beyond_cache, ' ', separate_arguments, ' ',
              bound_arguments, ' ', block[0], ' ', block[1], ' ', block[2]);
   for (const pipe_format format : formats) text += concat(" format ", int(format));
@@ -105,6 +112,7 @@ std::string Variant::text() const {
 Variant variant_for(const Traits& traits, const BoundLaunch& launch) {
   Variant variant{
       .subgroups = traits.subgroups,
+      .reads_clock = traits.reads_clock,
       .waits = traits.waits,
       .audited = settings().debug.shapes,
       .small_ids = (launch.items(0) | launch.items(1) | launch.items(2)) < small_id_limit,

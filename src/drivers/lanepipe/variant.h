@@ -26,6 +26,8 @@ constexpr uint32_t small_id_limit = 1 << 29;
 struct Traits {
   bool cooperative = false;  // Has barriers, shared memory, sub-group operations or waits.
   bool subgroups = false;
+  uint32_t subgroup_size = 0;
+  bool reads_clock = false;
   bool waits = false;  // Has a loop that waits for another work-item.
   bool loops = false;
   bool reads_groups = false;  // Reads a local id or a group id.
@@ -38,6 +40,9 @@ struct Traits {
 };
 
 Traits traits_of(nir_shader* shader);
+
+// The size that the kernel requires, or else that of a register.
+uint32_t subgroup_size_of(const nir_shader& shader);
 
 // How work-items are laid on lanes. Generated code knows a work-item only by its position, whose
 // first coordinate runs along the lanes and whose second runs across a gang's rows.
@@ -56,6 +61,7 @@ struct Variant {
   bool refills = false;                  // The position is that of the first work-item of many.
   uint16_t turns_in_refill = 0;  // What a refill costs, in turns of the loop that it pauses.
   bool subgroups = false;
+  bool reads_clock = false;
   bool waits = false;
   bool audited = false;  // The code checks each shape and guard as it runs.
   bool small_ids = false;

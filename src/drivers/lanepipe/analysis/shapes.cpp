@@ -147,6 +147,7 @@ Shape Shapes::shape_of(const nir_intrinsic_instr* intrinsic, unsigned component)
       [[fallthrough]];
     case patience_intrinsic:
     case refill_intrinsic:
+    case nir_intrinsic_shader_clock:
     case nir_intrinsic_ballot:
     case nir_intrinsic_vote_any:
     case nir_intrinsic_vote_all:

@@ -13,9 +13,9 @@ using llvm::AtomicRMWInst;
 constexpr auto order = llvm::AtomicOrdering::SequentiallyConsistent;
 
 struct AtomicKind {
-  nir_op arithmetic;  // nir_op_mov for an exchange.
-  AtomicRMWInst::BinOp instruction;
-  bool settles = false;  // Most updates change nothing.
+  nir_op arithmetic;                                // nir_op_mov for an exchange.
+  std::optional<AtomicRMWInst::BinOp> instruction;  // No processor has one for floats.
+  bool settles = false;                             // Most updates change nothing.
 };
 
 std::optional<AtomicKind> kind_of(nir_atomic_op operation) {
@@ -28,6 +28,9 @@ std::optional<AtomicKind> kind_of(nir_atomic_op operation) {
     case nir_atomic_op_iand: return AtomicKind{nir_op_iand, AtomicRMWInst::And};
     case nir_atomic_op_ior: return AtomicKind{nir_op_ior, AtomicRMWInst::Or};
     case nir_atomic_op_ixor: return AtomicKind{nir_op_ixor, AtomicRMWInst::Xor};
+    case nir_atomic_op_fadd: return AtomicKind{nir_op_fadd};
+    case nir_atomic_op_fmin: return AtomicKind{nir_op_fmin, std::nullopt, true};
+    case nir_atomic_op_fmax: return AtomicKind{nir_op_fmax, std::nullopt, true};
     case nir_atomic_op_xchg:
     case nir_atomic_op_cmpxchg: return AtomicKind{nir_op_mov, AtomicRMWInst::Xchg};
     default: return std::nullopt;
@@ -46,7 +49,9 @@ class Atomic {
   }
 
   ValueList emit() {
-    if (!address_.shape().has(within_gang) && kind_.arithmetic != nir_op_mov) return combined();
+    if (!address_.shape().has(within_gang) && kind_.arithmetic != nir_op_mov) {
+      return kind_.instruction ? combined() : in_sequence();
+    }
     if (access_.space == Space::shared && emitter_.mask.empty()) return unrolled();
     ValueList inputs = address_.numbers();
     inputs.append(operands_);
@@ -57,13 +62,40 @@ class Atomic {
 
  private:
   Value* combine(Value* one, Value* other) const {
-    return operation(b, kind_.arithmetic, {one, other}, access_.bit_size);
+    return b.as_integer(operation(b, kind_.arithmetic, {one, other}, access_.bit_size));
+  }
+
+  // Replaces what is there by `change` of it, and returns it. It tries until no other thread has
+  // come between.
+  Value* modify(Value* pointer, llvm::function_ref<Value*(Value*)> change) const {
+    Type* type = b.getIntNTy(access_.bit_size);
+    if (access_.space != Space::global) {
+      const Records memory(b, access_, type, 1);
+      Value* old = memory.load(memory.word(), pointer);
+      memory.store(change(old), pointer);
+      return old;
+    }
+    auto* first = b.CreateLoad(type, pointer);
+    first->setAtomic(order);
+    BasicBlock* before = b.GetInsertBlock();
+    BasicBlock* loop = b.block("try");
+    BasicBlock* done = b.block("exchanged");
+    b.enter(loop);
+    auto* old = b.CreatePHI(type, 2);
+    old->addIncoming(first, before);
+    Value* desired = change(old);
+    if (kind_.settles) b.continue_if(b.CreateICmpNE(desired, old), done);
+    Value* outcome = b.CreateAtomicCmpXchg(pointer, old, desired, {}, order, order);
+    old->addIncoming(b.CreateExtractValue(outcome, 0), b.GetInsertBlock());
+    b.CreateCondBr(b.CreateExtractValue(outcome, 1), done, loop);
+    b.SetInsertPoint(done);
+    return old;
   }
 
   // A minimum or maximum seldom changes, and reading it leaves its line in every core's cache.
   Value* update(Value* pointer, Value* operand) const {
     const auto locked = [&]() -> ValueList {
-      return {b.CreateAtomicRMW(kind_.instruction, pointer, operand, {}, order)};
+      return {b.CreateAtomicRMW(*kind_.instruction, pointer, operand, {}, order)};
     };
     if (!kind_.settles) return locked()[0];
     auto* old = b.CreateLoad(operand->getType(), pointer);
@@ -99,20 +131,18 @@ class Atomic {
 
   // A comparing exchange has two operands: what is expected, and what replaces it.
   Value* apply(Value* pointer, llvm::ArrayRef<Value*> operands) const {
-    if (access_.space == Space::global) {
+    if (access_.space == Space::global && kind_.instruction) {
       if (emitter_.program.keeps_partial_sums) return add_to_partial_sum(pointer, operands[0]);
       if (operands.size() == 1) return update(pointer, operands[0]);
       return b.CreateExtractValue(
           b.CreateAtomicCmpXchg(pointer, operands[0], operands[1], {}, order, order), 0);
     }
-    const Records memory(b, access_, operands[0]->getType(), 1);
-    Value* old = memory.load(memory.word(), pointer);
-    memory.store(operands.size() == 2
-                     ? b.CreateSelect(b.CreateICmpEQ(old, operands[0]), operands[1], old)
-                 : kind_.arithmetic == nir_op_mov ? operands[0]
-                                                  : combine(old, operands[0]),
-                 pointer);
-    return old;
+    return modify(pointer, [&](Value* old) {
+      if (operands.size() == 2) {
+        return b.CreateSelect(b.CreateICmpEQ(old, operands[0]), operands[1], old);
+      }
+      return kind_.arithmetic == nir_op_mov ? operands[0] : combine(old, operands[0]);
+    });
   }
 
   ValueList unrolled() const {
@@ -148,6 +178,29 @@ class Atomic {
     Value* old = b.splat(apply(address_.first(0), total));
     for (Value*& part : earlier) part = combine(old, part);
     return earlier;
+  }
+
+  // Floats round, so the lanes' updates are worked out one after the other. They too are made as
+  // one.
+  ValueList in_sequence() const {
+    // These leave any number as it is, and NaN a NaN.
+    const uint64_t sign = uint64_t{1} << (access_.bit_size - 1);
+    Value* nothing = b.splat(b.getIntN(access_.bit_size, kind_.settles ? sign - 1 : sign));
+    ValueList own = operands_;
+    for (unsigned part = 0; part < emitter_.mask.size(); ++part) {
+      own[part] = b.CreateSelect(b.predicate(emitter_.mask[part]), own[part], nothing);
+    }
+    ValueList olds(own.size(), nothing);
+    modify(address_.first(0), [&](Value* value) {
+      for (unsigned part = 0; part < own.size(); ++part) {
+        for (unsigned lane = 0; lane < b.gang.lanes; ++lane) {
+          olds[part] = b.CreateInsertElement(olds[part], value, lane);
+          value = combine(value, b.CreateExtractElement(own[part], lane));
+        }
+      }
+      return value;
+    });
+    return olds;
   }
 
   Emitter& emitter_;

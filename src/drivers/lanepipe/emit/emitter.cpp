@@ -30,6 +30,17 @@ void emit_fence(Builder& b, const nir_intrinsic_instr* barrier, const Variant& v
   }
 }
 
+void emit_clock(Emitter& emitter, nir_def* halves) {
+  Builder& b = emitter.b;
+  Value* time = b.CreateCall(llvm::FunctionType::get(b.getInt64Ty(), false),
+                             emitter.frame_field(offsetof(Frame, read_clock), b.getPtrTy()));
+  for (const unsigned component : {0U, 1U}) {
+    const nir_scalar half{halves, component};
+    Value* word = b.CreateTrunc(b.CreateLShr(time, uint64_t{32} * component), b.getInt32Ty());
+    emitter.define(half, Lanes::from_firsts(b, emitter.shapes[half], {word}));
+  }
+}
+
 }  // namespace
 
 llvm::Instruction* mark_invariant(llvm::Instruction* load) {
@@ -332,6 +343,7 @@ void Emitter::emit(nir_instr* instruction) {
     return emit_memory(*this, intrinsic, *access);
   }
   if (intrinsic->intrinsic == nir_intrinsic_barrier) return emit_fence(b, intrinsic, variant);
+  if (intrinsic->intrinsic == nir_intrinsic_shader_clock) return emit_clock(*this, &intrinsic->def);
   if (is_patience(instruction)) return emit_patience(*this, intrinsic);
   if (is_refill(instruction)) return program.supply->emit(*this, intrinsic);
   emit_subgroup(*this, intrinsic);

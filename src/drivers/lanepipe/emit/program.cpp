@@ -187,7 +187,7 @@ void ProgramEmitter::emit_call(Emitter& caller, const nir_call_instr* call) {
         b.CreateAdd(caller.position[1], b.getInt64(row)),
         caller.position[2],
         b.offset(caller.scratch, int64_t(part * b.gang.lanes * scratch_bytes())),
-        b.CreateZExt(b.bits(mask[part]), b.getInt32Ty())};
+        b.CreateZExt(b.bits(mask[part]), b.getIntNTy(std::max(b.gang.lanes, 32U)))};
     if (is_turns_function(call->callee)) {
       Value* one = b.getInt32(1);
       arguments[1] = b.getInt64(0);

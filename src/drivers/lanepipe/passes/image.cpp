@@ -121,4 +121,51 @@ void ShaderImage::store(const Pixel& pixel, nir_def* colour) const {
   nir_pop_if(b, nullptr);
 }
 
+nir_def* ShaderImage::row_holds(nir_def* column, unsigned count) const {
+  nir_def* last = nir_iadd_imm(b, nir_imul_imm(b, size(0), bytes_), -int64_t{count});
+  return nir_iand(b, nir_ige_imm(b, column, 0), nir_ige(b, last, column));
+}
+
+nir_def* ShaderImage::byte_address(nir_def* column, nir_def* row) const {
+  return nir_iadd(b, address({nir_imm_int(b, 0), row}), nir_i2i64(b, column));
+}
+
+nir_def* ShaderImage::load_bytes(const Pixel& place, unsigned count) const {
+  const auto within = [&](nir_def* index, unsigned axis) {
+    return nir_iclamp(b, index, nir_imm_int(b, 0), nir_iadd_imm(b, size(axis), -1));
+  };
+  nir_def* row = within(place[1], 1);
+  nir_push_if(b, row_holds(place[0], count));
+  nir_def* whole =
+      nir_u2u32(b, nir_load_global(b, byte_address(place[0], row), count, 1, 8 * count));
+  nir_push_else(b, nullptr);
+  nir_def* joined = nir_imm_int(b, 0);
+  for (unsigned index = 0; index < count; ++index) {
+    nir_def* column = nir_iadd_imm(b, place[0], index);
+    nir_def* pixel = within(nir_ishr_imm(b, column, util_logbase2(bytes_)), 0);
+    column = nir_iadd(b, nir_imul_imm(b, pixel, bytes_), nir_iand_imm(b, column, bytes_ - 1));
+    nir_def* byte = nir_u2u32(b, nir_load_global(b, byte_address(column, row), 1, 1, 8));
+    joined = nir_ior(b, joined, nir_ishl_imm(b, byte, 8 * index));
+  }
+  nir_pop_if(b, nullptr);
+  return nir_if_phi(b, whole, joined);
+}
+
+void ShaderImage::store_bytes(const Pixel& place, nir_def* value, unsigned count) const {
+  const auto store = [&](unsigned first, unsigned bytes) {
+    nir_def* column = nir_iadd_imm(b, place[0], first);
+    nir_push_if(b, nir_iand(b, row_holds(column, bytes), nir_ult(b, place[1], size(1))));
+    nir_store_global(b, byte_address(column, place[1]), bytes,
+                     nir_u2uN(b, nir_ushr_imm(b, value, 8 * first), 8 * bytes), 1);
+  };
+  store(0, count);
+  // A row of narrow pixels may end within the value.
+  nir_if* whole = nir_push_else(b, nullptr);
+  for (unsigned first = 0; bytes_ < count && first < count; first += bytes_) {
+    store(first, bytes_);
+    nir_pop_if(b, nullptr);
+  }
+  nir_pop_if(b, whole);
+}
+
 }  // namespace trefoil::lanepipe

@@ -26,9 +26,15 @@ class ShaderImage {
   // Outside the image, this does nothing. Programs written on GPUs rely on that.
   void store(const Pixel& pixel, nir_def* colour) const;
 
+  // As nir/raw_images.h describes them.
+  nir_def* load_bytes(const Pixel& place, unsigned count) const;
+  void store_bytes(const Pixel& place, nir_def* value, unsigned count) const;
+
  private:
   nir_def* field(size_t offset, unsigned bit_size) const;
   nir_def* contains(const Pixel& pixel, unsigned axes) const;
+  nir_def* row_holds(nir_def* column, unsigned count) const;
+  nir_def* byte_address(nir_def* column, nir_def* row) const;
   nir_def* address(const Pixel& pixel) const;
 
   nir_builder* b;

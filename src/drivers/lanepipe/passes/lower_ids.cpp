@@ -2,7 +2,6 @@
 
 #include "drivers/lanepipe/passes/passes.h"
 #include "drivers/lanepipe/passes/rewrite.h"
-#include "drivers/lanepipe/target.h"
 #include "drivers/lanepipe/variant.h"
 
 namespace trefoil::lanepipe {
@@ -42,7 +41,7 @@ class Ids {
   }
 
   nir_def* replacement(const nir_intrinsic_instr& load) const {
-    const unsigned lanes = host_target().lanes();
+    const unsigned lanes = subgroup_size_of(*b->shader);
     switch (load.intrinsic) {
       case nir_intrinsic_load_global_invocation_id: return each_axis(&Ids::global);
       case nir_intrinsic_load_local_invocation_id: return each_axis(&Ids::local);

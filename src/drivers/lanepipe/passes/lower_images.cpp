@@ -6,6 +6,7 @@
 #include "drivers/lanepipe/passes/passes.h"
 #include "drivers/lanepipe/passes/rewrite.h"
 #include "drivers/lanepipe/variant.h"
+#include "nir/raw_images.h"
 #include "pipe/p_defines.h"
 
 namespace trefoil::lanepipe {
@@ -107,6 +108,17 @@ nir_def* input(const nir_tex_instr* texture, nir_tex_src_type type) {
   return index < 0 ? nullptr : texture->src[index].src.ssa;
 }
 
+unsigned raw_bytes_at(nir_def* level) {
+  if (!level) return 0;
+  const nir_scalar value = nir_scalar_resolved(level, 0);
+  return nir_scalar_is_const(value) ? raw_bytes(nir_scalar_as_int(value)) : 0;
+}
+
+nir_def* load(const ShaderImage& image, const Pixel& pixel, nir_def* level) {
+  const unsigned bytes = raw_bytes_at(level);
+  return bytes != 0 && pixel[1] ? image.load_bytes(pixel, bytes) : image.load(pixel, true);
+}
+
 nir_def* lower_texture(nir_builder* b, const nir_tex_instr* texture, const Variant& variant) {
   const auto index = slot(texture->texture_index, input(texture, nir_tex_src_texture_offset),
                           variant.formats.size());
@@ -115,7 +127,9 @@ nir_def* lower_texture(nir_builder* b, const nir_tex_instr* texture, const Varia
                           texture->is_array);
   nir_def* coordinates = input(texture, nir_tex_src_coord);
   if (texture->op == nir_texop_txs) return image.sizes();
-  if (texture->op == nir_texop_txf) return image.load(image.pixel(coordinates), true);
+  if (texture->op == nir_texop_txf) {
+    return load(image, image.pixel(coordinates), input(texture, nir_tex_src_lod));
+  }
   const auto sampler = slot(texture->sampler_index, input(texture, nir_tex_src_sampler_offset),
                             variant.samplers.size());
   if (!sampler || !coordinates) return nullptr;
@@ -130,8 +144,12 @@ nir_def* lower_image(nir_builder* b, const nir_intrinsic_instr* use, const Varia
                           nir_intrinsic_image_array(use));
   if (use->intrinsic == nir_intrinsic_image_size) return image.sizes();
   const Pixel pixel = image.pixel(use->src[1].ssa);
-  if (use->intrinsic == nir_intrinsic_image_load) return image.load(pixel, true);
-  image.store(pixel, use->src[3].ssa);
+  if (use->intrinsic == nir_intrinsic_image_load) return load(image, pixel, use->src[3].ssa);
+  if (const unsigned bytes = raw_bytes_at(use->src[4].ssa); bytes != 0 && pixel[1]) {
+    image.store_bytes(pixel, nir_channel(b, use->src[3].ssa, 0), bytes);
+  } else {
+    image.store(pixel, use->src[3].ssa);
+  }
   return NIR_LOWER_INSTR_PROGRESS_REPLACE;
 }
 

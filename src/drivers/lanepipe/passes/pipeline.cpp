@@ -39,8 +39,9 @@ void optimize(nir_shader* shader) {
 }
 
 void lower_subgroups(nir_shader* shader) {
-  const nir_lower_subgroups_options options{.subgroup_size = uint8_t(host_target().lanes()),
-                                            .ballot_bit_size = 32,
+  const auto size = uint8_t(subgroup_size_of(*shader));
+  const nir_lower_subgroups_options options{.subgroup_size = size,
+                                            .ballot_bit_size = std::max<uint8_t>(size, 32),
                                             .ballot_components = 1,
                                             .lower_to_scalar = true,
                                             .lower_vote_eq = true,

@@ -174,10 +174,12 @@ std::string Plan::text() const {
 }
 
 std::vector<Plan> plans_for(const nir_shader& shader, const Variant& variant) {
-  // A sub-group is one vector, and its operations see nothing of other parts. Where work-items
-  // wait for each other, each further part would only wait longer.
-  if (variant.subgroups || variant.waits) {
-    return {variant.scalar ? Plan{{.alone = true}} : Plan{.gang{.lanes = host_target().lanes()}}};
+  // A sub-group is one vector, which LLVM spreads over as many registers as it needs, and its
+  // operations see nothing of other parts. Where work-items wait for each other, each further part
+  // would only wait longer. And rearranged code would not read the clock where the kernel does.
+  if (variant.subgroups || variant.waits || variant.reads_clock) {
+    const uint32_t lanes = variant.subgroups ? subgroup_size_of(shader) : host_target().lanes();
+    return {variant.scalar ? Plan{{.alone = true}} : Plan{.gang{.lanes = lanes}}};
   }
   unsigned size = 0;
   for_each_instruction(&nir_shader_get_entrypoint(&shader)->cf_node, [&](nir_instr*) { ++size; });

@@ -126,10 +126,11 @@ void install_compute_hooks(pipe_context& hooks) {
   };
   hooks.get_compute_state_info = [](pipe_context*, void* state,
                                     pipe_compute_state_object_info* info) {
+    const auto& kernel = *static_cast<ComputeKernel*>(state);
     *info = {.max_threads = max_block_items,
-             .preferred_simd_size = host_target().lanes(),
-             .simd_sizes = host_target().lanes(),
-             .private_memory = static_cast<ComputeKernel*>(state)->private_bytes()};
+             .preferred_simd_size = kernel.subgroup_size(),
+             .simd_sizes = kernel.subgroup_size(),
+             .private_memory = kernel.private_bytes()};
   };
   hooks.set_constant_buffer = [](pipe_context* context, pipe_shader_type, uint, bool,
                                  const pipe_constant_buffer* buffer) {

@@ -28,6 +28,8 @@ constexpr uint64_t most_pieces = 32;
 constexpr uint64_t least_for_each_thread = 16;
 constexpr uint64_t widest_gang = 64;
 
+uint64_t read_clock() { return nanoseconds(Clock::now().time_since_epoch()).count(); }
+
 void refute(const char* claim, uint64_t lanes) {
   if (lanes == 0) return;
   std::fprintf(stderr, "trefoil: %s\n  in the gang's lanes 0x%" PRIx64 "\n", claim, lanes);
@@ -210,6 +212,7 @@ nanoseconds dispatch(Specialization& specialization, const Traits& traits,
                     .bytes_ahead = launch.memory.bytes_ahead.data(),
                     .block = launch.block,
                     .grid = launch.grid,
+                    .read_clock = read_clock,
                     .refute = refute};
   Dispatch dispatch(specialization, launch);
   dispatch.run(frame, shared_bytes);

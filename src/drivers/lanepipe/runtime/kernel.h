@@ -20,6 +20,7 @@ class ComputeKernel {
   explicit ComputeKernel(nir_shader* shader);
 
   unsigned private_bytes() const;
+  unsigned subgroup_size() const { return traits_.subgroup_size; }
   // As lanepipe::prepare() and lanepipe::launch().
   void prepare(const BoundLaunch& launch);
   std::chrono::nanoseconds run(const BoundLaunch& launch);

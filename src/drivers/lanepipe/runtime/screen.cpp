@@ -92,8 +92,9 @@ int compute_limit(pipe_screen* /*screen*/, pipe_shader_ir /*form*/, pipe_compute
     case PIPE_COMPUTE_CAP_MAX_LOCAL_SIZE: return answer(uint64_t{max_shared_bytes});
     case PIPE_COMPUTE_CAP_MAX_COMPUTE_UNITS: return answer(uint32_t{thread_count()});
     case PIPE_COMPUTE_CAP_IMAGES_SUPPORTED: return answer(uint32_t{1});
-    case PIPE_COMPUTE_CAP_SUBGROUP_SIZES: return answer(uint32_t{host_target().lanes()});
-    case PIPE_COMPUTE_CAP_MAX_SUBGROUPS: return answer(max_block_items / host_target().lanes());
+    case PIPE_COMPUTE_CAP_SUBGROUP_SIZES:
+      return answer(uint32_t{2 * max_subgroup_size - min_subgroup_size});
+    case PIPE_COMPUTE_CAP_MAX_SUBGROUPS: return answer(max_block_items / min_subgroup_size);
     case PIPE_COMPUTE_CAP_MAX_CLOCK_FREQUENCY:
       return answer(uint32_t(std::strtoul(processor_fact("cpu MHz").c_str(), nullptr, 10)));
     default: return 0;
