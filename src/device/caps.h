@@ -63,7 +63,9 @@ struct Caps {
   bool fused_multiply_add = false;
   bool exact_divide_and_sqrt = false;
   bool exact_doubles = false;  // Their division and square root are correctly rounded.
+  bool accurate_exp2 = false;  // Its own exp2 of a float is within 2 ulp.
   bool int64_atomics = false;
+  bool kernel_clock = false;          // Kernels can read a clock that all work-items share.
   bool overlays_local_memory = true;  // Accesses of different sizes reach the same bytes.
 
   // The driver takes every sub-group operation, and an access to an object or of any alignment, as
@@ -84,7 +86,8 @@ struct Caps {
   uint32_t max_image_layers = 0;
   uint32_t max_image_buffer = 0;  // In pixels.
   bool read_write_images = false;
-  bool host_textures = false;  // A texture can lie in tightly packed host memory.
+  bool raw_image_access = false;  // It knows the levels of nir/raw_images.h.
+  bool host_textures = false;     // A texture can lie in tightly packed host memory.
   // For 2D images over buffers, in pixels. Zero where the driver has no such images.
   uint32_t image_pitch_alignment = 0;
   uint32_t image_base_alignment = 0;

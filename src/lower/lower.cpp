@@ -42,9 +42,11 @@ LoweredKernel lower_kernel(const spirv::ModuleIndex& module, const compiler::Ker
 
   RUN_PASS(inline_functions, shader, setting.target.has_calls);
   require_addressable_variables(shader);  // Each inlined call has its own.
-  optimise(shader,
-           {.may_add_tables = true, .keeps_idle_stores = setting.target.prefers_dense_stores});
+  const Optimisation early{.may_add_tables = true,
+                           .keeps_idle_stores = setting.target.prefers_dense_stores};
+  optimise(shader, early);
   RUN_PASS(expand_long_copies, shader);
+  if (RUN_PASS(find_global_pointers, shader, info)) optimise(shader, early);
   RUN_PASS(lower_conversions, shader);
   kernel.waits = !waiting_loops_of(nir_shader_get_entrypoint(shader)).empty();
   if (!setting.target.interleaves_sub_groups &&
@@ -52,7 +54,10 @@ LoweredKernel lower_kernel(const spirv::ModuleIndex& module, const compiler::Ker
     RUN_PASS(lower_to_bytes, shader);
   }
   tidy(shader);
-  if (!setting.target.lowers_all_operations) RUN_PASS(fence_volatile_local_loads, shader);
+  if (!setting.target.lowers_all_operations) {
+    RUN_PASS(expand_float_atomics, shader);
+    RUN_PASS(fence_volatile_local_loads, shader);
+  }
   kernel.inline_samplers = RUN_PASS(lower_images, shader, layout, setting.target);
   kernel.constant_data = RUN_PASS(bind_memory, shader, layout);
   tidy(shader);
@@ -93,6 +98,7 @@ ParsedExecutable::~ParsedExecutable() = default;
 
 LoweredKernel ParsedExecutable::lower(const compiler::KernelInfo& kernel,
                                       const Target& target) const {
+  if (!kernel.refusal.empty()) throw CodeFailure(kernel.refusal);
   const Cache& cache = Cache::instance();
   const Digest key = digest_of({"kernel", bytes_of(module_->digest), kernel.name, target.name});
   if (!settings().debug.spirv) {
@@ -108,6 +114,7 @@ std::string print_nir(const compiler::ModulePointer& module) {
   const Target target = Target::generic();
   std::string text;
   for (const compiler::KernelInfo& kernel : module->kernels) {
+    if (!kernel.refusal.empty()) continue;
     LaunchPromise variant{.whole_range = true};
     std::ranges::copy(kernel.required_group_size, variant.group_size.begin());
     const Shader shader = specialize(program.lower(kernel, target), variant, target);

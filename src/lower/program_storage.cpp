@@ -8,6 +8,7 @@
 #include "lower/shader.h"
 #include "program/module.h"
 #include "spirv/module_index.h"
+#include "spirv/notes.h"
 #include "util/concat.h"
 #include "util/u_math.h"
 
@@ -50,10 +51,25 @@ class StorageBuilder {
     for (const auto& [id, offset] : storage_.offsets) {
       const Instruction variable = module_.definition(id);
       if (variable.size() > 4) write(variable[4], offset);
+      if (variable[3] == SpvStorageClassCrossWorkgroup) name_for_host(id, offset);
     }
   }
 
  private:
+  void name_for_host(Id id, uint64_t offset) {
+    ProgramStorage::HostVariable variable{offset, layout_of(module_.type_of(id)[3]).size};
+    for (const Instruction decoration : module_.decorations(id)) {
+      const std::string note = spirv::read_note(decoration, spirv::host_note).value_or("");
+      if (note.empty()) continue;
+      variable.readable = ((note[0] - '0') & SpvHostAccessQualifierReadINTEL) != 0;
+      variable.writable = ((note[0] - '0') & SpvHostAccessQualifierWriteINTEL) != 0;
+      storage_.host_variables[note.substr(1)] = variable;
+    }
+    if (const auto linkage = module_.decoration(id, SpvDecorationLinkageAttributes)) {
+      storage_.host_variables.emplace(linkage->text(3), variable);
+    }
+  }
+
   // Mesa can fold loads from the other constant variables, so they are left to it.
   std::set<Id> stored_variables() {
     std::set<Id> variables = large_tables();
@@ -64,8 +80,11 @@ class StorageBuilder {
         if (is_variable) variables.insert(global.result());
         if (module_.definition(operand).opcode() == SpvOpVariable) variables.insert(operand);
       }
-      if (is_variable && global[3] == SpvStorageClassCrossWorkgroup)
+      // DPC++ declares its built-in variables in global memory.
+      if (is_variable && global[3] == SpvStorageClassCrossWorkgroup &&
+          !module_.decoration(global.result(), SpvDecorationBuiltIn)) {
         variables.insert(global.result());
+      }
     }
     return variables;
   }
@@ -86,7 +105,8 @@ class StorageBuilder {
       if (instruction.opcode() != SpvOpFunction) continue;
       for (; instruction.opcode() != SpvOpFunctionEnd; instruction = instruction.next()) {
         if (instruction.opcode() == SpvOpCopyMemorySized &&
-            module_.integer_constant(instruction[3]) >= compiler::large_table_size) {
+            module_.integer_constant(instruction[3]) >= compiler::large_table_size &&
+            !module_.is_continued(base_of(instruction[2]))) {
           tables.erase(base_of(instruction[2]));
         }
       }
@@ -217,9 +237,13 @@ class StorageBuilder {
     if (opcode == SpvOpConstantNull || opcode == SpvOpUndef) return;
     if (opcode == SpvOpConstantComposite || opcode == SpvOpSpecConstantComposite) {
       uint64_t index = 0;
-      for (const Id member : constant.from(3)) {
-        write(member, offset + offset_of_member(module_.type_of(id), index++));
-      }
+      const auto write_members = [&](spirv::Words members) {
+        for (const Id member : members) {
+          write(member, offset + offset_of_member(module_.type_of(id), index++));
+        }
+      };
+      write_members(constant.from(3));
+      for (const Instruction rest : module_.continuations(id)) write_members(rest.from(1));
       return;
     }
     const Scalar scalar = evaluate(id);

@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <map>
+#include <string>
 #include <vector>
 
 namespace trefoil::spirv {
@@ -19,7 +20,16 @@ struct ProgramStorage {
   // The initial contents, for memory that starts at `address`. The rest is zero.
   std::vector<std::byte> contents_at(uint64_t address) const;
 
+  struct HostVariable {
+    uint64_t offset = 0;
+    uint64_t size = 0;
+    bool readable = true;
+    bool writable = true;
+  };
+
   uint64_t size = 0;
+  // The `global` variables, by the name that a module gives each for the host or exports it as.
+  std::map<std::string, HostVariable, std::less<>> host_variables;
   std::map<uint32_t, uint64_t> offsets;  // By the variable's SPIR-V id.
   std::vector<std::byte> contents;
   std::vector<uint64_t> pointers;  // Where `contents` holds an offset that stands for an address.

@@ -14,6 +14,7 @@ Target Target::of(const device::Caps& caps, const nir_shader_compiler_options& o
       .keeps_float_denormals = caps.fp32_denormals,
       .divides_exactly = caps.cpu,
       .divides_doubles_exactly = caps.cpu || caps.exact_doubles,
+      .accurate_exp2 = caps.accurate_exp2,
       .on_llvmpipe = caps.uses_gallivm,
       .has_calls = options.driver_functions,
       .has_wide_ids = caps.wide_ids,

@@ -22,6 +22,7 @@ struct Target {
   bool keeps_float_denormals = true;
   bool divides_exactly = true;  // And takes square roots so.
   bool divides_doubles_exactly = true;
+  bool accurate_exp2 = false;
   bool on_llvmpipe = false;  // Directly, or through zink and lavapipe.
   bool has_calls = true;
   // These four are as in device::Caps.

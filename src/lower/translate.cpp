@@ -20,6 +20,8 @@ bool rewrite(Slice& slice, Instruction instruction, const Setting& setting) {
          rewrite_printf(slice, instruction) || rewrite_async_copy(slice, instruction) ||
          rewrite_collective(slice, instruction, setting.target) ||
          rewrite_memory_order(slice, instruction) || rewrite_bit_field(slice, instruction) ||
+         rewrite_block_access(slice, instruction) || rewrite_clock(slice, instruction) ||
+         rewrite_fast_math(slice, instruction, setting.target) ||
          rewrite_built_in_call(slice, instruction, setting);
 }
 
@@ -72,11 +74,16 @@ void expand_variable(nir_builder* b, nir_deref_instr* deref, const Slice& slice)
 void expand_call(nir_builder* b, nir_call_instr* call, const Slice& slice) {
   const Expansion* expansion = slice.expansion(call->callee->name);
   if (expansion == nullptr) return;
+  // A pointer to the result comes first.
+  const bool has_result = call->num_params > 0 && call->callee->params[0].is_return;
   std::vector<nir_def*> operands;
-  for (unsigned i = 1; i < call->num_params; ++i) operands.push_back(call->params[i].ssa);
-  nir_deref_instr* result = nir_src_as_deref(call->params[0]);
+  for (unsigned i = has_result ? 1 : 0; i < call->num_params; ++i) {
+    operands.push_back(call->params[i].ssa);
+  }
+  nir_deref_instr* result = has_result ? nir_src_as_deref(call->params[0]) : nullptr;
   b->cursor = nir_instr_remove(&call->instr);
-  nir_store_deref(b, result, (*expansion)(b, operands, result->type), ~0U);
+  nir_def* value = (*expansion)(b, operands, has_result ? result->type : nullptr);
+  if (has_result) nir_store_deref(b, result, value, ~0U);
 }
 
 void expand_stand_ins(nir_shader* shader, const Slice& slice, unsigned preserved, bool exact) {

@@ -49,7 +49,9 @@ ModulePointer load_binary(std::string_view bytes) {
   if (digest_of({body}) != header.checksum) {
     throw BadInput("the program binary is damaged: its checksum is wrong");
   }
-  return reflect(decode<Module>(body));
+  auto module = std::make_shared<Module>(decode<Module>(body));
+  reflect(*module);
+  return module;
 }
 
 }  // namespace trefoil::compiler

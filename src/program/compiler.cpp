@@ -7,7 +7,6 @@
 #include "program/bounds.h"
 #include "program/device_check.h"
 #include "program/process_pool.h"
-#include "program/reflect.h"
 #include "program/spawn.h"
 #include "spirv/instruction.h"
 #include "util/build_identity.h"
@@ -86,12 +85,7 @@ ModulePointer produce(const Request& request, Log& log) {
   Response response = answer(request);
   log.append(response.log);
   if (!response.succeeded) return nullptr;
-  // Features come first: the lack of one explains a kernel argument that cannot be described.
-  check_features(response.module, request.features, log);
-  if (log.failed()) return nullptr;
-  ModulePointer module = reflect(std::move(response.module));
-  check_limits(*module, request.features, log);
-  return module;
+  return for_device(std::move(response.module), request.features, log);
 }
 
 }  // namespace
@@ -141,21 +135,13 @@ Result link(std::span<const ModulePointer> inputs, const Options& options,
             const FeatureSet& features) {
   return logged(options, [&](Log& log) {
     Request request{.task = Task::link, .options = options, .features = features};
-    for (const ModulePointer& input : inputs) {
-      // A binary may come from another device. Checked here, the log can name the input.
-      check_features(*input, features, log);
-      request.link_inputs.push_back(*input);
-    }
-    return log.failed() ? nullptr : produce(request, log);
+    for (const ModulePointer& input : inputs) request.link_inputs.push_back(*input);
+    return produce(request, log);
   });
 }
 
-Result adopt(ModulePointer executable, const FeatureSet& features) {
-  return logged({}, [&](Log& log) {
-    check_features(*executable, features, log);
-    check_limits(*executable, features, log);
-    return std::move(executable);
-  });
+Result adopt(const ModulePointer& executable, const FeatureSet& features) {
+  return logged({}, [&](Log& log) { return for_device(*executable, features, log); });
 }
 
 }  // namespace trefoil::compiler

@@ -62,7 +62,7 @@ Result link(std::span<const ModulePointer> inputs, const Options& options,
 Result build(const Input& input, const Options& options, const FeatureSet& features);
 
 // Builds a loaded executable, which means checking that the device can run it. Needs no compiler.
-Result adopt(ModulePointer executable, const FeatureSet& features);
+Result adopt(const ModulePointer& executable, const FeatureSet& features);
 
 // The answers to cl_khr_spirv_queries.
 struct SpirvSupport {
@@ -73,6 +73,6 @@ struct SpirvSupport {
 SpirvSupport spirv_support(const FeatureSet& features);
 
 // SPIR-V 1.0 up to this minor version is accepted.
-inline constexpr unsigned newest_spirv_minor_version = 4;
+inline constexpr unsigned newest_spirv_minor_version = 6;
 
 }  // namespace trefoil::compiler

@@ -6,10 +6,9 @@
 
 namespace trefoil::compiler {
 
-// Logs an error for each feature of the module that the device lacks. Throws BadInput.
-void check_features(const Module& module, const FeatureSet& features, Log& log);
-
-// Logs an error or a warning for each kernel that needs more than the device has.
-void check_limits(const Module& module, const FeatureSet& features, Log& log);
+// Describes the module's kernels, and logs what each needs beyond the device. A kernel that needs a
+// feature that the device lacks gets a refusal, which is an error only if all kernels have one.
+// Throws BadInput.
+ModulePointer for_device(Module module, const FeatureSet& features, Log& log);
 
 }  // namespace trefoil::compiler

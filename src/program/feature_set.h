@@ -20,6 +20,8 @@ struct FeatureSet {
   uint32_t sub_group_sizes = 0;     // The sum of the possible sizes, each a power of two.
 
   bool has(std::string_view name) const { return names.contains(name); }
+  // Of what 3.1 adds, only a compiler and sub-groups are not on every device.
+  bool is_opencl_3_1() const { return !embedded_profile && has("cl_khr_subgroup_shuffle"); }
   bool operator==(const FeatureSet&) const = default;
 };
 

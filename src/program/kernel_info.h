@@ -51,6 +51,7 @@ struct KernelInfo {
   bool uniform_work_groups = false;
   // The `local` variables of the kernel and of what it calls, with padding.
   uint64_t local_memory_size = 0;
+  std::string refusal;  // Why it cannot run on the device that it was built for. Empty if it can.
 };
 
 }  // namespace trefoil::compiler

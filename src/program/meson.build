@@ -25,6 +25,7 @@ compiler = declare_dependency(
       'protocol.cpp',
       'reflect.cpp',
       'spawn.cpp',
+      'spirv_rules.cpp',
       'symbols.cpp',
     ),
     cpp_args: helper_places,

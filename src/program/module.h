@@ -28,7 +28,9 @@ struct Module {
   std::string symbol_table;  // Encoded, since only a link reads it. See symbols.h.
 
   // The rest is filled for executables only.
-  std::vector<KernelInfo> kernels;    // In source order.
+  std::vector<KernelInfo> kernels;  // In source order.
+  // To be run once, in order and by one work-item, before a program-scope variable is used.
+  std::vector<KernelInfo> initialisers;
   uint64_t global_variable_size = 0;  // CL_PROGRAM_BUILD_GLOBAL_VARIABLE_TOTAL_SIZE
   Digest digest{};                    // Of `spirv` and `options`, for cache keys.
 };

@@ -101,6 +101,7 @@ class OptionParser {
     if (word.starts_with("-cl-std=")) {
       options.language = word.substr(word.find('=') + 1);
       // Clang takes both spellings.
+      if (options.language.starts_with("clc++")) options.language.replace(0, 3, "CLC");
       if (options.language.starts_with("cl")) options.language.replace(0, 2, "CL");
     } else if (word == "-cl-kernel-arg-info") {
       options.argument_info = true;

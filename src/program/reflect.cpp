@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <unordered_map>
+#include <unordered_set>
 
 #include "program/archive.h"
 #include "program/binary_fields.h"
@@ -26,6 +27,9 @@ class Reflection {
     return kernels;
   }
 
+  bool is_initialiser(const KernelInfo& kernel) const {
+    return initialisers_.contains(kernel.name);
+  }
   uint64_t global_variable_size() const { return global_variable_size_; }
 
  private:
@@ -37,6 +41,7 @@ class Reflection {
       case SpvOpExecutionModeId: modes_[instruction[1]].push_back(instruction); break;
       case SpvOpDecorate:
         if (instruction[2] == SpvDecorationAlignment) alignments_[instruction[1]] = instruction[3];
+        if (instruction[2] == SpvDecorationBuiltIn) built_ins_.insert(instruction[1]);
         break;
       case SpvOpVariable: add_variable(instruction[2], types_[instruction[1]]); break;
       case SpvOpFunction: function_ = instruction[2]; break;
@@ -49,7 +54,7 @@ class Reflection {
     const spirv::Type& type = types_[pointer.element];
     if (pointer.storage == SpvStorageClassWorkgroup) {
       local_variables_[id] = pointer.element;
-    } else if (pointer.storage == SpvStorageClassCrossWorkgroup) {
+    } else if (pointer.storage == SpvStorageClassCrossWorkgroup && !built_ins_.contains(id)) {
       global_variable_size_ =
           spirv::size_with(global_variable_size_, type.size, alignment(id, type));
     }
@@ -112,7 +117,7 @@ class Reflection {
                           kernel.arguments.size(), " of type '", type.spelling, "'"));
   }
 
-  void apply_mode(KernelInfo& kernel, spirv::Instruction mode) const {
+  void apply_mode(KernelInfo& kernel, spirv::Instruction mode) {
     const auto operand = [&](size_t index) -> uint64_t {
       if (mode.opcode() == SpvOpExecutionMode) return mode[3 + index];
       return types_.constant(mode[3 + index]).value_or(0);
@@ -121,6 +126,9 @@ class Reflection {
       case SpvExecutionModeLocalSize:
       case SpvExecutionModeLocalSizeId:
         kernel.required_group_size = {operand(0), operand(1), operand(2)};
+        break;
+      case SpvExecutionModeInitializer:
+        if (kernel.arguments.empty()) initialisers_.insert(kernel.name);
         break;
       case SpvExecutionModeSubgroupSize: kernel.required_sub_group_size = operand(0); break;
       case SpvExecutionModeSubgroupsPerWorkgroup:
@@ -137,6 +145,8 @@ class Reflection {
   std::unordered_map<uint32_t, std::vector<spirv::Instruction>> parameters_;  // By function.
   std::unordered_map<uint32_t, uint32_t> alignments_;
   std::unordered_map<uint32_t, uint32_t> local_variables_;  // The type of each.
+  std::unordered_set<std::string> initialisers_;
+  std::unordered_set<uint32_t> built_ins_;
   uint64_t global_variable_size_ = 0;
   uint32_t function_ = 0;
 };
@@ -164,7 +174,7 @@ void add_declarations(std::vector<KernelInfo>& kernels, const std::vector<Unit>&
 
 }  // namespace
 
-ModulePointer reflect(Module module) {
+void reflect(Module& module) {
   if (module.kind < ModuleKind::object || module.kind > ModuleKind::executable) {
     throw BadInput("the program binary is of an unknown kind");
   }
@@ -172,12 +182,17 @@ ModulePointer reflect(Module module) {
   const auto units = decode_units(module.symbol_table);
   if (module.kind == ModuleKind::executable) {
     Reflection reflection(instructions);
-    module.kernels = reflection.kernels();
-    add_declarations(module.kernels, units);
+    std::vector<KernelInfo> kernels = reflection.kernels();
+    add_declarations(kernels, units);
+    module.kernels.clear();
+    module.initialisers.clear();
+    for (KernelInfo& kernel : kernels) {
+      (reflection.is_initialiser(kernel) ? module.initialisers : module.kernels)
+          .push_back(std::move(kernel));
+    }
     module.global_variable_size = reflection.global_variable_size();
     module.digest = digest_of({bytes_of(module.spirv), encode(module.options)});
   }
-  return std::make_shared<const Module>(std::move(module));
 }
 
 }  // namespace trefoil::compiler

@@ -6,6 +6,6 @@ namespace trefoil::compiler {
 
 // Completes a module that has only its stored fields: an executable gets its kernels, its variable
 // size and its digest. Throws BadInput.
-ModulePointer reflect(Module module);
+void reflect(Module& module);
 
 }  // namespace trefoil::compiler

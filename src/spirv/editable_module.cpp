@@ -1,8 +1,8 @@
 #include "spirv/editable_module.h"
 
 #include <algorithm>
-#include <spirv-tools/libspirv.hpp>
 
+#include "spirv/grammar.h"
 #include "spirv/writer.h"
 #include "util/bad_input.h"
 #include "util/concat.h"
@@ -15,21 +15,50 @@ constexpr uint32_t largest_bound = 0x3fffff;
 // The tool number that Khronos registered for the LLVM translator, whose habits Mesa knows.
 constexpr uint32_t generator = 6U << 16 | 14;
 
-EditableInstruction copy_of(const spv_parsed_instruction_t& parsed) {
+constexpr size_t longest_instruction = UINT16_MAX;
+
+EditableInstruction copy_of(Instruction original, const Anatomy& anatomy, uint32_t bound) {
+  if (!anatomy.is_known) {
+    throw BadInput(concat("invalid SPIR-V: opcode ", static_cast<uint32_t>(original.opcode()),
+                          " is unknown, or has operands that are unknown or missing"));
+  }
   EditableInstruction instruction;
-  instruction.words.assign(parsed.words, parsed.words + parsed.num_words);
-  instruction.words[0] = parsed.opcode;
-  for (const spv_parsed_operand_t& operand : std::span(parsed.operands, parsed.num_operands)) {
-    switch (operand.type) {
-      case SPV_OPERAND_TYPE_RESULT_ID: instruction.result_index = operand.offset; break;
-      case SPV_OPERAND_TYPE_ID:
-      case SPV_OPERAND_TYPE_TYPE_ID:
-      case SPV_OPERAND_TYPE_SCOPE_ID:
-      case SPV_OPERAND_TYPE_MEMORY_SEMANTICS_ID: instruction.uses.push_back(operand.offset); break;
-      default: break;
-    }
+  instruction.words.assign(original.from(0).begin(), original.from(0).end());
+  instruction.words[0] = original.opcode();
+  instruction.uses.assign(anatomy.uses.begin(), anatomy.uses.end());
+  instruction.result_index = anatomy.result;
+  const auto beyond = [&](size_t index) {
+    return original[index] == 0 || original[index] >= bound;
+  };
+  if ((anatomy.result != 0 && beyond(anatomy.result)) ||
+      std::ranges::any_of(anatomy.uses, beyond)) {
+    throw BadInput("invalid SPIR-V: an id is zero, or beyond the module's bound");
   }
   return instruction;
+}
+
+bool is_composite(SpvOp opcode) {
+  return opcode == SpvOpConstantComposite || opcode == SpvOpSpecConstantComposite;
+}
+
+void continue_composite(Section& globals, const EditableInstruction& rest) {
+  if (globals.empty() || !is_composite(globals.back().opcode())) {
+    throw BadInput("invalid SPIR-V: a constant is continued that was not begun");
+  }
+  for (const uint32_t index : rest.uses) globals.back().append_id(rest[index]);
+}
+
+void write(Writer& writer, const EditableInstruction& instruction) {
+  Words rest = instruction.view().from(1);
+  SpvOp opcode = instruction.opcode();
+  while (is_composite(instruction.opcode()) && rest.size() >= longest_instruction) {
+    writer.add(opcode, {}, rest.first(longest_instruction - 1));
+    rest = rest.subspan(longest_instruction - 1);
+    opcode = instruction.opcode() == SpvOpConstantComposite
+                 ? SpvOpConstantCompositeContinuedINTEL
+                 : SpvOpSpecConstantCompositeContinuedINTEL;
+  }
+  writer.add(opcode, {}, rest);
 }
 
 Section* section_for(EditableModule& module, SpvOp opcode) {
@@ -45,6 +74,9 @@ Section* section_for(EditableModule& module, SpvOp opcode) {
     case SpvOpExecutionModeId: return &module.execution_modes;
     case SpvOpString: return &module.strings;
     case SpvOpName: return &module.names;
+    case SpvOpDecorationGroup:
+    case SpvOpGroupDecorate:
+    case SpvOpGroupMemberDecorate:
     case SpvOpDecorate:
     case SpvOpDecorateId:
     case SpvOpDecorateString:
@@ -88,30 +120,30 @@ EditableInstruction& EditableInstruction::append_text(std::string_view text) {
   return *this;
 }
 
-EditableModule EditableModule::parse(std::span<const uint32_t> words) {
-  Section instructions;
-  const spvtools::Context context(SPV_ENV_UNIVERSAL_1_6);
-  spv_diagnostic diagnostic = nullptr;
-  const auto collect = [](void* list, const spv_parsed_instruction_t* parsed) {
-    static_cast<Section*>(list)->push_back(copy_of(*parsed));
-    return SPV_SUCCESS;
-  };
-  const spv_result_t status = spvBinaryParse(context.CContext(), &instructions, words.data(),
-                                             words.size(), nullptr, collect, &diagnostic);
-  const std::string reason = diagnostic ? diagnostic->error : "";
-  spvDiagnosticDestroy(diagnostic);
-  if (status != SPV_SUCCESS) throw BadInput(concat("invalid SPIR-V: ", reason));
+Section::iterator start_of_code(Section& function) {
+  return std::ranges::find_if(function, [](const EditableInstruction& instruction) {
+    const SpvOp opcode = instruction.opcode();
+    return opcode != SpvOpFunction && opcode != SpvOpFunctionParameter && opcode != SpvOpLabel &&
+           opcode != SpvOpVariable;
+  });
+}
 
+EditableModule EditableModule::parse(std::span<const uint32_t> words) {
+  const std::vector<Instruction> instructions = instructions_of(words);
   EditableModule module{.version = words[1], .bound = words[3]};
   if (module.bound > largest_bound) {
     throw BadInput(concat("the SPIR-V module is over the limit of ", largest_bound, " ids"));
   }
-  for (EditableInstruction& instruction : instructions) {
-    const auto beyond = [&](uint16_t index) { return instruction.words[index] >= module.bound; };
-    if (instruction.result() >= module.bound || std::ranges::any_of(instruction.uses, beyond)) {
-      throw BadInput("invalid SPIR-V: an id is beyond the module's bound");
-    }
-    if (Section* section = section_for(module, instruction.opcode())) {
+  Dissector dissector;
+  for (const Instruction original : instructions) {
+    const SpvOp opcode = original.opcode();
+    Section* section = section_for(module, opcode);
+    if (!section) continue;
+    EditableInstruction instruction = copy_of(original, dissector.dissect(original), module.bound);
+    if (opcode == SpvOpConstantCompositeContinuedINTEL ||
+        opcode == SpvOpSpecConstantCompositeContinuedINTEL) {
+      continue_composite(*section, instruction);
+    } else {
       section->push_back(std::move(instruction));
     }
   }
@@ -121,7 +153,7 @@ EditableModule EditableModule::parse(std::span<const uint32_t> words) {
 std::vector<uint32_t> EditableModule::assemble() const {
   Writer writer(version, generator, bound);
   const auto append = [&](const Section& list) {
-    for (const EditableInstruction& instruction : list) writer.add(instruction.view());
+    for (const EditableInstruction& instruction : list) write(writer, instruction);
   };
   for (const auto section : sections) append(this->*section);
   for (const Section& function : functions) append(function);
@@ -133,6 +165,24 @@ void EditableModule::require_capability(SpvCapability capability) {
     capabilities.push_back(
         EditableInstruction::make(SpvOpCapability, {static_cast<uint32_t>(capability)}));
   }
+}
+
+void EditableModule::require_extension(std::string_view name) {
+  if (std::ranges::none_of(extensions, [&](auto& entry) { return entry.view().text(1) == name; })) {
+    extensions.push_back(EditableInstruction::make(SpvOpExtension).append_text(name));
+  }
+}
+
+uint32_t EditableModule::require_type(SpvOp opcode, std::initializer_list<uint32_t> operands) {
+  for (const EditableInstruction& global : globals) {
+    if (global.opcode() == opcode && std::ranges::equal(global.view().from(2), operands)) {
+      return global.result();
+    }
+  }
+  EditableInstruction type = EditableInstruction::make(opcode, {bound++});
+  type.words.append(operands);
+  globals.push_back(copy_of(type.view(), Dissector().dissect(type.view()), bound));
+  return type[1];
 }
 
 std::unordered_map<uint32_t, LinkageAttributes> EditableModule::linkages() const {

@@ -18,7 +18,7 @@ namespace trefoil::spirv {
 
 struct EditableInstruction {
   llvm::SmallVector<uint32_t, 6> words;  // The first holds only the opcode.
-  llvm::SmallVector<uint16_t, 6>
+  llvm::SmallVector<uint32_t, 4>
       uses;                   // The indices of the words that are ids, but for the result.
   uint16_t result_index = 0;  // Zero if it has no result.
 
@@ -40,6 +40,9 @@ struct EditableInstruction {
 
 using Section = std::vector<EditableInstruction>;
 
+// The first place in a function after its variables. What is there reaches all its blocks.
+Section::iterator start_of_code(Section& function);
+
 struct LinkageAttributes {
   std::string name;
   uint32_t type = SpvLinkageTypeExport;
@@ -60,7 +63,8 @@ struct EditableModule {
   Section globals;                 // Types, constants and variables.
   std::vector<Section> functions;  // Each from OpFunction to OpFunctionEnd.
 
-  // Drops OpSource and its like, which nothing reads. Throws BadInput.
+  // Drops OpSource and its like, which nothing reads. A constant that is continued becomes one
+  // long instruction, until it is assembled. Throws BadInput.
   static EditableModule parse(std::span<const uint32_t> words);
   std::vector<uint32_t> assemble() const;
 
@@ -79,6 +83,9 @@ struct EditableModule {
   }
 
   void require_capability(SpvCapability capability);
+  void require_extension(std::string_view name);
+  // The id of that type, which is added if there is none.
+  uint32_t require_type(SpvOp opcode, std::initializer_list<uint32_t> operands);
   // By id. Built-in variables are left out, though they are imported too.
   std::unordered_map<uint32_t, LinkageAttributes> linkages() const;
 };

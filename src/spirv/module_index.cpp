@@ -54,7 +54,6 @@ void ModuleIndex::index_declaration(Instruction instruction) {
       if (instruction.text(2) != "OpenCL.std") break;
       opencl_set_ = instruction[1];
       [[fallthrough]];
-    case SpvOpCapability:
     case SpvOpExtension:
     case SpvOpMemoryModel: preamble_.push_back(instruction); break;
     case SpvOpEntryPoint: entry_points_.emplace(instruction.text(3), instruction[2]); break;
@@ -77,6 +76,12 @@ void ModuleIndex::index_declaration(Instruction instruction) {
     case SpvOpDecorationGroup:
     case SpvOpExtInst: break;
     case SpvOpTypeForwardPointer: globals_.push_back(instruction); break;
+    case SpvOpConstantCompositeContinuedINTEL:
+    case SpvOpSpecConstantCompositeContinuedINTEL:
+      if (globals_.empty()) break;
+      continuations_[globals_.back().result()].push_back(instruction);
+      continued_.insert(globals_.back().result());
+      break;
     default:
       if (instruction.result() != 0) index_global(instruction);
   }
@@ -88,6 +93,15 @@ void ModuleIndex::index_global(Instruction global) {
       std::ranges::any_of(parts_of(global), [this](Id part) { return holds_address(part); })) {
     addresses_.insert(global.result());
   }
+  if (std::ranges::any_of(parts_of(global), [this](Id part) { return is_continued(part); })) {
+    continued_.insert(global.result());
+  }
+}
+
+std::span<const Instruction> ModuleIndex::continuations(Id id) const {
+  const auto found = continuations_.find(id);
+  if (found == continuations_.end()) return {};
+  return found->second;
 }
 
 std::optional<Id> ModuleIndex::entry_point(std::string_view name) const {

@@ -26,7 +26,7 @@ class ModuleIndex {
   explicit ModuleIndex(Words words);
 
   Id bound() const { return static_cast<Id>(positions_.size()); }
-  // Capabilities, extensions, instruction sets and the memory model.
+  // Extensions, instruction sets and the memory model.
   const std::vector<Instruction>& preamble() const { return preamble_; }
   // Types, constants and variables, each after those that it uses.
   const std::vector<Instruction>& globals() const { return globals_; }
@@ -38,6 +38,10 @@ class ModuleIndex {
   bool is_global(Id id) const;
   // Whether it is a global variable, or a constant made from the address of one.
   bool holds_address(Id id) const { return addresses_.contains(id); }
+  // The rest of a constant that is too long for one instruction.
+  std::span<const Instruction> continuations(Id id) const;
+  // Whether it is such a constant, or a global that is made from one. Mesa cannot read those.
+  bool is_continued(Id id) const { return continued_.contains(id); }
   Instruction definition(Id id) const { return Instruction::at(&words_[positions_[id]]); }
   Instruction type_of(Id id) const { return definition(definition(id).result_type()); }
   std::optional<uint64_t> integer_constant(Id id) const;
@@ -60,6 +64,8 @@ class ModuleIndex {
   std::vector<Instruction> globals_;
   std::vector<Instruction> execution_modes_;
   std::unordered_set<Id> addresses_;
+  std::unordered_set<Id> continued_;
+  std::unordered_map<Id, std::vector<Instruction>> continuations_;
   std::map<std::string, Id, std::less<>> entry_points_;
   std::map<std::string, Id, std::less<>> exports_;
   std::unordered_map<Id, std::vector<Instruction>> decorations_;

@@ -63,8 +63,11 @@ compiler::FeatureSet target_features(const std::vector<std::string>& without) {
                                                         .fp64 = true,
                                                         .exact_divide_and_sqrt = true,
                                                         .int64_atomics = true,
+                                                        .kernel_clock = true,
+                                                        .lowers_all_operations = true,
                                                         .images = true,
                                                         .read_write_images = true,
+                                                        .raw_image_access = true,
                                                         .image_pitch_alignment = 1});
   features.local_memory_size = features.max_parameter_size = UINT64_MAX;
   const auto all = features.names;
@@ -81,6 +84,10 @@ compiler::FeatureSet target_features(const std::vector<std::string>& without) {
   }
   remove_dependents(features, "__opencl_c_images", "image");
   remove_dependents(features, "cl_khr_subgroups", "subgroup");
+  remove_dependents(features, "cl_khr_fp16", "fp16");
+  remove_dependents(features, "cl_khr_fp64", "fp64");
+  remove_dependents(features, "cl_ext_float_atomics", "__opencl_c_ext_fp");
+  remove_dependents(features, "cl_khr_kernel_clock", "kernel_clock");
   remove_dependents(features, "cl_khr_integer_dot_product", "integer_dot_product");
   return features;
 }
@@ -158,7 +165,12 @@ class Invocation {
   }
 
   ModulePointer compile(const compiler::Input& input) const {
-    return shown(compiler::compile(input, command_.compile_options, features_));
+    compiler::Options options = command_.compile_options;
+    const auto* source = std::get_if<compiler::Source>(&input);
+    if (source && source->name.ends_with(".clcpp") && !options.language.starts_with("CLC++")) {
+      options.language = "CLC++";
+    }
+    return shown(compiler::compile(input, options, features_));
   }
 
   // An executable is taken only alone, to be written in another format.

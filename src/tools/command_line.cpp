@@ -24,7 +24,7 @@ A FILE is a source, a SPIR-V module, an object or a library; - is standard input
   -I FOLDER            Search FOLDER for headers.
   -D NAME[=VALUE]      Define a macro. -U NAME removes one.
   -L FOLDER, -l NAME   Link libNAME.a from the first FOLDER that has it.
-  -cl-std=VERSION      CL1.0, CL1.1, CL1.2 (the default), CL2.0 or CL3.0.
+  -cl-std=VERSION      CL1.0, CL1.1, CL1.2 (the default), CL2.0, CL3.0, CL3.1, CLC++ or CLC++2021.
   -cl-*, -w, -W*       Any other option of clBuildProgram.
   --without=FEATURE    Compile for a device that lacks FEATURE, such as cl_khr_fp64.
   --color=WHEN         Colour messages always, never or on a terminal (auto).

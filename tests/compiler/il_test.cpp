@@ -114,7 +114,7 @@ TEST(Il, ARefusalSaysWhy) {
   EXPECT_EQ(reason("kernel void k() {}"), "this is not a SPIR-V module");
   EXPECT_EQ(reason(good.substr(0, good.size() - 1)), "the SPIR-V module ends inside a word");
   EXPECT_THAT(reason(good.substr(0, good.size() - 4)), HasSubstr("Missing OpFunctionEnd"));
-  EXPECT_THAT(reason(assemble(model, 5)), HasSubstr("SPIR-V 1.5, but the newest version"));
+  EXPECT_THAT(reason(assemble(model, 7)), HasSubstr("SPIR-V 1.7, but the newest version"));
   EXPECT_THAT(reason(assemble("OpMemoryModel Physical32 OpenCL")), HasSubstr("Physical64"));
   EXPECT_THAT(reason(assemble("%s = OpExtInstImport \"GLSL.std.450\"\n" + model)),
               HasSubstr("no instruction set 'GLSL.std.450'"));
@@ -126,9 +126,32 @@ TEST(Il, APointerIsNoIndex) {
   EXPECT_THAT(refusal([&] { read_il(assemble(text)); }), HasSubstr("is no integer"));
 }
 
-TEST(Il, AnUnsupportedCapabilityFailsTheBuild) {
-  EXPECT_THAT(failure(build_input(read_il(assemble("OpCapability Shader\n" + model)))),
-              HasSubstr("the device lacks the SPIR-V capability Shader"));
+TEST(Il, ACapabilityThatNothingUsesDoesNoHarm) {
+  const auto user = object(read_il(assemble("OpCapability Shader\nOpCapability !7777\n" + caller)));
+  EXPECT_EQ(link_all({user, scale()}).log, "");
+}
+
+TEST(Il, AnUnknownInstructionNeedsAnUnknownCapability) {
+  std::string text = caller;
+  text.insert(text.find("OpLine"), "OpNop\n!0x00017777\n");
+  EXPECT_THAT(refusal([&] { read_il(assemble(text)); }), HasSubstr("opcode 30583"));
+  const auto user = object(read_il(assemble("OpCapability !7777\n" + text)));
+  EXPECT_THAT(failure(link_all({user, scale()})),
+              HasSubstr("error: kernel 'k' needs the SPIR-V capability 7777, which the device"));
+}
+
+TEST(Il, AVariableHasItsNamesForTheHost) {
+  const auto program = succeeded(build_input(read_il(assemble("OpCapability !6146\n" + model + R"(
+    OpDecorate %a LinkageAttributes "exported" Export
+    OpDecorate %a Constant !0x00050047 %a !6147 !0 "old"
+    OpDecorate %b Constant !0x00050047 %b !6188 !2 "new"
+    %long = OpTypeInt 64 0
+    %pointer = OpTypePointer CrossWorkgroup %long
+    %a = OpVariable %pointer CrossWorkgroup
+    %b = OpVariable %pointer CrossWorkgroup)"))));
+  EXPECT_THAT(disassemble(*program),
+              testing::AllOf(HasSubstr("\"trefoil.host:1old\""), HasSubstr("\"trefoil.host:2new\""),
+                             HasSubstr("\"exported\" Export")));
 }
 
 TEST(Il, DamagedModulesAreRefusedOrBuilt) {

@@ -168,17 +168,38 @@ TEST(BuildLog, AMissingFeatureIsNamed) {
   EXPECT_THAT(
       failure(build_source("kernel void k(read_only pipe int p) { int v; read_pipe(p, &v); }",
                            "-cl-std=CL2.0")),
-      HasSubstr("the device lacks __opencl_c_pipes"));
+      HasSubstr("kernel 'k' needs __opencl_c_pipes"));
   EXPECT_THAT(failure(build_source("int f(void) { return work_group_reduce_add(1); }")),
               HasSubstr("note: this needs -cl-std=CL2.0 or -cl-std=CL3.0"));
 }
 
 TEST(BuildLog, ABinaryNamesWhatAnotherDeviceLacks) {
   const auto module = succeeded(build_source("kernel void k(global double* p) { *p += 1; }"));
-  EXPECT_EQ(adopt(module, device()).module, module);
-  EXPECT_EQ(failure(adopt(module, device({"cl_khr_fp64"}))),
-            "main.cl: error: the device lacks cl_khr_fp64, which the program needs for the SPIR-V "
-            "capability Float64\n");
+  EXPECT_EQ(adopt(module, device()).log, "");
+  EXPECT_EQ(
+      failure(adopt(module, device({"cl_khr_fp64"}))),
+      "main.cl:1:13: error: kernel 'k' needs cl_khr_fp64 (for the SPIR-V capability Float64), "
+      "which the device lacks\n");
+}
+
+TEST(BuildLog, WhatTheDeviceLacksFailsOnlyTheKernelsThatReachIt) {
+  const auto module = succeeded(build_source(
+      "float third(float x) { return x / 3.0; }\n"
+      "kernel void wide(global float* p) { *p = third(*p); }\n"
+      "kernel void plain(global float* p) { *p += 1; }\n"
+      "kernel void counts(global long* p) { atom_inc(p); }\n"
+      "kernel void paints(write_only image3d_t i) { write_imagef(i, (int4)0, (float4)0); }"));
+  const Result result =
+      adopt(module, device({"cl_khr_fp64", "cl_khr_int64_base_atomics",
+                            "cl_khr_int64_extended_atomics", "cl_khr_3d_image_writes"}));
+  EXPECT_THAT(result.log, HasSubstr("main.cl:2:13: warning: kernel 'wide' needs cl_khr_fp64"));
+  std::map<std::string, std::string> refusals;
+  for (const KernelInfo& kernel : succeeded(result)->kernels)
+    refusals[kernel.name] = kernel.refusal;
+  EXPECT_THAT(refusals["wide"], HasSubstr("Float64"));
+  EXPECT_THAT(refusals["counts"], HasSubstr("Int64Atomics"));
+  EXPECT_THAT(refusals["paints"], HasSubstr("a writable 3D image"));
+  EXPECT_EQ(refusals["plain"], "");
 }
 
 TEST(BuildLog, ErrorsKeepClangsLineAndCaret) {

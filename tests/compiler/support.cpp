@@ -10,7 +10,7 @@ namespace {
 
 Result validated(Result result) {
   if (!result.module) return result;
-  spvtools::SpirvTools tools(SPV_ENV_UNIVERSAL_1_4);
+  spvtools::SpirvTools tools(SPV_ENV_UNIVERSAL_1_6);
   tools.SetMessageConsumer(
       [](auto, auto, auto&, const char* message) { ADD_FAILURE() << message; });
   EXPECT_TRUE(tools.Validate(result.module->spirv));
@@ -77,7 +77,7 @@ std::string assemble(const std::string& text, unsigned minor_version) {
 
 std::string disassemble(const Module& module) {
   std::string text;
-  spvtools::SpirvTools(SPV_ENV_UNIVERSAL_1_4).Disassemble(module.spirv, &text);
+  spvtools::SpirvTools(SPV_ENV_UNIVERSAL_1_6).Disassemble(module.spirv, &text);
   return text;
 }
 

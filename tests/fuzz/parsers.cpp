@@ -5,7 +5,6 @@
 
 #include "frontend/service.h"
 #include "program/protocol.h"
-#include "program/reflect.h"
 
 namespace trefoil::test {
 namespace {
@@ -112,8 +111,9 @@ bool parse_spirv(std::string_view bytes) {
   if (request.il.empty()) return false;
   std::memcpy(request.il.data(), bytes.data(), bytes_of(request.il).size());
   Response response = handle(request);
-  return response.succeeded &&
-         takes<BadInput>([&] { adopt(reflect(std::move(response.module)), features()); });
+  return response.succeeded && takes<BadInput>([&] {
+           adopt(std::make_shared<const Module>(std::move(response.module)), features());
+         });
 }
 
 }  // namespace

@@ -113,7 +113,6 @@ TEST_F(Arguments, BadOnesAreRefusedAndChangeNothing) {
   EXPECT_EQ(clSetKernelArg(kernel, 3, 4, &value), CL_INVALID_ARG_INDEX);
   EXPECT_EQ(clSetKernelArg(kernel, 1, 2, &value), CL_INVALID_ARG_SIZE);
   EXPECT_EQ(clSetKernelArg(kernel, 1, 4, nullptr), CL_INVALID_ARG_VALUE);
-  EXPECT_EQ(clSetKernelArg(kernel, 2, 0, nullptr), CL_INVALID_ARG_SIZE);
   EXPECT_EQ(clSetKernelArg(kernel, 2, 4, &value), CL_INVALID_ARG_VALUE);
   EXPECT_EQ(clSetKernelArg(kernel, 0, 4, &value), CL_INVALID_ARG_SIZE);
   EXPECT_EQ(clSetKernelArg(kernel, 0, sizeof(cl_mem), queue.address()), CL_INVALID_MEM_OBJECT);

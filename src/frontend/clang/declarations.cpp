@@ -118,7 +118,10 @@ class Collector {
         (is_kernel ? "kernel " : "") + spelling(function.getReturnType(), context, call);
     declaration.source_type =
         concat(essence(function.getReturnType(), context), " (", llvm::join(essences, ", "), ")");
-    if (function.hasAttr<clang::OverloadableAttr>()) declaration.display_name = call;
+    if (function.hasAttr<clang::OverloadableAttr>() ||
+        (context.getLangOpts().CPlusPlus && !is_kernel)) {
+      declaration.display_name = call;
+    }
     if (is_kernel && !code.isDeclaration()) {
       declaration.arguments = arguments_of(code);
       declaration.attributes = attributes_of(function);

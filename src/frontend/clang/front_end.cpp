@@ -14,6 +14,7 @@
 #include <llvm/IR/Module.h>
 
 #include "frontend/clang/declarations.h"
+#include "frontend/clang/extension_header.h"
 #include "frontend/clang/language.h"
 #include "frontend/clang/source_files.h"
 #include "frontend/ir/pointee_types.h"
@@ -93,8 +94,9 @@ class BuiltInOverloads {
     for (clang::Decl* next = last_ ? last_->getNextDeclInContext() : *unit->decls_begin(); next;
          next = next->getNextDeclInContext()) {
       last_ = next;
-      auto* function = llvm::dyn_cast<clang::FunctionDecl>(next);
-      if (function && function->hasAttr<clang::OverloadableAttr>() &&
+      clang::FunctionDecl* function = next->getAsFunction();
+      if (function && function->getIdentifier() && !function->isImplicit() &&
+          (function->hasAttr<clang::OverloadableAttr>() || sema_.getLangOpts().CPlusPlus) &&
           seen_.insert(function->getIdentifier()).second) {
         declare_beside(*function);
       }
@@ -110,6 +112,9 @@ class BuiltInOverloads {
       if (!sema_.IsOverload(&function, built_in->getAsFunction(), false)) continue;
       sema_.TUScope->AddDecl(built_in);
       sema_.IdResolver.AddDecl(built_in);
+      // C++ looks in the namespace, and not in the scope.
+      if (sema_.getLangOpts().CPlusPlus)
+        built_in->getDeclContext()->makeDeclVisibleInContext(built_in);
     }
   }
 
@@ -133,6 +138,7 @@ class CompileAction : public clang::ASTFrontendAction {
 
   std::unique_ptr<llvm::Module> module;
   CompiledSource compiled;
+  bool names_extension_function = false;
 
  private:
   bool BeginInvocation(clang::CompilerInstance& clang) override {
@@ -159,9 +165,12 @@ class CompileAction : public clang::ASTFrontendAction {
         std::make_unique<PreprocessorWatch>(request_, response_, clang.getDiagnostics()));
     clang.createSema(getTranslationUnitKind(), nullptr);
     clang.getPreprocessor().setTokenWatcher(
-        [overloads = BuiltInOverloads(clang.getSema()),
-         count = uint64_t{0}](const clang::Token& /*token*/) mutable {
+        [this, overloads = BuiltInOverloads(clang.getSema()),
+         count = uint64_t{0}](const clang::Token& token) mutable {
           overloads.follow_declarations();
+          if (token.is(clang::tok::identifier)) {
+            names_extension_function |= is_extension_function(token.getIdentifierInfo()->getName());
+          }
           if (++count <= bounds::tokens) return;
           give_up(concat("the program is over the limit of ", bounds::tokens,
                          " tokens after preprocessing"));
@@ -179,15 +188,14 @@ class CompileAction : public clang::ASTFrontendAction {
   clang::CodeGenerator* generator_ = nullptr;
 };
 
-}  // namespace
+struct Attempt {
+  std::optional<CompiledSource> compiled;
+  bool lacks_declarations = false;  // Perhaps. Nothing has been logged then.
+};
 
-std::string shown_name(std::string_view path) {
-  llvm::SmallVector<llvm::StringRef> parts;
-  llvm::StringRef(path).split(parts, embedded_folder);
-  return llvm::join(parts, "");
-}
-
-std::optional<CompiledSource> compile_source(const Request& request, Response& response, Log& log) {
+// `declarations` follow Clang's own header.
+Attempt try_to_compile(const Request& request, std::string_view declarations, Response& response,
+                       Log& log) {
   const std::vector<std::string> arguments = clang_arguments(request);
   std::vector<const char*> pointers;
   pointers.reserve(arguments.size());
@@ -208,16 +216,34 @@ std::optional<CompiledSource> compile_source(const Request& request, Response& r
     clang.createDiagnostics(new Printer(stream, &clang.getDiagnosticOpts(), request));
     // Fast math would leave fusing to an optimiser that the program never meets.
     clang.getLangOpts().setDefaultFPContractMode(clang::LangOptions::FPM_On);
-    clang.createFileManager(source_files(request.source, response.dependencies));
+    clang.createFileManager(source_files(request.source, declarations, response.dependencies));
     clang.ExecuteAction(action);
   }
   if (!action.module) {
+    if (declarations.empty() && action.names_extension_function)
+      return {.lacks_declarations = true};
     log.append_failure(shown_name(messages));
-    return std::nullopt;
+    return {};
   }
   log.append(shown_name(messages));
   action.compiled.module = translate(*action.module);
-  return std::move(action.compiled);
+  return {std::move(action.compiled)};
+}
+
+}  // namespace
+
+std::string shown_name(std::string_view path) {
+  llvm::SmallVector<llvm::StringRef> parts;
+  llvm::StringRef(path).split(parts, embedded_folder);
+  return llvm::join(parts, "");
+}
+
+// The extensions' functions are declared only for a source that fails without them. So no other
+// pays for that, and one with its own function of such a name keeps it.
+std::optional<CompiledSource> compile_source(const Request& request, Response& response, Log& log) {
+  Attempt first = try_to_compile(request, {}, response, log);
+  if (!first.lacks_declarations) return std::move(first.compiled);
+  return try_to_compile(request, extension_header(request.features), response, log).compiled;
 }
 
 }  // namespace trefoil::compiler

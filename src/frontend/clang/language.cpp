@@ -11,8 +11,8 @@
 namespace trefoil::compiler {
 namespace {
 
-constexpr auto languages =
-    std::to_array<std::string_view>({"CL1.0", "CL1.1", "CL1.2", "CL2.0", "CL3.0"});
+constexpr auto languages = std::to_array<std::string_view>(
+    {"CL1.0", "CL1.1", "CL1.2", "CL2.0", "CL3.0", "CL3.1", "CLC++", "CLC++1.0", "CLC++2021"});
 
 constexpr auto fixed_arguments = std::to_array<std::string_view>({
     "-triple",
@@ -31,7 +31,6 @@ constexpr auto fixed_arguments = std::to_array<std::string_view>({
     "-cl-kernel-arg-info",
     "-ferror-limit",
     "50",
-    "-D__OPENCL_VERSION__=300",
     // With these, Clang's header defines the macros of features that the device may lack.
     "-U__SPIR__",
     "-U__SPIRV__",
@@ -63,6 +62,7 @@ constexpr auto unknown_name_hints = std::to_array<Hint>({
     {"get_max_sub_group_size", "cl_khr_subgroups"},
     {"get_num_sub_groups", "cl_khr_subgroups"},
     {"intel_sub_group_", "cl_intel_subgroups"},
+    {"clock_read_", "cl_khr_kernel_clock"},
     {"work_group_barrier", "", true},
     {"work_group_", "__opencl_c_work_group_collective_functions", true},
     {"to_global", "__opencl_c_generic_address_space", true},
@@ -118,15 +118,47 @@ const Hint* find_hint(std::string_view message) {
   return nullptr;
 }
 
+// Feature macros came with OpenCL C 3.0, but an extension's own are there in every version.
+bool is_macro(std::string_view name, std::string_view language) {
+  if (!name.starts_with("__opencl_c_")) return name != "cl_ext_cxx_for_opencl";
+  return language.starts_with("CL3") || language == "CLC++2021" ||
+         name.starts_with("__opencl_c_integer_dot_product") ||
+         name.starts_with("__opencl_c_ext_") || name.starts_with("__opencl_c_kernel_clock_");
+}
+
+void add_language(const Request& request, std::vector<std::string>& arguments) {
+  const std::string& language = request.options.language;
+  const bool has_3_1 = request.features.is_opencl_3_1();
+  std::vector<std::string_view> offered(languages.begin(), languages.end());
+  if (!has_3_1) std::erase(offered, "CL3.1");
+  if (std::ranges::count(offered, language) == 0) {
+    std::string list;
+    for (const std::string_view name : offered) {
+      list += concat(list.empty() ? "" : name == offered.back() ? " and " : ", ", name);
+    }
+    throw BadInput(
+        concat("the device does not support -cl-std=", language, "; the versions are ", list));
+  }
+  const auto add = [&](auto... words) { (arguments.emplace_back(words), ...); };
+  add(concat("-D__OPENCL_VERSION__=", has_3_1 ? 310 : 300));
+  if (has_3_1) add("-DCL_VERSION_3_1=310");
+  if (language == "CL3.1") {
+    // It adds only what were extensions, so Clang need not know it.
+    add("-cl-std=CL3.0", "-U__OPENCL_C_VERSION__", "-D__OPENCL_C_VERSION__=310");
+  } else {
+    add("-cl-std=" + language);
+  }
+  // Nothing runs when a program is released, and the language has no library with locks.
+  if (language.starts_with("CLC++")) {
+    add("-fno-c++-static-destructors", "-fno-threadsafe-statics", "-fno-rtti");
+  }
+}
+
 void add_features(const Request& request, std::vector<std::string>& arguments) {
   std::string extensions = "-cl-ext=-all";
   for (const std::string& name : request.features.names) {
     extensions += ",+" + name;
-    // Feature macros came with OpenCL C 3.0, but an extension's own are there in every version.
-    if (!name.starts_with("__opencl_c_") || request.options.language == "CL3.0" ||
-        name.starts_with("__opencl_c_integer_dot_product")) {
-      arguments.push_back("-D" + name);
-    }
+    if (is_macro(name, request.options.language)) arguments.push_back("-D" + name);
   }
   arguments.push_back(extensions);
   if (request.features.has("__opencl_c_images")) arguments.emplace_back("-D__IMAGE_SUPPORT__");
@@ -137,15 +169,12 @@ void add_features(const Request& request, std::vector<std::string>& arguments) {
 
 std::vector<std::string> clang_arguments(const Request& request) {
   const Options& options = request.options;
-  if (std::ranges::find(languages, options.language) == languages.end()) {
-    throw BadInput(concat("the device does not support -cl-std=", options.language,
-                          "; the versions are CL1.0, CL1.1, CL1.2, CL2.0 and CL3.0"));
-  }
   std::vector<std::string> arguments(fixed_arguments.begin(), fixed_arguments.end());
   const auto add = [&](auto... words) { (arguments.emplace_back(words), ...); };
   if (typed_pointers) add("-no-opaque-pointers");
   if (numbers_quoted_lines) add("-fno-diagnostics-show-line-numbers");
-  add("-cl-std=" + options.language, "-fbracket-depth", concat(bounds::bracket_depth));
+  add_language(request, arguments);
+  add("-fbracket-depth", concat(bounds::bracket_depth));
   add("-include", base_header_path, concat("-fmacro-prefix-map=", embedded_folder, "="));
   add_features(request, arguments);
   // From version 16 on, Clang refuses `const n = 1;`, which programs in use have.

@@ -7,6 +7,7 @@
 #include <map>
 
 #include "frontend/server.h"
+#include "util/concat.h"
 
 // Clang's header is built in, so that Clang's own files need not be installed.
 asm(".pushsection .rodata\n"
@@ -74,9 +75,10 @@ class OpenFile : public vfs::File {
 // Each file is read once, so the digest in its dependency is of the very bytes that were compiled.
 class SourceFiles : public vfs::ProxyFileSystem {
  public:
-  SourceFiles(const Source& source, std::vector<Dependency>& dependencies)
+  SourceFiles(const Source& source, std::string_view declarations,
+              std::vector<Dependency>& dependencies)
       : ProxyFileSystem(vfs::getRealFileSystem()), dependencies_(dependencies) {
-    add_given(base_header_path, std::string(opencl_base_header) + base_header_corrections);
+    add_given(base_header_path, concat(opencl_base_header, base_header_corrections, declarations));
     add_given(source.name, clean_text(source.text));
     for (const Header& header : source.headers) {
       add_given(fs::path(embedded_folder) / header.name, clean_text(header.text));
@@ -147,8 +149,9 @@ class SourceFiles : public vfs::ProxyFileSystem {
 }  // namespace
 
 llvm::IntrusiveRefCntPtr<vfs::FileSystem> source_files(const Source& source,
+                                                       std::string_view declarations,
                                                        std::vector<Dependency>& dependencies) {
-  return llvm::makeIntrusiveRefCnt<SourceFiles>(source, dependencies);
+  return llvm::makeIntrusiveRefCnt<SourceFiles>(source, declarations, dependencies);
 }
 
 }  // namespace trefoil::compiler

@@ -4,9 +4,11 @@
 #include <llvm/IR/Instructions.h>
 #include <llvm/IR/Intrinsics.h>
 #include <llvm/IR/Module.h>
+#include <llvm/Support/MD5.h>
 #include <llvm/Transforms/Utils/Cloning.h>
 
 #include "program/module.h"
+#include "util/concat.h"
 
 namespace trefoil::compiler {
 namespace {
@@ -55,12 +57,29 @@ void resolve_aliases(llvm::Module& module) {
   }
 }
 
+// C++ constructs a unit's program-scope objects in a kernel, which the translator marks as an
+// initialiser. Every unit's has the same name.
+void name_initialisers(llvm::Module& module) {
+  constexpr const char* refusal = "a program cannot have a constructor or a destructor function";
+  if (module.getNamedGlobal("llvm.global_dtors")) throw BadInput(refusal);
+  const llvm::GlobalVariable* list = module.getNamedGlobal("llvm.global_ctors");
+  if (!list) return;
+  std::string text;
+  llvm::raw_string_ostream(text) << module;
+  for (const llvm::Use& entry : list->getInitializer()->operands()) {
+    auto* function =
+        llvm::dyn_cast<llvm::Function>(llvm::cast<llvm::Constant>(entry)->getOperand(1));
+    if (!function || function->getCallingConv() != llvm::CallingConv::SPIR_KERNEL) {
+      throw BadInput(refusal);
+    }
+    function->setName(concat("constructors.", llvm::MD5Hash(text)));
+  }
+}
+
 }  // namespace
 
 void legalize_attributes(llvm::Module& module) {
-  if (module.getNamedGlobal("llvm.global_ctors") || module.getNamedGlobal("llvm.global_dtors")) {
-    throw BadInput("a program cannot have a constructor or a destructor function");
-  }
+  name_initialisers(module);
   drop_annotating_calls(module);
   drop_metadata_section(module);
   resolve_aliases(module);

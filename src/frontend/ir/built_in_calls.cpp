@@ -9,6 +9,7 @@
 #include <string>
 #include <utility>
 
+#include "frontend/ir/instruction_calls.h"
 #include "util/concat.h"
 
 namespace trefoil::compiler {
@@ -160,6 +161,31 @@ void exchange_as_integers(BuiltInDeclaration exchange) {
                    llvm::FunctionType::get(exchange.function.getReturnType(), types, false));
 }
 
+// Translator 15 crashes on the atomic arithmetic of halves. The device's scope serves for all, and
+// sequential consistency for every order that is not relaxed.
+void compute_halves_by_instruction(const BuiltInDeclaration& atomic) {
+  const std::string_view operation = std::string_view(atomic.name).substr(sizeof "atomic_fetch", 3);
+  const SpvOp opcode = operation == "min"   ? SpvOpAtomicFMinEXT
+                       : operation == "max" ? SpvOpAtomicFMaxEXT
+                                            : SpvOpAtomicFAddEXT;
+  for (llvm::User* user : llvm::make_early_inc_range(atomic.function.users())) {
+    auto* call = llvm::cast<llvm::CallInst>(user);
+    llvm::IRBuilder<> b(call);
+    llvm::Value* object = call->getArgOperand(0);
+    llvm::Value* operand = call->getArgOperand(1);
+    const bool relaxed = call->arg_size() > 2 && call->getArgOperand(2) == b.getInt32(0);
+    const llvm::FunctionCallee instruction = atomic.function.getParent()->getOrInsertFunction(
+        symbol_for({opcode}, object->getType()->getPointerAddressSpace()), call->getType(),
+        object->getType(), b.getInt32Ty(), b.getInt32Ty(), call->getType());
+    call->replaceAllUsesWith(b.CreateCall(
+        instruction, {object, b.getInt32(SpvScopeDevice),
+                      b.getInt32(relaxed ? 0 : SpvMemorySemanticsSequentiallyConsistentMask),
+                      operation == "sub" ? b.CreateFNeg(operand) : operand}));
+    call->eraseFromParent();
+  }
+  atomic.function.eraseFromParent();
+}
+
 // Translator 19 does not know these forms, in which the rounding mode means nothing.
 void drop_rounding_of_integers(const BuiltInDeclaration& conversion) {
   llvm::FunctionType* type = conversion.function.getFunctionType();
@@ -179,6 +205,9 @@ void legalize(const BuiltInDeclaration& built_in) {
     strengthen_fences(built_in);
   } else if (name.starts_with("atomic_compare_exchange_") && built_in.function.arg_size() >= 3) {
     exchange_as_integers(built_in);
+  } else if (name.starts_with("atomic_fetch_") && built_in.function.getReturnType()->isHalfTy() &&
+             built_in.function.arg_size() >= 2) {
+    compute_halves_by_instruction(built_in);
   } else if (name.starts_with("convert_")) {
     drop_rounding_of_integers(built_in);
   } else if (name == "sub_group_non_uniform_broadcast") {

@@ -7,6 +7,7 @@
 #include <unordered_set>
 #include <utility>
 
+#include "frontend/ir/instruction_calls.h"
 #include "frontend/ir/legalize.h"
 #include "frontend/ir/wide_integers.h"
 #include "program/module.h"
@@ -18,7 +19,9 @@ namespace {
 SPIRV::TranslatorOpts translator_options() {
   using enum SPIRV::ExtensionID;
   SPIRV::TranslatorOpts options(SPIRV::VersionNumber::SPIRV_1_4,
-                                {{SPV_INTEL_arbitrary_precision_integers, true},
+                                {{SPV_EXT_shader_atomic_float_add, true},
+                                 {SPV_EXT_shader_atomic_float_min_max, true},
+                                 {SPV_INTEL_arbitrary_precision_integers, true},
                                  {SPV_KHR_bit_instructions, true},
                                  {SPV_KHR_integer_dot_product, true},
                                  {SPV_KHR_linkonce_odr, true},
@@ -111,6 +114,7 @@ spirv::EditableModule translate(llvm::Module& module) {
   bytes.copy(reinterpret_cast<char*>(words.data()), bytes_of(words).size());
   spirv::EditableModule result = spirv::EditableModule::parse(without_internal_linkage(words));
   restore_names(result);
+  replace_instruction_calls(result);
   replace_wide_type(result);
   cast_constant_bases(result);
   declare_half_arithmetic(result);

@@ -150,12 +150,40 @@ std::optional<std::string> complex_source(std::string_view name, std::string_vie
                 "}\n#undef T\n");
 }
 
+// DPC++'s translator leaves some of LLVM's intrinsics as imports, such as "llvm.usub.sat.i32". Each
+// of these is a built-in function on operands of the result's type.
+std::optional<std::string> intrinsic_source(const Symbol& import, std::string_view function) {
+  struct Intrinsic {
+    std::string_view start;
+    const char* built_in;
+    const char* sign = "";
+  };
+  constexpr auto intrinsics = std::to_array<Intrinsic>({{"llvm.sadd.sat.", "add_sat"},
+                                                        {"llvm.uadd.sat.", "add_sat", "u"},
+                                                        {"llvm.ssub.sat.", "sub_sat"},
+                                                        {"llvm.usub.sat.", "sub_sat", "u"},
+                                                        {"llvm.smin.", "min"},
+                                                        {"llvm.umin.", "min", "u"},
+                                                        {"llvm.smax.", "max"},
+                                                        {"llvm.umax.", "max", "u"},
+                                                        {"llvm.bitreverse.", "bit_reverse"},
+                                                        {"llvm.ctpop.", "popcount"}});
+  const auto* found = std::ranges::find_if(
+      intrinsics, [&](const Intrinsic& each) { return import.name.starts_with(each.start); });
+  if (found == intrinsics.end()) return std::nullopt;
+  const std::string type = found->sign + import.shape.front();
+  const bool has_two = import.shape.size() == 3;
+  return concat(type, " ", function, "(", type, " a", has_two ? ", " + type + " b" : "",
+                ") { return ", found->built_in, has_two ? "(a, b)" : "(a)", "; }\n");
+}
+
 }  // namespace
 
 std::optional<std::string> built_in_source(const Symbol& import, std::string_view function) {
   if (auto source = complex_source(import.name, function)) return source;
   // What a source declares is its own.
   if (!import.source_type.empty()) return std::nullopt;
+  if (auto source = intrinsic_source(import, function)) return source;
   const std::optional<ImportedCall> call = demangled_call(import);
   if (!call) return std::nullopt;
   const std::string& result = import.shape.front();

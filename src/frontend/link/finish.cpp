@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <unordered_set>
 
+#include "frontend/link/constant_addresses.h"
+
 namespace trefoil::compiler {
 namespace {
 
@@ -42,7 +44,7 @@ class UseGraph {
  private:
   void add(uint32_t user, const spirv::EditableInstruction& instruction) {
     auto& targets = edges_[user];
-    for (const uint16_t index : instruction.uses) {
+    for (const uint32_t index : instruction.uses) {
       if (edges_.contains(instruction[index])) targets.insert(instruction[index]);
     }
   }
@@ -72,6 +74,7 @@ void remove_local_initialisers(spirv::EditableModule& module) {
 void remove_unreachable(spirv::EditableModule& module, const UseGraph& graph) {
   const auto linkages = module.linkages();
   std::vector<uint32_t> roots;
+  std::unordered_set<uint32_t> variables;
   for (const spirv::EditableInstruction& entry_point : module.entry_points)
     roots.push_back(entry_point[2]);
   // An unused program-scope variable still counts in the size that the program reports.
@@ -80,6 +83,7 @@ void remove_unreachable(spirv::EditableModule& module, const UseGraph& graph) {
     const auto linkage = linkages.find(global.result());
     if (linkage == linkages.end() || linkage->second.type != SpvLinkageTypeImport) {
       roots.push_back(global.result());
+      variables.insert(global.result());
     }
   }
   const auto used = graph.reachable(std::move(roots));
@@ -88,9 +92,10 @@ void remove_unreachable(spirv::EditableModule& module, const UseGraph& graph) {
   std::erase_if(module.globals, [&](const spirv::EditableInstruction& global) {
     return !used.contains(global.result_index != 0 ? global.result() : global[1]);
   });
+  // The host knows a program-scope variable by its exported name.
   std::erase_if(module.decorations, [&](const spirv::EditableInstruction& decoration) {
     return decoration.is_decoration(SpvDecorationLinkageAttributes) &&
-           linkages.contains(decoration[1]);
+           linkages.contains(decoration[1]) && !variables.contains(decoration[1]);
   });
 }
 
@@ -131,6 +136,7 @@ void remove_stray_annotations(spirv::EditableModule& module) {
 void finish(spirv::EditableModule& module, ModuleKind kind) {
   remove_lines(module);
   remove_local_initialisers(module);
+  if (kind == ModuleKind::executable) compute_constant_addresses(module);
   const UseGraph graph(module);
   if (kind == ModuleKind::executable) {
     module.version = std::max(module.version, version_1_4);
@@ -141,6 +147,8 @@ void finish(spirv::EditableModule& module, ModuleKind kind) {
   list_interfaces(module, graph);
   remove_stray_annotations(module);
 }
+
+void list_interfaces(spirv::EditableModule& module) { list_interfaces(module, UseGraph(module)); }
 
 void forbid_contraction(spirv::EditableModule& module) {
   std::erase_if(module.execution_modes, [](const spirv::EditableInstruction& mode) {

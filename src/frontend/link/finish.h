@@ -9,6 +9,9 @@ namespace trefoil::compiler {
 // symbol table has them by now.
 void finish(spirv::EditableModule& module, ModuleKind kind);
 
+// Gives each entry point the list of the variables that it uses, whatever it had.
+void list_interfaces(spirv::EditableModule& module);
+
 // Forbids fusing a multiply and an add in every kernel.
 void forbid_contraction(spirv::EditableModule& module);
 

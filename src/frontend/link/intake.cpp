@@ -3,38 +3,19 @@
 #include <algorithm>
 #include <spirv-tools/optimizer.hpp>
 #include <unordered_set>
+#include <utility>
 
+#include "frontend/link/dialects.h"
+#include "frontend/link/finish.h"
+#include "frontend/link/foreign_parts.h"
+#include "frontend/link/hints.h"
 #include "spirv/types.h"
 #include "util/concat.h"
 
 namespace trefoil::compiler {
 namespace {
 
-constexpr spv_target_env environment = SPV_ENV_UNIVERSAL_1_4;
-
-bool is_debug_set(std::string_view name) {
-  return name.starts_with("NonSemantic.") || name == "OpenCL.DebugInfo.100" ||
-         name == "DebugInfo" || name == "SPIRV.debug";
-}
-
-// Mesa refuses debug instruction sets, and the validator refuses much of what compilers put in
-// them.
-std::vector<uint32_t> without_debug_sets(std::span<const uint32_t> module) {
-  const auto instructions = spirv::instructions_of(module);
-  std::vector<uint32_t> words(module.begin(), module.begin() + spirv::header_words);
-  std::unordered_set<uint32_t> debug_sets;
-  for (const spirv::Instruction instruction : instructions) {
-    if (instruction.opcode() == SpvOpExtInstImport && instruction.text(2) != "OpenCL.std") {
-      if (!is_debug_set(instruction.text(2))) {
-        throw BadInput(concat("OpenCL has no instruction set '", instruction.text(2), "'"));
-      }
-      debug_sets.insert(instruction[1]);
-    } else if (instruction.opcode() != SpvOpExtInst || !debug_sets.contains(instruction[3])) {
-      words.insert(words.end(), instruction.from(0).begin(), instruction.from(0).end());
-    }
-  }
-  return words;
-}
+constexpr spv_target_env environment = SPV_ENV_UNIVERSAL_1_6;
 
 // Throws the first message of a SPIRV-Tools call that failed.
 template <typename Tool, typename Call>
@@ -48,15 +29,18 @@ void use(Tool& tool, Call call) {
   throw BadInput(concat("invalid SPIR-V: ", reason.substr(0, reason.find_last_not_of('\n') + 1)));
 }
 
-void run_pass(std::vector<uint32_t>& words, spvtools::Optimizer::PassToken pass) {
+void run_pass(spirv::EditableModule& module, spvtools::Optimizer::PassToken pass) {
+  std::vector<uint32_t> words = module.assemble();
   spvtools::Optimizer optimizer(environment);
   optimizer.RegisterPass(std::move(pass));
   use(optimizer, [&] {
     return optimizer.Run(words.data(), words.size(), &words, spvtools::ValidatorOptions(), true);
   });
+  module = spirv::EditableModule::parse(words);
 }
 
 void check_environment(const spirv::EditableModule& module) {
+  if (module.memory_model.empty()) throw BadInput("invalid SPIR-V: there is no memory model");
   const spirv::EditableInstruction& model = module.memory_model.front();
   if (model[1] != SpvAddressingModelPhysical64 || model[2] != SpvMemoryModelOpenCL) {
     throw BadInput("the SPIR-V module must have the Physical64 and OpenCL memory model");
@@ -66,6 +50,40 @@ void check_environment(const spirv::EditableModule& module) {
       throw BadInput(concat("entry point '", entry_point.view().text(3), "' is not a kernel"));
     }
   }
+}
+
+// The validator cannot put a continued constant together. So it is shown a null one, and the
+// elements as those of short arrays.
+void validate(spirv::EditableModule module) {
+  constexpr size_t longest_part = 1 << 15;
+  spirv::TypeTable types;
+  for (spirv::EditableInstruction& global : std::exchange(module.globals, {})) {
+    if (global.words.size() <= UINT16_MAX) {
+      if (global.opcode() != SpvOpTypeImage) types.add(global.view());
+      module.globals.push_back(std::move(global));
+      continue;
+    }
+    const spirv::Type& array = types[global[1]];
+    spirv::Words elements = global.view().from(3);
+    if (array.opcode != SpvOpTypeArray ||
+        array.size != elements.size() * types[array.element].size) {
+      throw BadInput("invalid SPIR-V: a continued constant is no array of as many elements");
+    }
+    const auto add = [&](SpvOp opcode, spirv::Id type, spirv::Id id) -> auto& {
+      return module.globals.emplace_back(spirv::EditableInstruction::make_value(opcode, type, id));
+    };
+    add(SpvOpConstantNull, global[1], global[2]);
+    for (size_t count = 0; !elements.empty(); elements = elements.subspan(count)) {
+      count = std::min(elements.size(), longest_part);
+      const spirv::Id length = module.bound++;
+      add(SpvOpConstant, module.require_type(SpvOpTypeInt, {32, 0}), length).words.push_back(count);
+      const spirv::Id type = module.require_type(SpvOpTypeArray, {array.element, length});
+      add(global.opcode(), type, module.bound++)
+          .words.append(elements.data(), elements.data() + count);
+    }
+  }
+  spvtools::SpirvTools tools(environment);
+  use(tools, [&] { return tools.Validate(module.assemble()); });
 }
 
 // The validator checks the indices of an access chain but not its element, and Mesa trusts both.
@@ -129,22 +147,22 @@ bool has_computed_size(const spirv::EditableModule& module) {
 }  // namespace
 
 spirv::EditableModule take_in(std::span<const uint32_t> input) {
-  std::vector<uint32_t> words = without_debug_sets(input);
+  std::vector<uint32_t> words = without_hints(input);
   const uint32_t major = words[1] >> 16;
   const uint32_t minor = words[1] >> 8 & 0xff;
   if (major != 1 || minor > newest_spirv_minor_version) {
     throw BadInput(concat("the module is SPIR-V ", major, ".", minor,
                           ", but the newest version supported is 1.", newest_spirv_minor_version));
   }
-  spvtools::SpirvTools tools(environment);
-  use(tools, [&] { return tools.Validate(words); });
-  if (std::ranges::any_of(spirv::instructions_of(words), [](spirv::Instruction instruction) {
-        return instruction.opcode() == SpvOpDecorationGroup;
-      })) {
-    run_pass(words, spvtools::CreateFlattenDecorationPass());
-  }
-  spirv::EditableModule module = spirv::EditableModule::parse(words);
+  auto module = spirv::EditableModule::parse(without_foreign_parts(std::move(words)));
   check_environment(module);
+  express_in_older_terms(module);
+  list_interfaces(module);  // DPC++ leaves out the variables that it adds last.
+  validate(module);
+  if (std::ranges::count(module.decorations, SpvOpDecorationGroup,
+                         &spirv::EditableInstruction::opcode) != 0) {
+    run_pass(module, spvtools::CreateFlattenDecorationPass());
+  }
   check_elements(module);
   return module;
 }
@@ -173,9 +191,7 @@ void specialize(spirv::EditableModule& module, std::span<const Constant> values)
   std::erase_if(module.decorations,
                 [](auto& decoration) { return decoration.is_decoration(SpvDecorationSpecId); });
   if (has_computed_size(module)) {
-    std::vector<uint32_t> words = module.assemble();
-    run_pass(words, spvtools::CreateFoldSpecConstantOpAndCompositePass());
-    module = spirv::EditableModule::parse(words);
+    run_pass(module, spvtools::CreateFoldSpecConstantOpAndCompositePass());
   }
 }
 

@@ -11,8 +11,8 @@
 
 namespace trefoil::compiler {
 
-// Validates a module, and gives it without debug instruction sets and decoration groups. Throws
-// BadInput.
+// Validates a module, and gives it without hints, decoration groups and what no device can run.
+// Throws BadInput.
 spirv::EditableModule take_in(std::span<const uint32_t> words);
 
 // The size in bytes of each specialization constant.

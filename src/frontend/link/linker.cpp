@@ -56,7 +56,7 @@ class Merge {
   }
 
   void renumber(spirv::EditableInstruction& instruction) {
-    for (const uint16_t index : instruction.uses) renumber(instruction.words[index]);
+    for (const uint32_t index : instruction.uses) renumber(instruction.words[index]);
     if (instruction.result_index != 0) renumber(instruction.words[instruction.result_index]);
   }
 
@@ -65,7 +65,7 @@ class Merge {
     // A pointer that was declared forward already has its new id.
     const bool is_distinct = ids_[result] != 0 || (instruction.opcode() == SpvOpVariable &&
                                                    instruction[3] != SpvStorageClassInput);
-    for (const uint16_t index : instruction.uses) renumber(instruction.words[index]);
+    for (const uint32_t index : instruction.uses) renumber(instruction.words[index]);
     if (result != 0) instruction.words[instruction.result_index] = 0;
     const std::string key = std::string(bytes_of(instruction.words)) + decorations_[result];
     if (const auto twin = known_.find(key); !is_distinct && twin != known_.end()) {
@@ -134,7 +134,7 @@ class Binding {
 
   void bind_variables(spirv::EditableInstruction& instruction, spirv::Section& casts,
                       bool as_constant) {
-    for (const uint16_t index : instruction.uses) {
+    for (const uint32_t index : instruction.uses) {
       uint32_t& id = instruction.words[index];
       const auto found = definition_of_.find(id);
       if (found == definition_of_.end()) continue;
@@ -175,14 +175,7 @@ class Binding {
       }
     }
     for (spirv::EditableInstruction& instruction : body) bind_variables(instruction, casts, false);
-    // The first block reaches every use, and its variables must stay at its start.
-    const auto start =
-        std::ranges::find_if(body, [](const spirv::EditableInstruction& instruction) {
-          const SpvOp opcode = instruction.opcode();
-          return opcode != SpvOpFunction && opcode != SpvOpFunctionParameter &&
-                 opcode != SpvOpLabel && opcode != SpvOpVariable;
-        });
-    body.insert(start, casts.begin(), casts.end());
+    body.insert(spirv::start_of_code(body), casts.begin(), casts.end());
     function = std::move(body);
   }
 
@@ -214,14 +207,14 @@ class GlobalOrder {
  private:
   bool has_pending_operand(const spirv::EditableInstruction& global) const {
     return std::ranges::any_of(global.uses,
-                               [&](uint16_t index) { return pending_.contains(global[index]); });
+                               [&](uint32_t index) { return pending_.contains(global[index]); });
   }
 
   void place(uint32_t id) {
     const auto entry = pending_.extract(id);
     if (!entry) return;
     const spirv::EditableInstruction& global = *entry.mapped();
-    for (const uint16_t index : global.uses) place(global[index]);
+    for (const uint32_t index : global.uses) place(global[index]);
     sorted_.push_back(global);
   }
 

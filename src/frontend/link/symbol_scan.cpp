@@ -36,8 +36,13 @@ class Scan {
       names_[name[1]] = name.view().text(2);
     for (const spirv::EditableInstruction& text : module.strings)
       strings_[text[1]] = text.view().text(2);
-    for (const spirv::EditableInstruction& decoration : module.decorations)
+    for (const spirv::EditableInstruction& decoration : module.decorations) {
       types_.add(decoration.view());
+      if (decoration.is_decoration(SpvDecorationFuncParamAttr) &&
+          decoration[3] == SpvFunctionParameterAttributeNoAlias) {
+        restricted_.insert(decoration[1]);
+      }
+    }
     for (const spirv::EditableInstruction& global : module.globals) note_uses(global);
     for (const spirv::Section& function : module.functions) {
       functions_[function.front().result()] = &function;
@@ -57,7 +62,7 @@ class Scan {
 
  private:
   void note_uses(const spirv::EditableInstruction& instruction) {
-    for (const uint16_t index : instruction.uses) {
+    for (const uint32_t index : instruction.uses) {
       if (linkages_.contains(instruction[index])) used_.insert(instruction[index]);
     }
   }
@@ -87,7 +92,7 @@ class Scan {
   // The symbols that an instruction names, directly or through constants.
   std::set<uint32_t> mentioned(const spirv::EditableInstruction& instruction) const {
     std::set<uint32_t> result;
-    for (const uint16_t index : instruction.uses) {
+    for (const uint32_t index : instruction.uses) {
       const uint32_t id = instruction[index];
       if (const auto symbol = indices_.find(id); symbol != indices_.end()) {
         result.insert(symbol->second);
@@ -186,7 +191,8 @@ class Scan {
       };
       result.push_back({names_[parameter.result()],
                         index < types.size() ? types[index] : type_name(types_[parameter[1]]),
-                        has("const"), has("restrict"), has("volatile")});
+                        has("const"), has("restrict") || restricted_.contains(parameter.result()),
+                        has("volatile")});
     }
     return result;
   }
@@ -226,6 +232,7 @@ class Scan {
   spirv::TypeTable types_;
   std::vector<Symbol> symbols_;
   std::unordered_set<uint32_t> used_;
+  std::unordered_set<uint32_t> restricted_;  // Parameters.
   std::unordered_map<uint32_t, std::string> names_;
   std::unordered_map<uint32_t, std::string> strings_;
   std::unordered_map<uint32_t, const spirv::Section*> functions_;

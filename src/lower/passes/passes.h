@@ -51,6 +51,14 @@ bool ensure_forward_progress(nir_shader* shader, bool for_any_kernel);
 // compilers would take it out of a loop, or move it past a store.
 bool fence_volatile_local_loads(nir_shader* shader);
 
+// Makes global the generic accesses whose pointers cannot lead elsewhere. Long copies must have
+// been expanded.
+bool find_global_pointers(nir_shader* shader, const compiler::KernelInfo& kernel);
+
+// Makes loops of the atomic sums, minima and maxima of floats, which few GPUs have in every memory
+// and with denormals.
+bool expand_float_atomics(nir_shader* shader);
+
 // Binds images and samplers to their slots, and returns the samplers that the source defines.
 std::vector<device::SamplerState> lower_images(nir_shader* shader, const ArgumentLayout& layout,
                                                const Target& target);

@@ -120,12 +120,6 @@ class BuiltInCall {
   const Target& target_;
 };
 
-bool has_fma(const nir_shader_compiler_options& options, unsigned bit_size) {
-  return !(bit_size == 16   ? options.lower_ffma16
-           : bit_size == 32 ? options.lower_ffma32
-                            : options.lower_ffma64);
-}
-
 // Outside the library it is never exact, so that a device which fuses on its own may do so.
 Expansion mad(const Setting& setting) {
   return [exact = setting.library_function != nullptr](
@@ -182,6 +176,14 @@ void call_built_in(Slice& slice, Instruction instruction, Words ids, const Built
       BuiltInCall(built_in, std::move(function), result, std::move(operands), setting.target));
 }
 
+bool answer_to(const LibraryFunction& question, const Target& target) {
+  const bool of_double = question.bit_size == 64;
+  if (question.name == "mad_is_fused") return has_fma(*target.options, question.bit_size);
+  if (question.name == "exp2_is_accurate") return target.accurate_exp2 && !of_double;
+  if (question.name == "keeps_denormals") return target.keeps_float_denormals || of_double;
+  return target.divides_exactly || of_double;
+}
+
 // The library asks about the device, and reaches its rare paths, by calls with known names.
 bool rewrite_call_in_library(Slice& slice, Instruction call, const Setting& setting) {
   const auto linkage = slice.module().decoration(call[3], SpvDecorationLinkageAttributes);
@@ -201,9 +203,7 @@ bool rewrite_call_in_library(Slice& slice, Instruction call, const Setting& sett
     return true;
   }
   if (exists(callee)) return false;
-  const bool answer = callee.name == "mad_is_fused"
-                          ? has_fma(*target.options, callee.bit_size)
-                          : target.divides_exactly || callee.bit_size == 64;
+  const bool answer = answer_to(callee, target);
   slice.expand(call, {}, [answer](nir_builder* b, std::span<nir_def* const>, const glsl_type*) {
     return nir_imm_int(b, answer ? 1 : 0);
   });

@@ -18,6 +18,12 @@ nir_op combining_operation(SpvOp opcode) {
     case SpvOpGroupFMax: return nir_op_fmax;
     case SpvOpGroupUMax: return nir_op_umax;
     case SpvOpGroupSMax: return nir_op_imax;
+    case SpvOpGroupIMulKHR: return nir_op_imul;
+    case SpvOpGroupFMulKHR: return nir_op_fmul;
+    case SpvOpGroupBitwiseXorKHR:
+    case SpvOpGroupLogicalXorKHR: return nir_op_ixor;
+    case SpvOpGroupBitwiseAndKHR:
+    case SpvOpGroupLogicalAndKHR:
     case SpvOpGroupAll: return nir_op_iand;
     default: return nir_op_ior;
   }
@@ -63,6 +69,14 @@ nir_def* reduce(nir_builder* b, nir_def* value, nir_op operation) {
   return _nir_build_reduce(b, value, {.reduction_op = operation});
 }
 
+nir_def* within_sub_group(nir_builder* b, nir_def* value, nir_op operation,
+                          SpvGroupOperation kind) {
+  if (kind == SpvGroupOperationReduce) return reduce(b, value, operation);
+  return kind == SpvGroupOperationInclusiveScan
+             ? _nir_build_inclusive_scan(b, value, {.reduction_op = operation})
+             : _nir_build_exclusive_scan(b, value, {.reduction_op = operation});
+}
+
 nir_def* combine(nir_builder* b, nir_def* value, nir_op operation, SpvGroupOperation kind,
                  unsigned slots) {
   Exchange exchange(b, slots);
@@ -82,11 +96,7 @@ nir_def* combine(nir_builder* b, nir_def* value, nir_op operation, SpvGroupOpera
   nir_def* total = reduce(b, nir_load_deref(b, part), operation);
   exchange.release();
   if (!is_scan) return total;
-
-  nir_def* scanned = kind == SpvGroupOperationInclusiveScan
-                         ? _nir_build_inclusive_scan(b, value, {.reduction_op = operation})
-                         : _nir_build_exclusive_scan(b, value, {.reduction_op = operation});
-  return nir_build_alu2(b, operation, total, scanned);
+  return nir_build_alu2(b, operation, total, within_sub_group(b, value, operation, kind));
 }
 
 nir_def* broadcast(nir_builder* b, nir_def* value, nir_def* source_id, unsigned slots) {
@@ -117,10 +127,11 @@ nir_def* by_component(nir_builder* b, nir_def* value, Collect collect) {
 
 bool rewrite_collective(Slice& slice, Instruction instruction, const Target& target) {
   const SpvOp opcode = instruction.opcode();
-  if (opcode < SpvOpGroupAll || opcode > SpvOpGroupSMax ||
-      slice.module().integer_constant(instruction[3]) != SpvScopeWorkgroup) {
-    return false;
-  }
+  // Mesa has none of these for sub-groups either.
+  const bool is_extension = opcode >= SpvOpGroupIMulKHR && opcode <= SpvOpGroupLogicalXorKHR;
+  if (!is_extension && (opcode < SpvOpGroupAll || opcode > SpvOpGroupSMax)) return false;
+  const bool spans_group = slice.module().integer_constant(instruction[3]) == SpvScopeWorkgroup;
+  if (!spans_group && !is_extension) return false;
   const unsigned slots = target.most_sub_groups;
   if (opcode == SpvOpGroupBroadcast) {
     slice.expand(instruction, instruction.from(4), [=](nir_builder* b, auto operands, auto) {
@@ -135,7 +146,9 @@ bool rewrite_collective(Slice& slice, Instruction instruction, const Target& tar
   slice.expand(instruction, instruction.from(is_vote ? 4 : 5),
                [=](nir_builder* b, auto operands, auto) {
                  return by_component(b, operands[0], [&](nir_def* value) {
-                   return combine(b, value, combining_operation(opcode), kind, slots);
+                   const nir_op operation = combining_operation(opcode);
+                   return spans_group ? combine(b, value, operation, kind, slots)
+                                      : within_sub_group(b, value, operation, kind);
                  });
                });
   return true;

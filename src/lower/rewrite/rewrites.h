@@ -22,12 +22,21 @@ struct Setting {
 
 bool rewrite_async_copy(Slice& slice, Instruction instruction);
 bool rewrite_bit_field(Slice& slice, Instruction instruction);
+bool rewrite_block_access(Slice& slice, Instruction instruction);
 bool rewrite_built_in_call(Slice& slice, Instruction instruction, const Setting& setting);
+bool rewrite_clock(Slice& slice, Instruction instruction);
 bool rewrite_collective(Slice& slice, Instruction instruction, const Target& target);
+bool rewrite_fast_math(Slice& slice, Instruction instruction, const Target& target);
 bool rewrite_memory_order(Slice& slice, Instruction instruction);
 bool rewrite_printf(Slice& slice, Instruction instruction);
 bool rewrite_stored_variable(Slice& slice, Instruction instruction, const ProgramStorage& storage);
 bool rewrite_work_item_value(Slice& slice, Instruction instruction, const Target& target);
+
+inline bool has_fma(const nir_shader_compiler_options& options, unsigned bit_size) {
+  return !(bit_size == 16   ? options.lower_ffma16
+           : bit_size == 32 ? options.lower_ffma32
+                            : options.lower_ffma64);
+}
 
 inline nir_variable_mode mode_of(Instruction pointer_type) {
   switch (pointer_type[2]) {

@@ -43,6 +43,8 @@ bool is_collective(SpvOp opcode) {
   return opcode == SpvOpControlBarrier ||
          (opcode >= SpvOpGroupAsyncCopy && opcode <= SpvOpGroupSMax) ||
          (opcode >= SpvOpGroupNonUniformElect && opcode <= SpvOpGroupNonUniformQuadSwap) ||
+         (opcode >= SpvOpSubgroupShuffleINTEL && opcode <= SpvOpSubgroupImageBlockWriteINTEL) ||
+         (opcode >= SpvOpGroupIMulKHR && opcode <= SpvOpGroupLogicalXorKHR) ||
          opcode == SpvOpGroupNonUniformRotateKHR;
 }
 
@@ -127,17 +129,21 @@ Id Slice::add_variable(Id type) {
 void Slice::end_block(Id selector) {
   const Id graph = constant(graphs_.size());
   const Id type = selector == 0 ? integer_type_ : module_.definition(selector).result_type();
+  Id& mark = ends_of_blocks_[type];
+  if (mark == 0) {
+    mark = declare_function(void_type(), std::array{integer_type_, type});
+    annotations_.add(SpvOpName, {mark}, spirv::encode(end_of_block_name));
+  }
+  emit(SpvOpFunctionCall,
+       std::array{void_type(), new_id(), mark, graph, selector == 0 ? graph : selector});
+}
+
+Id Slice::void_type() {
   if (void_type_ == 0) {
     void_type_ = new_id();
     new_globals_.add(SpvOpTypeVoid, {void_type_});
   }
-  Id& mark = ends_of_blocks_[type];
-  if (mark == 0) {
-    mark = declare_function(void_type_, std::array{integer_type_, type});
-    annotations_.add(SpvOpName, {mark}, spirv::encode(end_of_block_name));
-  }
-  emit(SpvOpFunctionCall,
-       std::array{void_type_, new_id(), mark, graph, selector == 0 ? graph : selector});
+  return void_type_;
 }
 
 Id Slice::declare_function(Id result_type, Words parameter_types) {
@@ -177,13 +183,14 @@ void Slice::add_stand_in(Id id, Expansion expansion) {
 }
 
 void Slice::expand(Instruction instruction, Words operands, Expansion expansion) {
-  const Id result_type = instruction.result_type();
+  const bool has_result = instruction.result() != 0;
+  const Id result_type = has_result ? instruction.result_type() : void_type();
   std::vector<Id> types;
   for (const Id operand : operands) types.push_back(module_.definition(operand).result_type());
   const Id function = declare_function(result_type, types);
   add_stand_in(function, std::move(expansion));
 
-  std::vector<uint32_t> call{result_type, instruction.result(), function};
+  std::vector<uint32_t> call{result_type, has_result ? instruction.result() : new_id(), function};
   call.insert(call.end(), operands.begin(), operands.end());
   emit(SpvOpFunctionCall, call);
 }
@@ -220,15 +227,8 @@ std::vector<uint32_t> Slice::assemble(const spirv::Writer& entry_point) const {
   // From SPIR-V 1.4 on, Mesa would want every variable listed with the entry point.
   constexpr uint32_t version_1_3 = 0x10300;
   spirv::Writer out(version_1_3, 0, bound_);
-  for (const Instruction instruction : module_.preamble()) {
-    // Mesa refuses the first, whose instructions are all expanded, and warns of the second.
-    if (instruction.opcode() == SpvOpCapability &&
-        (instruction[1] == SpvCapabilityBitInstructions ||
-         instruction[1] == SpvCapabilityLinkage)) {
-      continue;
-    }
-    out.add(instruction);
-  }
+  // Mesa needs no capability to be declared, and refuses some whose instructions are all expanded.
+  for (const Instruction instruction : module_.preamble()) out.add(instruction);
   out.add(entry_point);
   out.add(annotations_);
   for (const Id id : decorated_) {

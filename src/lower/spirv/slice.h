@@ -21,8 +21,8 @@ using spirv::Instruction;
 using spirv::Words;
 
 // Builds the NIR for something that Mesa is not left to translate. For an instruction it gets the
-// operands and the result's type, and returns the result. For a variable it gets the variable's
-// type, and returns a pointer.
+// operands and the result's type, and returns the result; both are null if it has none. For a
+// variable it gets the variable's type, and returns a pointer.
 using Expansion = std::function<nir_def*(nir_builder* b, std::span<nir_def* const> operands,
                                          const glsl_type* type)>;
 
@@ -68,6 +68,7 @@ class Slice {
   void keep(Id id);
   void keep_globals(Words words);
   void copy_function(Id id);
+  Id void_type();
   Id declare_function(Id result_type, Words parameter_types);
   void add_stand_in(Id id, Expansion expansion);
   std::vector<uint32_t> assemble(const spirv::Writer& entry_point) const;

@@ -10,6 +10,7 @@ namespace trefoil {
 
 Features features_of(const device::Caps& caps) {
   const bool sub_groups = caps.subgroup_sizes != 0 && caps.max_subgroups != 0;
+  const bool int64_atomics = caps.int64_atomics || caps.cpu;
   return {
       .compiler = compiler::is_available(),
       .fp16 = caps.fp16,
@@ -17,14 +18,19 @@ Features features_of(const device::Caps& caps) {
       .fp32_denormals = caps.fp32_denormals,
       .fused_multiply_add = caps.fused_multiply_add,
       .exact_divide_and_sqrt = caps.exact_divide_and_sqrt,
-      .int64_atomics = caps.int64_atomics || caps.cpu,
+      .int64_atomics = int64_atomics,
       .c11_atomics = true,
+      .float_atomics = true,
+      .double_atomics = caps.fp64 && int64_atomics,
+      .half_atomics = caps.fp16 && caps.lowers_all_operations,
+      .kernel_clock = caps.kernel_clock,
       .generic_addresses = true,
       .program_scope_variables = true,
       .non_uniform_groups = true,
       .group_collectives = sub_groups,
       .sub_groups = sub_groups,
       .sub_group_extensions = sub_groups,
+      .intel_sub_groups = sub_groups && caps.raw_image_access,
       .integer_dot_product = true,
       .extended_bit_operations = true,
       .images = caps.images,
@@ -61,7 +67,8 @@ Limits limits_of(const device::Caps& caps) {
       .buffer_alignment = sizeof(cl_long16),
       .max_group_size = caps.max_block_threads,
       .max_group_sizes = {caps.max_block[0], caps.max_block[1], caps.max_block[2]},
-      .group_size_multiple = std::max(std::bit_floor(caps.subgroup_sizes), 1U),
+      .group_size_multiple =
+          std::max(caps.cpu ? caps.vector_bytes / 4 : std::bit_floor(caps.subgroup_sizes), 1U),
       .max_sub_groups = features.sub_groups ? caps.max_subgroups : 0,
   };
   if (features.program_scope_variables) limits.max_global_variable = limits.max_constant_buffer;
@@ -108,6 +115,8 @@ constexpr Name common_extensions[] = {
     {"cl_khr_spirv_linkonce_odr", &Features::compiler},
     {"cl_khr_spirv_no_integer_wrap_decoration", &Features::compiler},
     {"cl_khr_spirv_queries", &Features::compiler},
+    {"cl_ext_cxx_for_opencl", &Features::compiler},
+    {"cl_intel_bfloat16_conversions"},
 };
 
 constexpr Name device_extensions[] = {
@@ -129,8 +138,17 @@ constexpr Name device_extensions[] = {
     {"cl_khr_subgroup_shuffle", &Features::sub_group_extensions},
     {"cl_khr_subgroup_shuffle_relative", &Features::sub_group_extensions},
     {"cl_khr_subgroups", &Features::sub_groups},
+    {"cl_khr_work_group_uniform_arithmetic", &Features::group_collectives},
+    {"cl_khr_kernel_clock", &Features::kernel_clock},
+    {"cl_ext_float_atomics", &Features::float_atomics},
+    {"cl_intel_required_subgroup_size", &Features::sub_groups},
+    {"cl_intel_spirv_subgroups", &Features::intel_sub_groups},
+    {"cl_intel_subgroups", &Features::intel_sub_groups},
+    {"cl_intel_subgroups_char", &Features::intel_sub_groups},
+    {"cl_intel_subgroups_long", &Features::intel_sub_groups},
+    {"cl_intel_subgroups_short", &Features::intel_sub_groups, CL_MAKE_VERSION(1, 1, 0)},
     {"cl_intel_global_variable_access", &Features::program_scope_variables},
-    {"cl_intel_unified_shared_memory", &Features::unified_shared_memory, CL_MAKE_VERSION(1, 1, 0)},
+    {"cl_intel_unified_shared_memory", &Features::unified_shared_memory, CL_MAKE_VERSION(1, 2, 0)},
 };
 
 constexpr cl_version language_version = CL_MAKE_VERSION(3, 0, 0);
@@ -151,6 +169,23 @@ constexpr Name language_features[] = {
     {"__opencl_c_work_group_collective_functions", &Features::group_collectives},
     {"__opencl_c_integer_dot_product_input_4x8bit", &Features::integer_dot_product},
     {"__opencl_c_integer_dot_product_input_4x8bit_packed", &Features::integer_dot_product},
+    {"__opencl_c_kernel_clock_scope_device", &Features::kernel_clock},
+    {"__opencl_c_kernel_clock_scope_work_group", &Features::kernel_clock},
+    {"__opencl_c_kernel_clock_scope_sub_group", &Features::kernel_clock},
+    {"__opencl_c_ext_fp16_global_atomic_load_store", &Features::half_atomics},
+    {"__opencl_c_ext_fp16_local_atomic_load_store", &Features::half_atomics},
+    {"__opencl_c_ext_fp16_global_atomic_add", &Features::half_atomics},
+    {"__opencl_c_ext_fp16_local_atomic_add", &Features::half_atomics},
+    {"__opencl_c_ext_fp16_global_atomic_min_max", &Features::half_atomics},
+    {"__opencl_c_ext_fp16_local_atomic_min_max", &Features::half_atomics},
+    {"__opencl_c_ext_fp32_global_atomic_add", &Features::float_atomics},
+    {"__opencl_c_ext_fp32_local_atomic_add", &Features::float_atomics},
+    {"__opencl_c_ext_fp32_global_atomic_min_max", &Features::float_atomics},
+    {"__opencl_c_ext_fp32_local_atomic_min_max", &Features::float_atomics},
+    {"__opencl_c_ext_fp64_global_atomic_add", &Features::double_atomics},
+    {"__opencl_c_ext_fp64_local_atomic_add", &Features::double_atomics},
+    {"__opencl_c_ext_fp64_global_atomic_min_max", &Features::double_atomics},
+    {"__opencl_c_ext_fp64_local_atomic_min_max", &Features::double_atomics},
 };
 
 void add(std::vector<cl_name_version>& list, const Name& name) {
