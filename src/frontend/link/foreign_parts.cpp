@@ -34,6 +34,7 @@ class Pruning {
         if (!foreign_.contains(instruction[1])) definitions_.add(instruction);
       } else if (is_annotation(instruction.opcode())) {
         annotations.push_back(instruction);
+        defined_.insert(instruction.result());
       } else {
         add_global(instruction);
       }
@@ -47,7 +48,7 @@ class Pruning {
 
  private:
   static bool is_annotation(SpvOp opcode) {
-    return spirv::annotates(opcode) || opcode == SpvOpName || opcode == SpvOpEntryPoint ||
+    return spirv::annotates(opcode) || opcode == SpvOpName || opcode == SpvOpDecorationGroup ||
            opcode == SpvOpGroupDecorate;
   }
 
@@ -115,7 +116,7 @@ class Pruning {
   void add_annotation(Instruction annotation, spirv::Writer& out) {
     const SpvOp opcode = annotation.opcode();
     const spirv::Anatomy& anatomy = dissector_.dissect(annotation);
-    const bool lists_targets = opcode == SpvOpEntryPoint || opcode == SpvOpGroupDecorate;
+    const bool lists_targets = opcode == SpvOpGroupDecorate;
     if (!lists_targets && !need_of(anatomy).empty()) return;
     std::vector<uint32_t> words(annotation.from(0).begin(), annotation.from(0).end());
     for (auto index = anatomy.uses.rbegin(); index != anatomy.uses.rend(); ++index) {
