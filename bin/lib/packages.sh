@@ -23,8 +23,9 @@ build_packages=(
 )
 test_packages=(clblast-tests mesa-vulkan-drivers piglit)
 application_packages=(
-  clpeak darktable ffmpeg hashcat libegl-mesa0 libegl1 libgl1-mesa-dri libopengl0 mesa-opencl-icd
-  pocl-opencl-icd python3-gpyfft python3-opencv
+  clpeak darktable ffmpeg hashcat libboost-dev libegl-mesa0 libegl1 libgl1-mesa-dri libopengl0
+  libopenmm-plugins libviennacl-dev mesa-opencl-icd pocl-opencl-icd python3-gpyfft python3-halide
+  python3-opencv python3-pyfai python3-simtk
 )
 fuzz_packages=()
 # Clang 15's own packages hold libFuzzer.

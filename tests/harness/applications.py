@@ -1,4 +1,4 @@
-"""Runs applications from Debian's packages, each checked against its own non-OpenCL result."""
+"""Runs real applications and libraries, each checked against its own non-OpenCL result."""
 
 import dataclasses
 import re
@@ -37,6 +37,10 @@ FFMPEG = {
 OPENCV = """
     add_weighted convert_colour gaussian_blur median_blur bilateral sobel canny dilate resize warp
     equalize integral""".split()
+OPENMM = ["single", "mixed", "double"]
+PYFAI = ["histogram", "lut", "csr"]
+HALIDE = ["blur", "product"]
+SYCL = sorted(path.stem for path in (ROOT / "tests/applications/sycl").glob("*.cpp"))
 
 
 def interpret_clblast(outcome: Outcome) -> list[Result]:
@@ -71,6 +75,13 @@ def interpret_opencv(outcome: Outcome) -> list[Result]:
     return [outcome.result(Status.FAIL if fell_back else Status.PASS)]
 
 
+def interpret_sycl(outcome: Outcome) -> list[Result]:
+    """77 says that there is no SYCL compiler."""
+    if outcome.code == 77:
+        return [Result(outcome.name, Status.SKIP, outcome.seconds, outcome.output)]
+    return by_exit_code(outcome)
+
+
 def script(name: str, *arguments: str) -> list[str]:
     return [sys.executable, str(ROOT / f"tests/applications/use_{name}.py"), *arguments]
 
@@ -84,11 +95,18 @@ def make_jobs(device: str, quick: bool) -> list[Job]:
         **{f"ffmpeg@{name}": script("ffmpeg", name, options) for name, options in FFMPEG.items()},
         **{f"opencv@{name}": script("opencv", name) for name in OPENCV},
         "darktable@export": script("darktable"),
+        **{f"openmm@{name}": script("openmm", name) for name in OPENMM},
+        **{f"pyfai@{name}": script("pyfai", name) for name in PYFAI},
+        **{f"halide@{name}": script("halide", name) for name in HALIDE},
+        "viennacl@algebra": script("compiled", "viennacl"),
+        "boost-compute@algorithms": script("compiled", "boost_compute"),
+        **{f"sycl@{name}": script("compiled", f"sycl/{name}") for name in SYCL},
         "clpeak@all": ["clpeak"],
         **{f"neighbours@{first}": script("neighbours", first) for first in ("trefoil", "others")},
     }
     interpreters = {
         "clblast": interpret_clblast, "clpeak": interpret_clpeak, "opencv": interpret_opencv,
+        "sycl": interpret_sycl,
     }
     environment = {
         **ENVIRONMENTS[device],
@@ -97,6 +115,8 @@ def make_jobs(device: str, quick: bool) -> list[Job]:
         # By default OpenCV takes only a GPU.
         "OPENCV_OPENCL_DEVICE": ":CPU:0" if device in ("lanepipe", "llvmpipe") else ":ALL:0",
         "OPENCV_OPENCL_RAISE_ERROR": "1",
+        # By default DPC++ takes only Intel's drivers.
+        "SYCL_DEVICE_ALLOWLIST": "BackendName:opencl",
     }
     return [
         Job(name, command, 1800, interpreters.get(name.split("@")[0], by_exit_code), environment)

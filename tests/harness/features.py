@@ -19,6 +19,7 @@ COLUMNS: dict[str, tuple[list[str], dict[str, str]]] = {
 
 # A row's title, a query, and a word in the answer that means yes.
 CAPABILITIES = [
+    ("OpenCL 3.1", "VERSION", "OpenCL 3.1 "),
     ("Out-of-order queues", "QUEUE_ON_HOST_PROPERTIES", "OUT_OF_ORDER"),
     ("Non-uniform work-groups", "NON_UNIFORM_WORK_GROUP_SUPPORT", "CL_TRUE"),
     ("fp32 denormals", "SINGLE_FP_CONFIG", "DENORM"),
@@ -47,8 +48,8 @@ come from the table in `src/runtime/objects/features.cpp`. The zink column is zi
 changes with the Vulkan driver. radeonsi is a Navi 21 and iris a Tiger Lake, both on Mesa's no-op
 DRM shims: neither has run on hardware.
 
-Every device is OpenCL 3.0. None has pipes, device-side enqueue, command buffers, built-in kernels
-or GL sharing."""
+A device is OpenCL 3.1 if it has sub-groups and a compiler, and otherwise 3.0. None has pipes,
+device-side enqueue, command buffers, built-in kernels or GL sharing."""
 
 Answers = dict[str, str]
 
