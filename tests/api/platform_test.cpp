@@ -181,6 +181,17 @@ class SubDevices : public ProgramTest {
   cl_int partition(const std::vector<cl_device_partition_property>& list) {
     return clCreateSubDevices(device, list.data(), 1, part.out(), nullptr);
   }
+  void expect_one_group_at_a_time() const {
+    // Two threads would lose some of these increments.
+    const Owned kernel = build_kernel(R"(
+      kernel void k(volatile global int* count) {
+        if (get_local_id(0) == 0) for (int i = 0; i < 2000; ++i) ++*count;
+      })");
+    const Owned count = upload(std::vector{0});
+    set_arguments(kernel, count);
+    launch(kernel, {64 * 1000UL}, {64});
+    EXPECT_THAT(download<int>(count), ElementsAre(2000 * 1000));
+  }
 
   const cl_uint units = device_info<cl_uint>(CL_DEVICE_PARTITION_MAX_SUB_DEVICES);
   Owned<cl_device_id> part;
@@ -222,15 +233,18 @@ TEST_F(SubDevices, OneComputeUnitRunsOneGroupAtATime) {
   queue = make_queue();
   part.reset();
 
-  // Two threads would lose some of these increments.
-  const Owned kernel = build_kernel(R"(
-    kernel void k(volatile global int* count) {
-      if (get_local_id(0) == 0) for (int i = 0; i < 2000; ++i) ++*count;
-    })");
-  const Owned count = upload(std::vector{0});
-  set_arguments(kernel, count);
-  launch(kernel, {64 * 1000UL}, {64});
-  EXPECT_THAT(download<int>(count), ElementsAre(2000 * 1000));
+  expect_one_group_at_a_time();
+}
+
+TEST_F(SubDevices, ALowThrottleUsesHalfOfTheComputeUnits) {
+  if (units > 2) {
+    ASSERT_OK(partition({CL_DEVICE_PARTITION_BY_COUNTS, 2, 0, 0}));
+    device = part;
+    context = another_context();
+  }
+  const cl_queue_properties low[] = {CL_QUEUE_THROTTLE_KHR, CL_QUEUE_THROTTLE_LOW_KHR, 0};
+  queue = create(clCreateCommandQueueWithProperties, context, device, &low[0]);
+  expect_one_group_at_a_time();
 }
 
 }  // namespace
