@@ -38,6 +38,10 @@ constexpr cl_device_atomic_capabilities all_atomics =
 constexpr cl_device_atomic_capabilities basic_atomics =
     CL_DEVICE_ATOMIC_ORDER_RELAXED | CL_DEVICE_ATOMIC_SCOPE_WORK_GROUP;
 
+constexpr cl_bitfield all_float_atomics =
+    CL_DEVICE_GLOBAL_FP_ATOMIC_LOAD_STORE_EXT | CL_DEVICE_LOCAL_FP_ATOMIC_LOAD_STORE_EXT |
+    CL_DEVICE_GLOBAL_FP_ATOMIC_ADD_EXT | CL_DEVICE_LOCAL_FP_ATOMIC_ADD_EXT |
+    CL_DEVICE_GLOBAL_FP_ATOMIC_MIN_MAX_EXT | CL_DEVICE_LOCAL_FP_ATOMIC_MIN_MAX_EXT;
 constexpr cl_device_unified_shared_memory_capabilities_intel all_shared_access =
     CL_UNIFIED_SHARED_MEMORY_ACCESS_INTEL | CL_UNIFIED_SHARED_MEMORY_ATOMIC_ACCESS_INTEL |
     CL_UNIFIED_SHARED_MEMORY_CONCURRENT_ACCESS_INTEL |
@@ -194,6 +198,12 @@ Answered query_arithmetic(const Device& device, cl_device_info name, InfoWriter 
           bits_if(has.exact_divide_and_sqrt, CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT));
     case CL_DEVICE_DOUBLE_FP_CONFIG:
       return out.value<cl_device_fp_config>(bits_if(has.fp64, double_fp));
+    case CL_DEVICE_HALF_FP_ATOMIC_CAPABILITIES_EXT:
+      return out.value<cl_bitfield>(bits_if(has.half_atomics, all_float_atomics));
+    case CL_DEVICE_SINGLE_FP_ATOMIC_CAPABILITIES_EXT:
+      return out.value<cl_bitfield>(bits_if(has.float_atomics, all_float_atomics));
+    case CL_DEVICE_DOUBLE_FP_ATOMIC_CAPABILITIES_EXT:
+      return out.value<cl_bitfield>(bits_if(has.double_atomics, all_float_atomics));
     case CL_DEVICE_INTEGER_DOT_PRODUCT_CAPABILITIES_KHR:
       if (!has.integer_dot_product) unknown_query(name);
       return out.value<cl_device_integer_dot_product_capabilities_khr>(
@@ -222,6 +232,14 @@ Answered query_feature(const Device& device, cl_device_info name, InfoWriter out
     case CL_DEVICE_OPENCL_C_ALL_VERSIONS:
       return out.array<cl_name_version>(language_versions(device));
     case CL_DEVICE_OPENCL_C_FEATURES: return out.array<cl_name_version>(language_features_of(has));
+    case CL_DEVICE_CXX_FOR_OPENCL_NUMERIC_VERSION_EXT:
+      if (!has.compiler) unknown_query(name);
+      return out.value<cl_version>(CL_MAKE_VERSION(1, 0, 0));
+    case CL_DEVICE_KERNEL_CLOCK_CAPABILITIES_KHR:
+      if (!has.kernel_clock) unknown_query(name);
+      return out.value<cl_bitfield>(CL_DEVICE_KERNEL_CLOCK_SCOPE_DEVICE_KHR |
+                                    CL_DEVICE_KERNEL_CLOCK_SCOPE_WORK_GROUP_KHR |
+                                    CL_DEVICE_KERNEL_CLOCK_SCOPE_SUB_GROUP_KHR);
     case CL_DEVICE_IL_VERSION: return out.string(il_version(has));
     case CL_DEVICE_ILS_WITH_VERSION: return out.array<cl_name_version>(intermediate_languages(has));
     case CL_DEVICE_SPIRV_EXTENDED_INSTRUCTION_SETS_KHR:

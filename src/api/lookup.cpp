@@ -47,7 +47,7 @@ const char* profile_name() {
 }
 
 cl_version version_of(const Device& device) {
-  const bool newest = device.features().compiler && device.features().sub_group_extensions;
+  const bool newest = device.compiler_features().is_opencl_3_1();
   return newest ? platform_version : CL_MAKE_VERSION(3, 0, 0);
 }
 

@@ -6,6 +6,7 @@ api_sources = files(
   'device_info.cpp',
   'enqueue.cpp',
   'event.cpp',
+  'global_variables.cpp',
   'guard.cpp',
   'image.cpp',
   'image_commands.cpp',

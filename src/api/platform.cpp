@@ -71,6 +71,8 @@ void* clGetExtensionFunctionAddress(const char* function) {
       {"clEnqueueMemcpyINTEL", address(clEnqueueMemcpyINTEL)},
       {"clEnqueueMemFillINTEL", address(clEnqueueMemFillINTEL)},
       {"clEnqueueMigrateMemINTEL", address(clEnqueueMigrateMemINTEL)},
+      {"clEnqueueReadGlobalVariableINTEL", address(clEnqueueReadGlobalVariableINTEL)},
+      {"clEnqueueWriteGlobalVariableINTEL", address(clEnqueueWriteGlobalVariableINTEL)},
       {"clGetMemAllocInfoINTEL", address(clGetMemAllocInfoINTEL)},
       {"clHostMemAllocINTEL", address(clHostMemAllocINTEL)},
       {"clMemBlockingFreeINTEL", address(clMemBlockingFreeINTEL)},

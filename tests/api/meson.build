@@ -33,6 +33,7 @@ api_tests = {
   ],
   'program-tests': [
     'atomic_functions_test.cpp',
+    'global_variables_test.cpp',
     'import_test.cpp',
     'portability_test.cpp',
     'table_test.cpp',

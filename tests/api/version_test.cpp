@@ -4,6 +4,7 @@
 
 #include "programs.h"
 #include "support/extension.h"
+#include "trefoil/cl_tokens.h"
 
 namespace trefoil::test {
 namespace {
@@ -84,6 +85,24 @@ TEST_F(Version, ACpuHasItsMakersIdButNotItsName) {
   EXPECT_EQ(device_info<cl_uint>(CL_DEVICE_VENDOR_ID), intel ? 0x8086U : 0x1022U);
   EXPECT_THAT(device_info<std::string>(CL_DEVICE_VENDOR),
               testing::Not(testing::ContainsRegex("Intel|AMD|Advanced")));
+}
+
+TEST_F(Version, QueriesOfExtensionsAgreeWithTheLanguage) {
+  for (const auto& [type, name] : {std::pair{"fp16", CL_DEVICE_HALF_FP_ATOMIC_CAPABILITIES_EXT},
+                                   {"fp32", CL_DEVICE_SINGLE_FP_ATOMIC_CAPABILITIES_EXT},
+                                   {"fp64", CL_DEVICE_DOUBLE_FP_ATOMIC_CAPABILITIES_EXT}}) {
+    const bool adds = supports(std::string("__opencl_c_ext_") + type + "_global_atomic_add");
+    EXPECT_EQ(device_info<cl_bitfield>(name), adds ? 0x70007U : 0U) << type;
+  }
+  cl_bitfield scopes = 0;
+  const bool has_clock = supports("cl_khr_kernel_clock");
+  EXPECT_EQ(clGetDeviceInfo(device, CL_DEVICE_KERNEL_CLOCK_CAPABILITIES_KHR, 8, &scopes, nullptr),
+            has_clock ? CL_SUCCESS : CL_INVALID_VALUE);
+  EXPECT_EQ(scopes, has_clock ? 7U : 0U);
+  const auto version = device_info<cl_version>(CL_DEVICE_CXX_FOR_OPENCL_NUMERIC_VERSION_EXT);
+  EXPECT_EQ(result(build(std::string("#define VALUE __OPENCL_CPP_VERSION__\n") + store_value,
+                         "-cl-std=CLC++")),
+            100 * CL_VERSION_MAJOR(version));
 }
 
 TEST_F(Version, EachListedSubGroupSizeCanBeRequired) {

@@ -95,30 +95,48 @@ KernelLaunch::KernelLaunch(const Kernel& kernel, const Device& device, const Ran
       block_(kernel.block().begin(), kernel.block().end()) {
   capture_arguments(kernel, device);
   capture_local_memory(kernel, device);
+  settle_range(device);
+  // Images, printf and pieces bind more when they run.
+  worth_preparing_ = code_->note_launch() && device.screen().caps().prepares_launches &&
+                     whole_state_ && !lowered_.uses_printf &&
+                     kernel.layout().textures + kernel.layout().images == 0;
+}
+
+// It does not own the code: the command that needs the variables keeps their program.
+KernelLaunch::KernelLaunch(KernelCode& constructor, const Device& device)
+    : code_(std::shared_ptr<void>(), &constructor),
+      lowered_(constructor.lowered()),
+      block_(lower::ArgumentLayout(constructor.info()).size) {
+  settle_range(device);
+}
+
+void KernelLaunch::construct_variables(DeviceCode& program, Execution& execution) {
+  program.construct_variables([&](KernelCode& constructor) {
+    KernelLaunch(constructor, execution.device()).run_on(execution.stream());
+  });
+}
+
+void KernelLaunch::settle_range(const Device& device) {
   store(block_, 0,
         HiddenArguments{
-            .global_offset = range.offset,
-            .global_size = range.global,
-            .group_count = {range.group_count(0), range.group_count(1), range.group_count(2)},
-            .enqueued_group_size = narrowed(range.local),
-            .dimensions = range.dimensions,
+            .global_offset = range_.offset,
+            .global_size = range_.global,
+            .group_count = {range_.group_count(0), range_.group_count(1), range_.group_count(2)},
+            .enqueued_group_size = narrowed(range_.local),
+            .dimensions = range_.dimensions,
         });
 
-  const bool whole = is_whole(range, device.screen().caps());
-  const device::ComputeState& state = code_->state(whole, narrowed(range.local));
-  const uint64_t items = range.local[0] * range.local[1] * range.local[2];
+  const bool whole = is_whole(range_, device.screen().caps());
+  const device::ComputeState& state = code_->state(whole, narrowed(range_.local));
+  const uint64_t items = range_.local[0] * range_.local[1] * range_.local[2];
   require(items <= state.limits().max_threads, CL_INVALID_WORK_GROUP_SIZE, "a group of ", items,
           " work-items is over this kernel's limit of ", state.limits().max_threads);
   if (const uint32_t required = code_->info().required_sub_group_count) {
-    const uint32_t size = state.subgroup_size(narrowed(range.local));
+    const uint32_t size = state.subgroup_size(narrowed(range_.local));
     require((items + size - 1) / size == required, CL_INVALID_WORK_GROUP_SIZE,
             "the kernel requires ", required, " sub-groups of ", size, " work-items");
   }
   if (whole) whole_state_ = &state;
-  // Images, printf and pieces bind more when they run.
-  worth_preparing_ = code_->note_launch() && device.screen().caps().prepares_launches && whole &&
-                     !lowered_.uses_printf &&
-                     kernel.layout().textures + kernel.layout().images == 0;
 }
 
 KernelLaunch::~KernelLaunch() = default;
@@ -315,9 +333,13 @@ void KernelLaunch::launch_with_printf(Bindings& bindings, device::Stream& stream
 }
 
 void KernelLaunch::run(Execution& execution) const {
-  device::Stream& stream = execution.stream();
+  construct_variables(code_->program(), execution);
   execution.note_launch(code_->pace(), double(range_.global[0]) * double(range_.global[1]) *
                                            double(range_.global[2]));
+  run_on(execution.stream());
+}
+
+void KernelLaunch::run_on(device::Stream& stream) const {
   Bindings bindings;
   bind(bindings, &stream);
   try {

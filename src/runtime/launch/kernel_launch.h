@@ -25,6 +25,9 @@ class KernelLaunch final : public Action {
   KernelLaunch(const Kernel& kernel, const Device& device, const Range& range);
   ~KernelLaunch() override;
 
+  // Whatever uses a program's variables calls this first.
+  static void construct_variables(DeviceCode& program, Execution& execution);
+
   void run(Execution& execution) const override;
   bool is_worth_preparing() const override { return worth_preparing_; }
   void prepare(device::Stream& stream) const override;
@@ -37,6 +40,9 @@ class KernelLaunch final : public Action {
   };
   struct Bindings;
 
+  KernelLaunch(KernelCode& constructor, const Device& device);
+
+  void settle_range(const Device& device);
   void capture_arguments(const Kernel& kernel, const Device& device);
   void capture_pointer(const void* pointer, std::optional<uint32_t> argument_offset);
   void capture_pointers_in_value(uint32_t offset, uint64_t size);
@@ -45,6 +51,7 @@ class KernelLaunch final : public Action {
   // With no stream, it only finds where buffers are in host memory.
   void bind(Bindings& bindings, device::Stream* stream) const;
   device::Launch describe_launch(Bindings& bindings) const;
+  void run_on(device::Stream& stream) const;
   void launch(Bindings& bindings, device::Stream& stream) const;
   void launch_with_printf(Bindings& bindings, device::Stream& stream) const;
 

@@ -121,6 +121,9 @@ DeviceCode::DeviceCode(const Device& device, compiler::ModulePointer executable)
       executable_(std::move(executable)),
       program_(executable_) {
   for (const compiler::KernelInfo& info : executable_->kernels) kernels_.emplace_back(*this, info);
+  for (const compiler::KernelInfo& info : executable_->initialisers) {
+    constructors_.emplace_back(*this, info);
+  }
 }
 
 KernelCode* DeviceCode::kernel(std::string_view name) {
@@ -131,6 +134,7 @@ KernelCode* DeviceCode::kernel(std::string_view name) {
 
 bool DeviceCode::has_use() {
   for (KernelCode& kernel : kernels_) {
+    if (!kernel.info().refusal.empty()) continue;  // The compiler has said why.
     try {
       kernel.lowered();
       return true;
@@ -163,6 +167,12 @@ const device::Allocation& DeviceCode::storage() {
     stream.copy(address, device::Address::of(contents.data()), contents.size());
   storage_ = std::move(made);
   return *storage_;
+}
+
+void DeviceCode::construct_variables(const std::function<void(KernelCode&)>& launch) {
+  if (constructed_ == constructors_.size()) return;
+  const std::lock_guard lock(constructors_mutex_);
+  for (; constructed_ < constructors_.size(); ++constructed_) launch(constructors_[constructed_]);
 }
 
 }  // namespace trefoil

@@ -1,6 +1,8 @@
 #pragma once
 
 #include <atomic>
+#include <deque>
+#include <functional>
 #include <list>
 #include <memory>
 #include <optional>
@@ -91,6 +93,9 @@ class DeviceCode {
   const lower::ProgramStorage& storage_contents() const { return program_.storage(); }
   // Made and initialised on first use.
   const device::Allocation& storage();
+  // Has `launch` run each constructor of a program-scope variable that has not yet run. Other
+  // threads wait meanwhile.
+  void construct_variables(const std::function<void(KernelCode&)>& launch);
 
  private:
   friend class KernelCode;
@@ -104,6 +109,9 @@ class DeviceCode {
   std::string log_;
   ObjectMutex storage_mutex_;
   std::unique_ptr<device::Allocation> storage_;
+  ObjectMutex constructors_mutex_;
+  std::deque<KernelCode> constructors_;
+  std::atomic<size_t> constructed_ = 0;
 };
 
 }  // namespace trefoil
