@@ -22,6 +22,7 @@ lower = declare_dependency(
       'memory/read_only_copies.cpp',
       'memory/wide_accesses.cpp',
       'nir_tools.cpp',
+      'passes/chosen_pointers.cpp',
       'passes/conversions.cpp',
       'passes/divide_by_shifts.cpp',
       'passes/float_atomics.cpp',

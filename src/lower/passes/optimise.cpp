@@ -114,6 +114,7 @@ void optimise(nir_shader* shader, const Optimisation& chosen) {
     progress |= RUN_PASS(simplify_algebra, shader);
     progress |= RUN_PASS(nir_opt_undef, shader);
     progress |= simplify_control_flow(shader);
+    if (!progress) progress = RUN_PASS(split_chosen_pointers, shader);
     if (options.max_unroll_iterations == 0) continue;
     progress |= RUN_PASS(nir_opt_loop_unroll, shader);
     if (!progress) progress = RUN_PASS(unroll_private_loops, shader);

@@ -31,6 +31,9 @@ void optimise(nir_shader* shader, const Optimisation& chosen = {});
 // own unrolling stops at a few dozen turns, and at loops with loops inside.
 bool unroll_private_loops(nir_shader* shader);
 
+// Makes two accesses of one whose pointer is chosen among private objects.
+bool split_chosen_pointers(nir_shader* shader);
+
 // NIR would make a signed division by a power of two into a product with the sign, which is longer
 // and hides that neighbouring work-items mostly get the same.
 bool divide_by_shifts(nir_shader* shader);

@@ -20,7 +20,8 @@ bool contract(Slice& slice, Instruction sum, const Target& target) {
   const Instruction type = module.type_of(sum.result());
   const uint32_t bit_size =
       (type.opcode() == SpvOpTypeVector ? module.definition(type[2]) : type)[2];
-  if (!has_fma(*target.options, bit_size)) return false;
+  // A CPU fuses halves by way of doubles, and a GPU's back end fuses them unasked.
+  if (bit_size == 16 || !has_fma(*target.options, bit_size)) return false;
 
   for (const size_t side : {3, 4}) {
     const Instruction product = module.definition(sum[side]);
