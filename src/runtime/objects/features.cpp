@@ -21,7 +21,8 @@ Features features_of(const device::Caps& caps) {
       .int64_atomics = int64_atomics,
       .c11_atomics = true,
       .float_atomics = true,
-      .double_atomics = caps.fp64 && int64_atomics,
+      // An older lavapipe ends the process on a comparing exchange of what were doubles.
+      .double_atomics = caps.fp64 && int64_atomics && (caps.cpu || !caps.uses_gallivm),
       .half_atomics = caps.fp16 && caps.lowers_all_operations,
       .kernel_clock = caps.kernel_clock,
       .generic_addresses = true,
