@@ -73,6 +73,7 @@ struct Caps {
   bool lowers_all_operations = false;
   bool prefers_dense_stores = false;    // Storing a whole struct costs less than leaving gaps.
   bool interleaves_sub_groups = false;  // One that spins does not keep the others from running.
+  bool orders_sub_groups = false;       // After a barrier they run one by one, in order.
   bool uses_gallivm = false;            // Mesa's code generator for CPUs makes its code.
 
   bool images = false;

@@ -21,6 +21,7 @@ Target Target::of(const device::Caps& caps, const nir_shader_compiler_options& o
       .lowers_all_operations = caps.lowers_all_operations,
       .prefers_dense_stores = caps.prefers_dense_stores,
       .interleaves_sub_groups = caps.interleaves_sub_groups,
+      .orders_sub_groups = caps.orders_sub_groups,
       .most_sub_groups = caps.max_subgroups,
   };
 }

@@ -25,11 +25,12 @@ struct Target {
   bool accurate_exp2 = false;
   bool on_llvmpipe = false;  // Directly, or through zink and lavapipe.
   bool has_calls = true;
-  // These four are as in device::Caps.
+  // These five are as in device::Caps.
   bool has_wide_ids = true;
   bool lowers_all_operations = true;
   bool prefers_dense_stores = true;
   bool interleaves_sub_groups = true;
+  bool orders_sub_groups = false;
   uint32_t most_sub_groups = 256;  // In one work-group.
 };
 

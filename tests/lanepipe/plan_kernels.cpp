@@ -186,6 +186,21 @@ std::vector<PlanKernel> turns() {
 
 std::vector<PlanKernel> integers() {
   return {
+      {"butterflies", {128, 4}, {64, 4}, R"(
+          local uint keys[4][64];
+          const uint x = get_local_id(0), y = get_local_id(1);
+          uint key = in[i];
+          for (uint distance = 1; distance < 64; distance += n % 4) {
+            keys[y][x] = key;
+            barrier(CLK_LOCAL_MEM_FENCE);
+            key = key * 3 + keys[y][x ^ distance] + keys[3 - y][(x ^ (distance + y)) % 64] +
+                  in[n + (get_global_id(0) ^ distance * 5)] + in[1000 + (int)((x + 1) ^ distance)];
+            barrier(CLK_LOCAL_MEM_FENCE);
+          }
+          out[i] = key;)"},
+      {"flat_butterflies", {300, 20}, {}, R"(
+          const uint x = get_global_id(0);
+          out[i] = in[x ^ n] + 3 * in[(x ^ get_global_id(1)) + 7] + 5 * in[(ulong)(x ^ 3)];)"},
       {"tables", {256}, {64}, R"(
           local uint words[256];
           local uchar bytes[100];

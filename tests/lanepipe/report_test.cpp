@@ -62,6 +62,12 @@ TEST_F(Report, CodeIsMadeWhileALaunchStillWaits) {
   EXPECT_EQ(testing::internal::GetCapturedStderr(), "");
 }
 
+TEST_F(Report, GenericPointersFromMemoryAndChosenObjectsNeedNoScatter) {
+  EXPECT_THAT(report_on("int* global* table = (int* global*)in; if (n < 0) table[0][i] = 1;"
+                        "int a = in[i], b = n; int* less = a < b ? &a : &b; out[i] = *less;"),
+              testing::MatchesRegex("trefoil: kernel 'k' runs 1 x . vectors of [0-9]+ lanes\n"));
+}
+
 TEST_F(Report, AnIndexFromMemoryIsNamed) {
   EXPECT_THAT(report_on("out[i] = in[in[i]];"),
               testing::ContainsRegex("gather: .*because its address comes from memory"));

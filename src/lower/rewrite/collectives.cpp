@@ -29,7 +29,10 @@ nir_op combining_operation(SpvOp opcode) {
   }
 }
 
-// One slot for each sub-group, which all collectives of a kernel share.
+constexpr unsigned ordered_slots = 2;
+
+// The slots that all collectives of a kernel share: one for each sub-group, unless those are
+// ordered.
 class Exchange {
  public:
   Exchange(nir_builder* b, unsigned slots) : b_(b) {
@@ -42,9 +45,13 @@ class Exchange {
                                   glsl_array_type(glsl_uint64_t_type(), slots, 0), name.data());
   }
 
+  void write(nir_def* index, nir_def* value) {
+    nir_store_deref(b_, slot(index), nir_u2u64(b_, value), 1);
+  }
+
   void publish(nir_def* condition, nir_def* index, nir_def* value) {
     nir_if* writer = nir_push_if(b_, condition);
-    nir_store_deref(b_, slot(index), nir_u2u64(b_, value), 1);
+    write(index, value);
     nir_pop_if(b_, writer);
     work_group_barrier(b_, nir_var_mem_shared);
   }
@@ -99,6 +106,25 @@ nir_def* combine(nir_builder* b, nir_def* value, nir_op operation, SpvGroupOpera
   return nir_build_alu2(b, operation, total, within_sub_group(b, value, operation, kind));
 }
 
+// Where sub-groups run in order, each takes the result so far from the one before it.
+nir_def* combine_in_order(nir_builder* b, nir_def* value, nir_op operation,
+                          SpvGroupOperation kind) {
+  Exchange exchange(b, ordered_slots);
+  // A broadcast writes the first slot with no barrier before it.
+  nir_def* slot = nir_imm_int(b, 1);
+  const nir_const_value identity = nir_alu_binop_identity(operation, value->bit_size);
+  exchange.release();
+  nir_def* before = nir_bcsel(b, nir_ieq_imm(b, nir_load_subgroup_id(b), 0),
+                              nir_build_imm(b, 1, value->bit_size, &identity),
+                              exchange.read(slot, value->bit_size));
+  exchange.write(slot, nir_build_alu2(b, operation, before, reduce(b, value, operation)));
+  if (kind != SpvGroupOperationReduce) {
+    return nir_build_alu2(b, operation, before, within_sub_group(b, value, operation, kind));
+  }
+  work_group_barrier(b, nir_var_mem_shared);
+  return exchange.read(slot, value->bit_size);
+}
+
 nir_def* broadcast(nir_builder* b, nir_def* value, nir_def* source_id, unsigned slots) {
   nir_def* id = nir_trim_vector(b, nir_load_local_invocation_id(b), source_id->num_components);
   nir_def* is_source = source_id->num_components == 1
@@ -132,7 +158,8 @@ bool rewrite_collective(Slice& slice, Instruction instruction, const Target& tar
   if (!is_extension && (opcode < SpvOpGroupAll || opcode > SpvOpGroupSMax)) return false;
   const bool spans_group = slice.module().integer_constant(instruction[3]) == SpvScopeWorkgroup;
   if (!spans_group && !is_extension) return false;
-  const unsigned slots = target.most_sub_groups;
+  const bool ordered = target.orders_sub_groups;
+  const unsigned slots = ordered ? ordered_slots : target.most_sub_groups;
   if (opcode == SpvOpGroupBroadcast) {
     slice.expand(instruction, instruction.from(4), [=](nir_builder* b, auto operands, auto) {
       return by_component(b, operands[0],
@@ -147,8 +174,9 @@ bool rewrite_collective(Slice& slice, Instruction instruction, const Target& tar
                [=](nir_builder* b, auto operands, auto) {
                  return by_component(b, operands[0], [&](nir_def* value) {
                    const nir_op operation = combining_operation(opcode);
-                   return spans_group ? combine(b, value, operation, kind, slots)
-                                      : within_sub_group(b, value, operation, kind);
+                   if (!spans_group) return within_sub_group(b, value, operation, kind);
+                   return ordered ? combine_in_order(b, value, operation, kind)
+                                  : combine(b, value, operation, kind, slots);
                  });
                });
   return true;

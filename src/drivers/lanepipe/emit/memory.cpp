@@ -5,6 +5,8 @@
 
 #include "drivers/lanepipe/analysis/objects.h"
 #include "drivers/lanepipe/emit/address.h"
+#include "drivers/lanepipe/emit/butterflies.h"
+#include "drivers/lanepipe/emit/permute.h"
 #include "drivers/lanepipe/emit/program.h"
 #include "drivers/lanepipe/emit/records.h"
 #include "drivers/lanepipe/emit/tables.h"
@@ -87,6 +89,7 @@ class Transfer {
   void load_scalars();
   ValueList load_lanes();
   ValueList load_regular();
+  ValueList load_butterflies(nir_scalar distance);
   ValueList gather(bool rare);
   Value* stays_in_page();
   bool store_scalars();
@@ -212,6 +215,12 @@ ValueList Transfer::load_lanes() {
   if ((!regular || !dense) && !pack_)
     emitter_.program.note_slow_access(&intrinsic_->instr, address_.shape());
   if (!regular) return gather(false);
+  if (!masked() && !pack_ && contiguous() && records_.word_bytes() == 4 &&
+      b.gang.lanes <= host_target().lanes()) {
+    if (const auto distance = butterfly_distance(emitter_, access_.address)) {
+      return load_butterflies(*distance);
+    }
+  }
 
   const auto quick = [&] { return load_regular(); };
   const auto general = [&] { return gather(failure_is_rare()); };
@@ -243,6 +252,15 @@ ValueList Transfer::load_regular() {
           b.splat(records_.load(records_.word(), b.offset(first, word * records_.word_bytes()))));
     }
     return words;
+  });
+}
+
+ValueList Transfer::load_butterflies(nir_scalar distance) {
+  return each_part([&](unsigned part) -> ValueList {
+    const unsigned row = part / b.gang.columns;
+    const auto [start, order] = butterfly_of(b, emitter_.get(distance).first(row), part);
+    Value* first = b.CreateGEP(records_.word(), address_.first(row), start);
+    return {permute(b, records_.load(b.vector_type(records_.word()), first), order)};
   });
 }
 

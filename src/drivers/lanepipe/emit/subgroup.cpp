@@ -2,6 +2,7 @@
 
 #include "drivers/lanepipe/emit/emitter.h"
 #include "drivers/lanepipe/emit/operation.h"
+#include "drivers/lanepipe/emit/permute.h"
 
 namespace trefoil::lanepipe {
 namespace {
@@ -30,17 +31,6 @@ Value* arithmetic(Builder& b, const nir_intrinsic_instr* intrinsic, Value* vecto
                                                               : vector;
 }
 
-// LLVM knows this pattern, and makes one permutation of it where the processor has one.
-Value* shuffle(Builder& b, Value* vector, Value* lanes) {
-  lanes = b.CreateAnd(b.as_integer(lanes), b.gang.lanes - 1);
-  Value* result = vector;
-  for (unsigned lane = 0; lane < b.gang.lanes; ++lane) {
-    result = b.CreateInsertElement(
-        result, b.CreateExtractElement(vector, b.CreateExtractElement(lanes, lane)), lane);
-  }
-  return result;
-}
-
 }  // namespace
 
 void emit_subgroup(Emitter& emitter, nir_intrinsic_instr* intrinsic) {
@@ -66,7 +56,7 @@ void emit_subgroup(Emitter& emitter, nir_intrinsic_instr* intrinsic) {
       break;
     }
     case nir_intrinsic_shuffle:
-      result = shuffle(b, input, emitter.get(intrinsic->src[1]).part(b, 0));
+      result = permute(b, input, emitter.get(intrinsic->src[1]).part(b, 0));
       break;
     default: result = arithmetic(b, intrinsic, input, active);
   }
