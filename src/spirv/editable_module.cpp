@@ -134,7 +134,7 @@ EditableModule EditableModule::parse(std::span<const uint32_t> words) {
   if (module.bound > largest_bound) {
     throw BadInput(concat("the SPIR-V module is over the limit of ", largest_bound, " ids"));
   }
-  Dissector dissector;
+  Dissector dissector(instructions);
   for (const Instruction original : instructions) {
     const SpvOp opcode = original.opcode();
     Section* section = section_for(module, opcode);
@@ -170,6 +170,18 @@ void EditableModule::require_capability(SpvCapability capability) {
 void EditableModule::require_extension(std::string_view name) {
   if (std::ranges::none_of(extensions, [&](auto& entry) { return entry.view().text(1) == name; })) {
     extensions.push_back(EditableInstruction::make(SpvOpExtension).append_text(name));
+  }
+}
+
+void EditableModule::declare_extensions() {
+  for (const EditableInstruction& capability : capabilities) {
+    for (const std::string_view name : extensions_of(capability[1])) require_extension(name);
+    // What older validators ask for.
+    if (capability[1] == SpvCapabilityLongCompositesINTEL) {
+      require_extension("SPV_INTEL_long_constant_composite");
+    } else if (capability[1] == SpvCapabilityAtomicFloat16AddEXT) {
+      require_extension("SPV_EXT_shader_atomic_float_add");
+    }
   }
 }
 

@@ -84,6 +84,7 @@ struct EditableModule {
 
   void require_capability(SpvCapability capability);
   void require_extension(std::string_view name);
+  void declare_extensions();  // Those of its capabilities.
   // The id of that type, which is added if there is none.
   uint32_t require_type(SpvOp opcode, std::initializer_list<uint32_t> operands);
   // By id. Built-in variables are left out, though they are imported too.

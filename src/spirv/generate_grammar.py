@@ -54,6 +54,12 @@ def main(path: str) -> None:
             add((index, int(str(each["value"]), 0)), each.get("parameters", []), needs)
 
     rows = [f"{{{key[0]}, {key[1]}U, {rest}}}" for key, rest in sorted(entries.items())]
+    extensions = [
+        f'{{{each["value"]}, "{name}"}}'
+        for each in kinds["Capability"][1]["enumerants"]
+        for name in each.get("extensions", [])
+    ]
+    print("constexpr Extension all_extensions[] = {", ",\n".join(extensions), "};")
     print("constexpr uint8_t capability_set =", kinds["Capability"][0], ";")
     print("constexpr Slot all_slots[] = {", ",\n".join(slots), "};")
     print("constexpr uint32_t all_capabilities[] = {", ",\n".join(map(str, capabilities)), "};")

@@ -41,6 +41,11 @@ struct Entry {
   uint16_t first_slot, slot_count, first_capability, capability_count;
 };
 
+struct Extension {
+  uint32_t capability;
+  const char* name;
+};
+
 #include "spirv/grammar.inc"
 
 constexpr uint8_t opcodes = 0;
@@ -149,6 +154,19 @@ Requirement any_of() {
 
 }  // namespace
 
+// A switch may come before the value that it looks at, if the blocks are out of order.
+Dissector::Dissector(std::span<const Instruction> module) {
+  for (const Instruction instruction : module) {
+    if (instruction.size() < 3) continue;
+    if (instruction.opcode() == SpvOpTypeInt && instruction[2] > 32) {
+      long_integers_.insert(instruction[1]);
+    } else if (long_integers_.contains(instruction[1]) &&
+               (instruction.result_type() != 0 || !is_known_opcode(instruction.opcode()))) {
+      long_integers_.insert(instruction[2]);
+    }
+  }
+}
+
 const Anatomy& Dissector::dissect(Instruction instruction) {
   anatomy_.is_known = true;
   anatomy_.result = 0;
@@ -161,18 +179,8 @@ const Anatomy& Dissector::dissect(Instruction instruction) {
   if (opcode == SpvOpExtInst && instruction.size() > 5 && ends_in_literal(instruction[4])) {
     anatomy_.uses.pop_back();
   }
-  note_types(instruction);
   require_for_sizes(instruction);
   return anatomy_;
-}
-
-void Dissector::note_types(Instruction instruction) {
-  if (instruction.opcode() == SpvOpTypeInt && instruction[2] > 32) {
-    long_integers_.insert(instruction[1]);
-  } else if ((anatomy_.result == 2 || (!anatomy_.is_known && instruction.size() > 2)) &&
-             long_integers_.contains(instruction[1])) {
-    long_integers_.insert(instruction[2]);
-  }
 }
 
 // The grammar leaves out what depends on a number or on a type.
@@ -195,6 +203,14 @@ bool is_known_opcode(SpvOp opcode) { return find_entry(opcodes, opcode) != nullp
 
 bool is_known_capability(uint32_t capability) {
   return find_entry(capability_set, capability) != nullptr;
+}
+
+std::vector<std::string_view> extensions_of(uint32_t capability) {
+  std::vector<std::string_view> names;
+  for (const Extension& extension : all_extensions) {
+    if (extension.capability == capability) names.emplace_back(extension.name);
+  }
+  return names;
 }
 
 std::string capability_name(uint32_t capability) {

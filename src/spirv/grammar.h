@@ -31,12 +31,14 @@ struct Anatomy {
 
 class Dissector {
  public:
-  // Takes every instruction, in the module's order. An extended one counts as of OpenCL.std. The
+  // Only for a switch does it need the module.
+  explicit Dissector(std::span<const Instruction> module = {});
+
+  // An extended instruction counts as one of OpenCL.std. The
   // answer lasts until the next call. Throws BadInput.
   const Anatomy& dissect(Instruction instruction);
 
  private:
-  void note_types(Instruction instruction);
   void require_for_sizes(Instruction instruction);
 
   Anatomy anatomy_;
@@ -45,6 +47,8 @@ class Dissector {
 
 bool is_known_opcode(SpvOp opcode);
 bool is_known_capability(uint32_t capability);
+// Those that bring the capability.
+std::vector<std::string_view> extensions_of(uint32_t capability);
 // "the SPIR-V capability Float64", with its number where it has no known name.
 std::string capability_name(uint32_t capability);
 

@@ -26,9 +26,10 @@ std::unordered_map<Id, UnmetNeed> unmet_needs(Words module, const FindNeed& find
   std::unordered_map<Id, std::vector<Id>> users;
   std::unordered_set<Id> types;
   std::vector<Id> pending;
-  Dissector dissector;
+  const std::vector<Instruction> instructions = instructions_of(module);
+  Dissector dissector(instructions);
   Id function = 0;
-  for (const Instruction instruction : instructions_of(module)) {
+  for (const Instruction instruction : instructions) {
     const Anatomy& anatomy = dissector.dissect(instruction);
     const SpvOp opcode = instruction.opcode();
     if (opcode == SpvOpFunction) function = instruction[2];

@@ -107,6 +107,23 @@ TEST_F(Extensions, UniformArithmeticSpansTheGroup) {
             }));
 }
 
+TEST_F(Extensions, CollectivesFollowEachOtherInALoop) {
+  REQUIRE_FEATURE("__opencl_c_work_group_collective_functions");
+  const auto kernel = build_kernel(R"(
+      kernel void k(global int* out, int turns) {
+        int i = get_local_linear_id(), sum = 0;
+        for (int turn = 0; turn < turns; ++turn) sum += work_group_scan_inclusive_add(turn);
+        for (int turn = 0; turn < turns; ++turn) {
+          sum += work_group_reduce_max(i + turn) - work_group_broadcast(i, turn, 1);
+          sum += work_group_scan_exclusive_add(1) - work_group_broadcast(i + 1, 0, turn);
+        }
+        out[get_global_linear_id()] = sum;
+      })",
+                                   version_3);
+  EXPECT_EQ(run<int>(kernel, {154, {11, 14}, {11, 7}}, 3),
+            generate<int>(154, [](int id) { return 6 * (id % 77) + 3 + 231 - 36 - 36; }));
+}
+
 TEST_F(Extensions, Bfloat16RoundsToTheNearestEven) {
   const auto kernel = build_kernel(R"(
       kernel void k(global uint* out, global float* in) {

@@ -26,6 +26,48 @@ TEST_F(Features, GenericPointersChosenAtRunTime) {
   EXPECT_THAT(run<int>(kernel, {6, {6}, {6}}), ElementsAre(1101, 1212, 324, 1131, 1242, 354));
 }
 
+TEST_F(Features, GenericPointersKeepTheirSpaceThroughMemoryAndNumbers) {
+  const auto result_of = [&](const std::string& pointer, const std::string& trip) {
+    const auto kernel = build_kernel(R"(
+        kernel void k(global int* out, volatile global ulong* buffer, local int* given, int n) {
+          local int shared[4];
+          volatile local ulong cell[4];
+          int i = get_global_id(0), own[2] = {0, 0};
+          ulong slots[2] = {0, 0};
+          shared[i] = given[i] = 0;
+          ulong bits = (ulong)(int*)()" + pointer +
+                                         ");" + trip + R"(
+          *(int*)bits += 1;
+          out[i] += 10 * shared[i] + 100 * given[i] + 1000 * own[n];
+        })",
+                                     version_3);
+    return run<int>(kernel, {4, {4}, {4}}, make_buffer(32), LocalBytes{16}, 1);
+  };
+  for (const char* trip : {"buffer[i] = bits; bits = buffer[i];", "cell[i] = bits; bits = cell[i];",
+                           "slots[n] = bits; bits = slots[2 - n];",
+                           "bits = upsample((uint)(bits >> 32) * n, (uint)bits);"}) {
+    EXPECT_THAT(result_of("out + i", trip), Each(1)) << trip;
+    EXPECT_THAT(result_of("shared + i", trip), Each(10)) << trip;
+    EXPECT_THAT(result_of("given + i", trip), Each(100)) << trip;
+    EXPECT_THAT(result_of("own + n", trip), Each(1000)) << trip;
+  }
+}
+
+TEST_F(Features, ObjectsChosenByTheirAddresses) {
+  const auto kernel = build_kernel(R"(
+      typedef struct { int value, index; } Pair;
+      kernel void k(global Pair* out, global Pair* nowhere) {
+        int i = get_global_id(0);
+        Pair a = {i, 10}, b = {2, 20};
+        Pair* chosen = i == 9 ? (Pair*)nowhere : i == 3 ? (Pair*)out + i : a.value < b.value ? &a : &b;
+        chosen->index += 1;
+        *(i % 2 ? &a.value : &a.index) += 100;
+        out[i] = (Pair){chosen->value, chosen->index + a.index + b.index};
+      })",
+                                   version_3);
+  EXPECT_THAT(run<int>(kernel, {8, {4}}, cl_mem{}), ElementsAre(0, 242, 101, 42, 2, 152, 0, 31));
+}
+
 TEST_F(Features, ProgramScopeVariablesOutliveLaunchesAndAreSharedByKernels) {
   REQUIRE_FEATURE("__opencl_c_program_scope_global_variables");
   const auto program = build(R"(

@@ -51,6 +51,10 @@ TEST_F(Il, HintsChangeNoResultInAnyVersion) {
   }
 }
 
+TEST_F(Il, WhatTranslatorsAreCarelessWithIsMended) {
+  EXPECT_THAT(run<int>(kernel_of("careless"), {3, {3}}), ElementsAre(1, 1, 0x40000000));
+}
+
 TEST_F(Il, OnlyWhatIsMarkedIsFused) {
   const float x = 1 + 0x1p-12F;
   const auto out = run<float>(kernel_of("fast_math"), {4}, x, 1 + 0x1p-11F);

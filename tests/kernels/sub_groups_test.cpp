@@ -99,6 +99,16 @@ TEST_P(SizedSubGroups, Shuffles) {
       [&](long lane) { return ((size - 1 - lane) << 40) + (lane ^ 3) * 100 + (lane + 1) % size; });
 }
 
+TEST_P(SizedSubGroups, ShufflesOfEveryWidthByAnIndexFromMemory) {
+  const auto kernel = sized_kernel("global long* out, global const uint* from", R"(
+      const uint source = from[id];
+      out[id] = sub_group_shuffle((char)-lane, source) + sub_group_shuffle((short)(300 * lane), source) +
+                (long)sub_group_shuffle(1e5f * lane, source) + sub_group_shuffle(-((long)lane << 33 | 1), source);)");
+  const auto source = [&](int id) { return (id * 7 + id / 3) % size; };
+  EXPECT_EQ(run<cl_long>(kernel, {128, {128}, {128}}, upload(generate<cl_uint>(128, source))),
+            generate<cl_long>(128, [&](int id) { return source(id) * (100299 - (1L << 33)) - 1; }));
+}
+
 TEST_P(SizedSubGroups, PrivateAndLocalMemoryLoopsAndCalls) {
   std::string long_body;
   for (int line = 0; line < 120; ++line) long_body += "x = x * 3 + (x >> 7);";

@@ -16,19 +16,6 @@ using spirv::Id;
 constexpr std::string_view symbol_start = "trefoil instruction ";
 constexpr int absent = -1;
 
-const char* extension_of(uint32_t capability) {
-  switch (capability) {
-    case SpvCapabilitySubgroupShuffleINTEL:
-    case SpvCapabilitySubgroupBufferBlockIOINTEL:
-    case SpvCapabilitySubgroupImageBlockIOINTEL: return "SPV_INTEL_subgroups";
-    case SpvCapabilityGroupUniformArithmeticKHR: return "SPV_KHR_uniform_group_instructions";
-    case SpvCapabilityShaderClockKHR: return "SPV_KHR_shader_clock";
-    case SpvCapabilityAtomicFloat16AddEXT: return "SPV_EXT_shader_atomic_float16_add";
-    case SpvCapabilityAtomicFloat16MinMaxEXT: return "SPV_EXT_shader_atomic_float_min_max";
-    default: return nullptr;
-  }
-}
-
 // The instruction up to the call's arguments, with zeros for its type and its result.
 EditableInstruction start_of(spirv::EditableModule& module, const std::string& symbol) {
   uint16_t opcode = 0;
@@ -58,7 +45,6 @@ void declare_use(spirv::EditableModule& module, const EditableInstruction& instr
   if (anatomy.requirements.empty()) return;
   const uint32_t capability = anatomy.requirements.back().capabilities.front();
   module.require_capability(static_cast<SpvCapability>(capability));
-  if (const char* extension = extension_of(capability)) module.require_extension(extension);
 }
 
 }  // namespace
@@ -96,6 +82,7 @@ void replace_instruction_calls(spirv::EditableModule& module) {
       call = std::move(instruction);
     }
   }
+  module.declare_extensions();
   std::erase_if(module.functions, [&](auto& function) { return gone.contains(function[0][2]); });
   for (spirv::Section* annotations : {&module.names, &module.decorations}) {
     std::erase_if(*annotations, [&](auto& annotation) { return gone.contains(annotation[1]); });

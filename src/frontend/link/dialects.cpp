@@ -111,13 +111,7 @@ void express_in_older_terms(spirv::EditableModule& module) {
   std::erase_if(module.capabilities, [](const EditableInstruction& capability) {
     return capability[1] == SpvCapabilityBFloat16ConversionINTEL;
   });
-  // Extensions have been renamed, and before 1.4 the notes need one.
-  for (const EditableInstruction& capability : module.capabilities) {
-    if (capability[1] == SpvCapabilityLongCompositesINTEL) {
-      module.require_extension("SPV_INTEL_long_composites");
-      module.require_extension("SPV_INTEL_long_constant_composite");
-    }
-  }
+  // Before 1.4 the notes need it.
   if (std::ranges::any_of(module.decorations, [](const EditableInstruction& decoration) {
         return decoration.is_decoration(SpvDecorationUserSemantic);
       })) {

@@ -31,7 +31,7 @@ class Pruning {
       if (instruction.opcode() == SpvOpFunction || function_ != 0) {
         add_code(instruction);
       } else if (instruction.opcode() == SpvOpCapability) {
-        if (!foreign_.contains(instruction[1])) definitions_.add(instruction);
+        add_capability(instruction[1]);
       } else if (is_annotation(instruction.opcode())) {
         annotations.push_back(instruction);
         defined_.insert(instruction.result());
@@ -75,6 +75,12 @@ class Pruning {
   void define(Instruction instruction) {
     definitions_.add(instruction);
     defined_.insert(instruction.result());
+  }
+
+  // Translators declare a graphics shader for the instructions on bits.
+  void add_capability(uint32_t capability) {
+    if (capability == SpvCapabilityShader) capability = SpvCapabilityBitInstructions;
+    if (!foreign_.contains(capability)) definitions_.add(SpvOpCapability, {capability});
   }
 
   void add_global(Instruction global) {

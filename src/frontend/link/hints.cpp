@@ -26,7 +26,8 @@ bool is_debug_set(std::string_view name) {
 
 class HintFilter {
  public:
-  explicit HintFilter(spirv::Words module) : out_(module[1], module[2], module[3]) {}
+  HintFilter(spirv::Words module, std::span<const spirv::Instruction> instructions)
+      : out_(module[1], module[2], module[3]), dissector_(instructions) {}
 
   void add(spirv::Instruction instruction) {
     if (is_debug_information(instruction) || is_advice(instruction)) return;
@@ -67,6 +68,10 @@ class HintFilter {
         return is_hint(instruction[1]) || instruction[1] == draft_variable_capability ||
                instruction[1] == SpvCapabilityGlobalVariableHostAccessINTEL;
       case SpvOpDecorate:
+        // A translator's own type of linkage, for what is internal.
+        if (instruction[2] == SpvDecorationLinkageAttributes) {
+          return instruction.from(0).back() > SpvLinkageTypeLinkOnceODR;
+        }
         return instruction[2] > draft_host_access && instruction[2] <= last_draft_decoration;
       case SpvOpNop:
       case SpvOpSource:
@@ -97,7 +102,7 @@ class HintFilter {
 
 std::vector<uint32_t> without_hints(spirv::Words module) {
   const std::vector<spirv::Instruction> instructions = spirv::instructions_of(module);
-  HintFilter filter(module);
+  HintFilter filter(module, instructions);
   for (const spirv::Instruction instruction : instructions) filter.add(instruction);
   return std::move(filter).words();
 }

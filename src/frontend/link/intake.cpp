@@ -6,9 +6,9 @@
 #include <utility>
 
 #include "frontend/link/dialects.h"
-#include "frontend/link/finish.h"
 #include "frontend/link/foreign_parts.h"
 #include "frontend/link/hints.h"
+#include "frontend/link/repairs.h"
 #include "spirv/types.h"
 #include "util/concat.h"
 
@@ -157,7 +157,7 @@ spirv::EditableModule take_in(std::span<const uint32_t> input) {
   auto module = spirv::EditableModule::parse(without_foreign_parts(std::move(words)));
   check_environment(module);
   express_in_older_terms(module);
-  list_interfaces(module);  // DPC++ leaves out the variables that it adds last.
+  repair(module);
   validate(module);
   if (std::ranges::count(module.decorations, SpvOpDecorationGroup,
                          &spirv::EditableInstruction::opcode) != 0) {
