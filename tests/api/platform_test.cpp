@@ -102,6 +102,8 @@ TEST_F(Platform, EachReportedExtensionAndFeatureIsAMacro) {
   for (const cl_device_info list :
        {CL_DEVICE_EXTENSIONS_WITH_VERSION, CL_DEVICE_OPENCL_C_FEATURES}) {
     for (const auto& entry : info_list<cl_name_version>(clGetDeviceInfo, device, list)) {
+      // Its specification gives it no macro.
+      if (entry.name == std::string_view("cl_ext_cxx_for_opencl")) continue;
       source += std::string("#ifndef ") + entry.name + "\n#error " + entry.name + "\n#endif\n";
     }
   }
