@@ -51,8 +51,9 @@ compiler::ModulePointer assemble(const Parts& parts, const compiler::CodeOptions
 }
 
 TEST(Translation, WhatMesaRefusesIsAFailureWithItsReason) {
-  const auto module = assemble({.capabilities = "OpCapability Pipes"});
-  EXPECT_THAT([&] { print_nir(module); }, testing::ThrowsMessage<CodeFailure>(HasSubstr("Pipes")));
+  const auto module = assemble({.body = "%refused = OpGetDefaultQueue %int"});
+  EXPECT_THAT([&] { print_nir(module); },
+              testing::ThrowsMessage<CodeFailure>(HasSubstr("GetDefaultQueue")));
 }
 
 TEST(Translation, AKernelNeverSeesFunctionsThatItDoesNotCall) {
