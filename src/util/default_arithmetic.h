@@ -31,14 +31,18 @@ class DefaultArithmetic {
 
 #ifdef __x86_64__
   // Saving the whole state takes longer than most calls, so it is done only for a caller that has
-  // changed a mode. Otherwise only SSE's flags are put back: the driver does no x87 arithmetic.
+  // changed a mode of the x87, with which the driver does no arithmetic. Every program that Intel's
+  // compilers link changes those of SSE.
   DefaultArithmetic() {
-    if (has_default_modes_) return;
-    std::fegetenv(&saved_);
-    std::fesetenv(FE_DFL_ENV);
+    if (!has_default_x87_) {
+      std::fegetenv(&saved_);
+      std::fesetenv(FE_DFL_ENV);
+    } else if ((status_ & ~_MM_EXCEPT_MASK) != _MM_MASK_MASK) {
+      _mm_setcsr(_MM_MASK_MASK | (status_ & _MM_EXCEPT_MASK));
+    }
   }
   ~DefaultArithmetic() {
-    if (!has_default_modes_) std::fesetenv(&saved_);
+    if (!has_default_x87_) std::fesetenv(&saved_);
     if (_mm_getcsr() != status_) _mm_setcsr(status_);
   }
 
@@ -51,8 +55,7 @@ class DefaultArithmetic {
   }
 
   const unsigned status_ = _mm_getcsr();
-  const bool has_default_modes_ =
-      (status_ & ~_MM_EXCEPT_MASK) == _MM_MASK_MASK && x87_modes() == _FPU_DEFAULT;
+  const bool has_default_x87_ = x87_modes() == _FPU_DEFAULT;
 #else
   DefaultArithmetic() {
     std::fegetenv(&saved_);

@@ -4,6 +4,9 @@
 #include <sched.h>
 #include <sys/mount.h>
 #include <sys/wait.h>
+#ifdef __x86_64__
+#include <pmmintrin.h>
+#endif
 
 #include <cfenv>
 #include <csignal>
@@ -125,6 +128,24 @@ TEST_F(Guest, NeitherChangesNorObeysTheCallersFloatingPointState) {
   std::fesetround(FE_TONEAREST);
   EXPECT_THAT(results, ElementsAre(1.0F, 0x1p-30F, 0.0F, INFINITY, 1.0F));
 }
+
+#ifdef __x86_64__
+// As in every program that Intel's compilers link.
+TEST_F(Guest, KeepsDenormalsForACallerThatFlushesThem) {
+  if (!(device_info<cl_device_fp_config>(CL_DEVICE_SINGLE_FP_CONFIG) & CL_FP_DENORM)) GTEST_SKIP();
+  const Owned kernel = build_kernel("kernel void k(global float* v) { *v += *v; }");
+  const Owned value = upload<cl_uint>({3});
+  set_arguments(kernel, value);
+  const unsigned before = _mm_getcsr();
+  const unsigned flushing = before | _MM_FLUSH_ZERO_ON | _MM_DENORMALS_ZERO_ON;
+  _mm_setcsr(flushing);
+  launch(kernel, {1});
+  const auto bits = download<cl_uint>(value);
+  EXPECT_EQ(_mm_getcsr(), flushing);
+  _mm_setcsr(before);
+  EXPECT_THAT(bits, ElementsAre(6));
+}
+#endif
 
 TEST_F(Guest, ItsThreadsSleepWhenIdle) {
   ASSERT_EQ(use_everything(), 7);
