@@ -1,6 +1,7 @@
 // Queues, events and their order.
 
 #include <array>
+#include <semaphore>
 
 #include "programs.h"
 
@@ -104,6 +105,26 @@ TEST_F(Events, AnOutOfOrderQueuePassesABlockedCommand) {
   open_gate();
   EXPECT_OK(clFinish(unordered));
   EXPECT_THAT(download<int>(buffer), ElementsAre(1));
+}
+
+// A thread that waits does work itself. If it took the unrelated command, it would never return.
+TEST_F(Events, WaitingForAChainDoesNotWaitForAnUnrelatedCommand) {
+  if (!(device_info<cl_bitfield>(CL_DEVICE_EXECUTION_CAPABILITIES) & CL_EXEC_NATIVE_KERNEL)) {
+    GTEST_SKIP() << "the device runs no native kernels";
+  }
+  std::binary_semaphore may_end(0);
+  void* argument = &may_end;
+  const auto block = [](void* data) { (*static_cast<std::binary_semaphore**>(data))->acquire(); };
+  for (const int length : {1, 3, 40}) {
+    ASSERT_OK(clEnqueueNativeKernel(unordered, block, static_cast<void*>(&argument),
+                                    sizeof argument, 0, nullptr, nullptr, 0, nullptr, nullptr));
+    Owned last = write(unordered, one);
+    for (int link = 0; link < length; ++link) last = write(unordered, two, {last});
+    EXPECT_OK(wait(last));
+    EXPECT_THAT(download<int>(buffer), ElementsAre(2));
+    may_end.release();
+    ASSERT_OK(clFinish(unordered));
+  }
 }
 
 TEST_F(Events, AMarkerWaitsForEarlierCommandsAndHoldsUpNoLaterOne) {

@@ -141,6 +141,19 @@ void Command::adopt(Event& child) {
   if (child.finished()) hear_of_end(Tie::parent, child.status());
 }
 
+bool Command::holds_up(const Command& other) const {
+  std::array<const Command*, 16> reached{this};
+  size_t count = 1;
+  for (size_t index = 0; index < count; ++index) {
+    if (reached[index] == &other) return true;
+    for (const Dependent& dependent : reached[index]->dependents_) {
+      if (count == reached.size()) break;
+      reached[count++] = dependent.command;
+    }
+  }
+  return false;
+}
+
 void Command::hear_of_end(Tie tie, cl_int status) noexcept {
   if (status != CL_COMPLETE && tie != Tie::order) {
     cl_int sound = CL_COMPLETE;
@@ -238,7 +251,7 @@ void Command::wait(Lock& lock) {
 }
 
 void Command::wait_without_noticing_failure(Lock& lock) {
-  // Any other command of an out-of-order queue might keep this thread for longer than it asked.
+  // In an out-of-order queue, an unrelated command might keep this thread for longer than it asked.
   const Command* only = queue_->in_order() ? nullptr : this;
   while (!finished()) {
     if (!engine().help(lock, *queue_, only)) sleep(lock);

@@ -64,6 +64,8 @@ class Command final : public Event {
   bool failed() const { return outcome_ != CL_COMPLETE; }
 
   // For the engine, with the lock held.
+  // Whether it is `other`, or `other` waits for it. It looks only a short way.
+  bool holds_up(const Command& other) const;
   // Lets go of the lock meanwhile. The command does not become ready before this has ended.
   void prepare(Lock& lock) noexcept;
   void start() noexcept { advance(CL_RUNNING); }

@@ -68,7 +68,7 @@ class CpuEngine final : public Engine {
 
   bool work(Lock& lock, const Queue* queue, const Command* only) noexcept override {
     Command* command = ready_.take([=](const Command& candidate) {
-      return only ? &candidate == only : !queue || &candidate.queue() == queue;
+      return only ? candidate.holds_up(*only) : !queue || &candidate.queue() == queue;
     });
     if (!command) return !queue && prepare_one(lock);
     wake_soon();

@@ -28,8 +28,8 @@ class Engine {
   // Like wake_now(), unless this thread is working for this engine and will look again.
   void wake_unless_served() noexcept;
 
-  // Does one job for a thread that waits for `queue`, or `only` that command of it. If there is
-  // none, leaves the rest to the engine's threads and gives false.
+  // Does one job for a thread that waits for `queue`, or `only` for that command of it. If there
+  // is none, leaves the rest to the engine's threads and gives false.
   bool help(Lock& lock, const Queue& queue, const Command* only);
 
  protected:
