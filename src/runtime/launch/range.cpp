@@ -96,8 +96,11 @@ std::array<uint64_t, 3> choose_group_size(const Range& range, KernelCode& code,
   const uint64_t width = range.global[0];
   local[0] = largest_power_of_two_dividing(width, widest);
   if (local[0] < least_good_width) {
-    const bool partial = width > widest && allows_partial_groups(kernel, device);
-    local[0] = partial ? widest : largest_divisor(width, widest);
+    // Partial groups are launches of their own, which cost a CPU more than an odd but wide group.
+    const uint64_t divisor = largest_divisor(width, widest);
+    const bool divides_well = device.is_cpu() && divisor >= std::max(least_good_width, widest / 8);
+    const bool partial = width > widest && !divides_well && allows_partial_groups(kernel, device);
+    local[0] = partial ? widest : divisor;
   }
   for (size_t axis = 1; axis < range.dimensions; ++axis) {
     left /= local[axis - 1];

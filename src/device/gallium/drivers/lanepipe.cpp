@@ -58,7 +58,7 @@ class Lanepipe final : public Driver {
     caps.survives_fork = caps.survives_exit = caps.prepares_launches = true;
     caps.fp32_denormals = caps.fused_multiply_add = caps.exact_divide_and_sqrt = true;
     caps.lowers_all_operations = caps.prefers_dense_stores = caps.interleaves_sub_groups = true;
-    caps.kernel_clock = caps.raw_image_access = true;
+    caps.kernel_clock = caps.raw_image_access = caps.orders_sub_groups = true;
   }
 
   void lower(nir_shader* /*shader*/, const Caps& /*caps*/) const override {}
