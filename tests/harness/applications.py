@@ -76,7 +76,7 @@ def interpret_opencv(outcome: Outcome) -> list[Result]:
 
 
 def interpret_sycl(outcome: Outcome) -> list[Result]:
-    """77 says that there is no SYCL compiler."""
+    """77 says that there is no SYCL compiler, or that the device lacks what the program needs."""
     if outcome.code == 77:
         return [Result(outcome.name, Status.SKIP, outcome.seconds, outcome.output)]
     return by_exit_code(outcome)

@@ -409,6 +409,17 @@ TEST_F(Usm, ANumberThatLooksLikeAPointerKeepsItsValue) {
   EXPECT_EQ(*out, number / 2);
 }
 
+TEST_F(Usm, PrintfTakesStringsFromIt) {
+  auto* text = reinterpret_cast<char*>(allocate(2));
+  std::ranges::copy("made up", text);
+  const auto kernel = build_kernel(R"(kernel void k(constant char* s) { printf("<%s>", s - 2); })");
+  ASSERT_OK(set_pointer(kernel, 0, text + 7));
+  testing::internal::CaptureStdout();
+  launch(kernel, {1});
+  EXPECT_OK(clFinish(queue));
+  EXPECT_EQ(testing::internal::GetCapturedStdout(), "<up>");
+}
+
 TEST_F(Usm, AKernelAndTheHostShareAtomics) {
   constexpr int items = 1 << 16;
   int* counter = allocate(1, CL_MEM_TYPE_HOST_INTEL);

@@ -86,7 +86,7 @@ void sub_buffers_and_write_back(Program& program) {
 }  // namespace
 
 int main(int count, char** arguments) {
-  Program program(count, arguments);
+  Program program(count, arguments, Program::Memory::buffers);
   saxpy(program);
   stencil(program);
   box_within_a_volume(program);

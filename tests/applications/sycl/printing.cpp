@@ -34,7 +34,7 @@ void expect_output(Program& program, const std::string& expected,
 }  // namespace
 
 int main(int count, char** arguments) {
-  Program program(count, arguments);
+  Program program(count, arguments, Program::Memory::buffers);
   sycl::queue& queue = program.queue;
   expect_output(program, "-7 0x00ff 2.50 1099511627776 k text\n", [&] {
     queue.single_task([count] {

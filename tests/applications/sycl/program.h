@@ -1,12 +1,14 @@
 #pragma once
 
-// What the SYCL programs share. Each checks its results, and exits with 1 if any is wrong. Given
-// --time, it also prints "time NAME MILLISECONDS" for each of its workloads.
+// What the SYCL programs share. Each checks its results, and exits with 1 if any is wrong, or with
+// 77 if it does not apply. Given --time, it also prints "time NAME MILLISECONDS" for each of its
+// workloads.
 
 #include <algorithm>
 #include <chrono>
 #include <cmath>
 #include <cstdio>
+#include <cstdlib>
 #include <functional>
 #include <random>
 #include <string>
@@ -19,9 +21,16 @@ using Shared = std::vector<T, sycl::usm_allocator<T, sycl::usm::alloc::shared>>;
 
 class Program {
  public:
-  Program(int count, char** arguments)
+  enum class Memory { unified, buffers };
+
+  Program(int count, char** arguments, Memory memory = Memory::unified)
       : timed_(count > 1 && std::string_view(arguments[1]) == "--time") {
     std::printf("device %s\n", queue.get_device().get_info<sycl::info::device::name>().c_str());
+    if (memory == Memory::unified && queue.get_device().is_gpu() &&
+        !has(sycl::aspect::usm_shared_allocations)) {
+      std::puts("the device has no unified shared memory");
+      std::exit(77);
+    }
   }
 
   // Runs `work` to its end. It must leave the same results however often it runs.

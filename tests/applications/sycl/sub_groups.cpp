@@ -110,7 +110,7 @@ void block_loads_and_stores(Program& program) {
 
 int main(int count, char** arguments) {
   Program program(count, arguments);
-  program.expect("there are sub-groups of 32", has_size(program, 32));
+  program.expect("there are sub-groups of 8 or 32", has_size(program, 8) || has_size(program, 32));
   exchanges<4>(program);
   exchanges<8>(program);
   exchanges<16>(program);
