@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <array>
+#include <cstdlib>
+#include <string_view>
 
 #include "kernels/kernel_test.h"
 
@@ -15,9 +17,14 @@ class SizedSubGroups : public KernelTest, public testing::WithParamInterface<int
   void SetUp() override {
     REQUIRE_FEATURE("cl_intel_required_subgroup_size");
     const auto probe = make_program(attribute() + "kernel void k() {}");
-    if (clBuildProgram(probe, 0, nullptr, "", nullptr, nullptr) == CL_SUCCESS) return;
-    ASSERT_THAT(device_info<std::string>(CL_DEVICE_NAME), testing::Not(HasSubstr("lanepipe")));
-    GTEST_SKIP() << "the device has no sub-groups of that size";
+    if (clBuildProgram(probe, 0, nullptr, "", nullptr, nullptr) != CL_SUCCESS) {
+      ASSERT_THAT(device_info<std::string>(CL_DEVICE_NAME), testing::Not(HasSubstr("lanepipe")));
+      GTEST_SKIP() << "the device has no sub-groups of that size";
+    }
+    const char* simulator = std::getenv("TREFOIL_SIMULATOR");
+    if (simulator && std::string_view(simulator).starts_with("iris") && size != 8) {
+      GTEST_SKIP() << "the simulator runs every kernel at llvmpipe's width";
+    }
   }
 
   std::string attribute() const {
