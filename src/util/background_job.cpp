@@ -33,7 +33,10 @@ int run(void* handed) {
     static LibraryUse use;
     const Working working(use);
     const std::unique_ptr<Work> work(static_cast<Work*>(handed));
-    (*work)();
+    // LLVM makes static objects in the middle of a compile, which exit() would destroy before it
+    // comes to any handler of ours. So this work must end in exit()'s first step.
+    const Working awaited;
+    if (!exit_has_begun()) (*work)();
   } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): it was only worth a try.
   }
   release();

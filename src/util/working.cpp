@@ -20,6 +20,7 @@ constexpr auto longest_wait = 3s;
 
 std::atomic<int> at_work = 0;
 std::atomic<int> in_libraries = 0;
+std::atomic<bool> exiting = false;
 std::atomic<bool> closed = false;
 std::atomic<const Background*> threads = nullptr;
 
@@ -30,6 +31,7 @@ void wait_while(Condition busy) {
 }
 
 void pause_threads() {
+  exiting = true;
   const Background& background = *threads;
   wait_while([&] {
     // Work that ends may leave a device busy.
@@ -57,7 +59,10 @@ class MainThreadEnd {
   MainThreadEnd() {
     const pthread_key_t key = made_once([] {
       pthread_key_t made{};
-      pthread_key_create(&made, [](void*) { threads.load()->resume(); });
+      pthread_key_create(&made, [](void*) {
+        exiting = false;
+        threads.load()->resume();
+      });
       return made;
     });
     if (gettid() == getpid()) pthread_setspecific(key, this);
@@ -82,6 +87,8 @@ Working::~Working() {
   if (use_ && !use_->seen.test_and_set()) std::atexit(close_libraries);
   --(use_ ? in_libraries : at_work);
 }
+
+bool exit_has_begun() { return exiting; }
 
 bool libraries_are_closed() { return closed; }
 

@@ -31,6 +31,9 @@ class Working {
   LibraryUse* use_ = nullptr;
 };
 
+// Whether exit() has taken its first step. Ask while Working, or it may do so just afterwards.
+bool exit_has_begun();
+
 // What the libraries made is then left to the system to free.
 bool libraries_are_closed();
 

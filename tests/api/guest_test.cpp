@@ -71,6 +71,27 @@ class Guest : public ProgramTest {
     return device_info<std::string>(CL_DEVICE_NAME).find("lanepipe") != std::string::npos;
   }
 
+  void launch_until_tuning_starts() const {
+    // The source is new, so that no earlier run has settled on a plan.
+    const Owned kernel =
+        build_kernel(R"(
+      kernel void k(global float* v) {
+        float x = v[get_global_id(0)];
+        for (int i = 0; i < 20; ++i) x = sin(x) + pow(x, 0.3f) + UNSEEN;
+        v[get_global_id(0)] = x;
+      })",
+                     ("-DUNSEEN=" + std::to_string(std::random_device()() % 10'000'000)).c_str());
+    const Owned values = upload(std::vector(4096, 1.0F));
+    set_arguments(kernel, values);
+    const auto tunes = [](const auto& thread) {
+      return thread.first.find("tuner") != std::string::npos;
+    };
+    while (std::ranges::none_of(of_other_threads("Pid:", 10), tunes)) {
+      launch(kernel, {4096});
+      check(clFinish(queue));
+    }
+  }
+
   // With sources that no cache holds, so that the compilers are at work too.
   void leave_work_in_flight() const {
     const std::string options = "-DVALUE=" + std::to_string(std::random_device()() / 2);
@@ -232,6 +253,23 @@ TEST(GuestDeathTest, ExitWithWorkInFlightIsClean) {
   GTEST_FLAG_SET(death_test_style, "threadsafe");
   const auto leave = [] {
     Guest().leave_work_in_flight();
+    std::exit(0);
+  };
+  EXPECT_EXIT(leave(), testing::ExitedWithCode(0), "");
+}
+
+// LLVM makes static objects in the middle of a compile, and exit() destroys those first.
+TEST(GuestDeathTest, NoTuningIsLeftWhenExitHandlersBegin) {
+  if (!Guest().is_lanepipe()) GTEST_SKIP() << "only lanepipe tunes kernels";
+  GTEST_FLAG_SET(death_test_style, "threadsafe");
+  const auto leave = [] {
+    alarm(patience.count());
+    Guest().launch_until_tuning_starts();
+    std::atexit([] {
+      const std::clock_t before = std::clock();
+      std::this_thread::sleep_for(100ms);
+      if (std::clock() - before > CLOCKS_PER_SEC / 200) _exit(1);
+    });
     std::exit(0);
   };
   EXPECT_EXIT(leave(), testing::ExitedWithCode(0), "");
