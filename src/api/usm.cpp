@@ -50,20 +50,11 @@ cl_mem_alloc_flags_intel check_properties(const cl_mem_properties_intel* propert
   return flags;
 }
 
-// A SYCL runtime passes on the device of its queue, which may be a part of one of the context's.
-Device& device_within(const Context& context, cl_device_id handle) {
-  auto& device = from_handle<Device>(handle);
-  for (const Device* whole = device.parent(); whole; whole = whole->parent()) {
-    if (context.has(*whole)) return device;
-  }
-  return device_in(context, handle);
-}
-
 void* allocate(svm::Kind kind, cl_context context_handle, cl_device_id device_handle,
                const cl_mem_properties_intel* properties, size_t size, cl_uint alignment) {
   auto& context = from_handle<Context>(context_handle);
   Device* device =
-      device_handle || kind == svm::Kind::device ? &device_within(context, device_handle) : nullptr;
+      device_handle || kind == svm::Kind::device ? &device_in(context, device_handle) : nullptr;
   const size_t most = largest_allocation(context, device);
   // The extension stops at 128 bytes, but SYCL programs ask for pages, and Intel's runtime obliges.
   require(alignment == 0 || std::has_single_bit(alignment), CL_INVALID_VALUE, "the alignment ",
