@@ -48,6 +48,17 @@ TEST_F(Offline, TakesMacrosHeadersAndStandardStreams) {
   EXPECT_EQ(load_binary(file("stdout"))->kernels.at(0).name, "made");
 }
 
+TEST_F(Offline, TakesCxxByItsSuffixOrByOption) {
+  const char* source =
+      "template <int n> int f() { return n; } kernel void k(global int* p) { *p = f<3>(); }";
+  folder_.write("a.clcpp", source);
+  folder_.write("a.cl", source);
+  ASSERT_EQ(run("a.clcpp"), 0) << file("stderr");
+  EXPECT_EQ(load_binary(file("a.out"))->kernels.at(0).name, "k");
+  EXPECT_EQ(run("a.cl"), 1);
+  EXPECT_EQ(run("a.cl -cl-std=CLC++2021"), 0) << file("stderr");
+}
+
 TEST_F(Offline, WritesSpirvThatItReadsAndNir) {
   ASSERT_EQ(run("-c --emit=spirv triple.cl"), 0);
   ASSERT_EQ(run("main.cl triple.spv --emit nir"), 0) << file("stderr");

@@ -91,7 +91,7 @@ class Pricer {
     const double lanes = host_target().lanes();
     if (is_division(operation)) {
       const nir_scalar divisor = operand(value, 1);
-      if (wide) return lanes * 6;
+      if (wide) return shapes_[divisor].has(by_lane) ? lanes * 6 : 11;  // Or by a reciprocal.
       return nir_scalar_is_const(divisor) ? 4 : shapes_[divisor].has(by_lane) ? 10 : 9;
     }
     if (is_root_or_quotient(operation)) return lanes * (wide ? 0.7 : 0.5);
