@@ -34,6 +34,7 @@ frontend = declare_dependency(
       'link/intake.cpp',
       'link/link_check.cpp',
       'link/linker.cpp',
+      'link/odd_integers.cpp',
       'link/repairs.cpp',
       'link/symbol_scan.cpp',
       'server.cpp',

@@ -185,12 +185,10 @@ const Anatomy& Dissector::dissect(Instruction instruction) {
 
 // The grammar leaves out what depends on a number or on a type.
 void Dissector::require_for_sizes(Instruction instruction) {
-  constexpr uint32_t int4_type = 5112;
   const SpvOp opcode = instruction.opcode();
   std::vector<Requirement>& list = anatomy_.requirements;
-  if (opcode == SpvOpTypeInt &&
-      (instruction[2] < 8 || instruction[2] > 64 || !std::has_single_bit(instruction[2]))) {
-    list.push_back(any_of<SpvCapabilityArbitraryPrecisionIntegersINTEL, int4_type>());
+  if (opcode == SpvOpTypeInt && instruction[2] > 64) {  // Narrower ones are widened.
+    list.push_back(any_of<SpvCapabilityArbitraryPrecisionIntegersINTEL>());
   } else if (opcode == SpvOpTypeFloat && instruction[2] == 64) {
     list.push_back(any_of<SpvCapabilityFloat64>());
   } else if (opcode == SpvOpTypeVector && instruction[3] != 8 && instruction[3] != 16 &&

@@ -55,6 +55,21 @@ TEST_F(Il, WhatTranslatorsAreCarelessWithIsMended) {
   EXPECT_THAT(run<int>(kernel_of("careless"), {3, {3}}), ElementsAre(1, 1, 0x40000000));
 }
 
+TEST_F(Il, IntegersOfOddWidths) {
+  const auto program = build_module(assemble("odd_integers"));
+  EXPECT_THAT(build_log(program),
+              HasSubstr("kernel 'zeros' needs the SPIR-V capability Arbitrary"));
+  const auto bytes = upload(std::vector<cl_uchar>{1, 0xfe, 0xff, 0xff, 2, 3, 4, 5});
+  EXPECT_THAT(run<int>(create(clCreateKernel, program, "k"), {6}, bytes),
+              ElementsAre(0xfffffe, 3, -1, 1, 0xfeffff, 40));
+  EXPECT_THAT(download<cl_uchar>(bytes), ElementsAre(1, 3, 0, 0, 2, 3, 4, 5));
+}
+
+TEST_F(Il, TheTranslatorsCheckOfAProductIsCorrected) {
+  // The factor times 0, 1, 2 and 3.
+  EXPECT_THAT(run<int>(kernel_of("overflow"), {4, {4}}, 0x60000000), ElementsAre(0, 0, 0, 1));
+}
+
 TEST_F(Il, OnlyWhatIsMarkedIsFused) {
   const float x = 1 + 0x1p-12F;
   const auto out = run<float>(kernel_of("fast_math"), {4}, x, 1 + 0x1p-11F);

@@ -8,6 +8,7 @@
 #include "frontend/link/dialects.h"
 #include "frontend/link/foreign_parts.h"
 #include "frontend/link/hints.h"
+#include "frontend/link/odd_integers.h"
 #include "frontend/link/repairs.h"
 #include "spirv/types.h"
 #include "util/concat.h"
@@ -156,6 +157,7 @@ spirv::EditableModule take_in(std::span<const uint32_t> input) {
   }
   auto module = spirv::EditableModule::parse(without_foreign_parts(std::move(words)));
   check_environment(module);
+  widen_odd_integers(module);
   express_in_older_terms(module);
   repair(module);
   validate(module);

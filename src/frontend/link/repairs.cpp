@@ -95,9 +95,41 @@ void repair(spirv::Section& function) {
   function.push_back(EditableInstruction::make(SpvOpFunctionEnd));
 }
 
+// The translator's stand-in for llvm.umul.with.overflow tests whether a * b / a differs from a, and
+// not from b. Drivers that turn it back into the intrinsic never run that.
+void correct_overflow_check(spirv::EditableModule& module, spirv::Section& function) {
+  const auto find = [&](SpvOp opcode) {
+    return std::ranges::find(function, opcode, &EditableInstruction::opcode);
+  };
+  const auto product = find(SpvOpIMul);
+  const auto quotient = find(SpvOpUDiv);
+  const auto test = find(SpvOpINotEqual);
+  if (product == function.end() || quotient == function.end() || test == function.end()) return;
+  const Id first = (*product)[3];
+  if ((*test)[3] != first || (*test)[4] != quotient->result()) return;
+  std::erase_if(module.decorations, [&](const EditableInstruction& decoration) {
+    return decoration.is_decoration(SpvDecorationNoUnsignedWrap) &&
+           decoration[1] == product->result();
+  });
+  const Id truth = (*test)[1];
+  const Id zero = module.bound++;
+  module.globals.push_back(EditableInstruction::make_value(SpvOpConstantNull, (*product)[1], zero));
+  const auto differs = [&](Id one, Id other) {
+    return EditableInstruction::make_value(SpvOpINotEqual, truth, module.bound++)
+        .append_id(one)
+        .append_id(other);
+  };
+  const spirv::Section parts{differs(first, zero), differs((*product)[4], quotient->result())};
+  *test = EditableInstruction::make_value(SpvOpLogicalAnd, truth, test->result())
+              .append_id(parts[0].result())
+              .append_id(parts[1].result());
+  function.insert(test, parts.begin(), parts.end());
+}
+
 }  // namespace
 
 void repair(spirv::EditableModule& module) {
+  auto linkages = module.linkages();
   for (spirv::Section& function : module.functions) {
     // A line for the next function stays at the end.
     spirv::Section lines;
@@ -106,6 +138,9 @@ void repair(spirv::EditableModule& module) {
       function.pop_back();
     }
     repair(function);
+    if (linkages[function.front().result()].name.starts_with("spirv.llvm_umul_with_overflow_")) {
+      correct_overflow_check(module, function);
+    }
     function.insert(function.end(), lines.begin(), lines.end());
   }
   list_interfaces(module);
