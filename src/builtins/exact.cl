@@ -18,7 +18,7 @@ real builtin_logb(real x) { return split(fabs(x), 1).exponent; }
 
 int builtin_ilogb(real x) {
   const int exponent = within(builtin_logb(x), LARGEST_SCALE);
-  return is_finite_non_zero(x) ? exponent : x == 0 ? FP_ILOGB0 : INT_MAX;
+  return is_finite_non_zero(x) ? exponent : is_zero(x) ? FP_ILOGB0 : INT_MAX;
 }
 
 real builtin_frexp(real x, int* exponent) {
@@ -41,8 +41,8 @@ real builtin_ldexp(real x, int n) {
 // divide_magnitudes() for any operands, by long division of the mantissas.
 // With `nearest` the quotient is rounded here, where no denormal can have been flushed.
 real2 rare_divide_magnitudes(real a, real b, int nearest) {
-  const bool invalid = !(a < INFINITE) | !(b > 0);
-  if (invalid | (a < b)) return (real2)(pick(invalid, NOT_A_NUMBER, a), 0);
+  const bool invalid = !(a < INFINITE) | is_zero(b) | is_nan(b);
+  if (invalid | (a < b)) return (real2)(pick(invalid, NOT_A_NUMBER, pick(is_zero(a), 0, a)), 0);
   const Split dividend = split(a, 1), divisor = split(b, 1);
   const word step = (as_word(divisor.mantissa) & FRACTION_MASK) | EXPONENT_UNIT;
   word left = (as_word(dividend.mantissa) & FRACTION_MASK) | EXPONENT_UNIT;

@@ -13,19 +13,38 @@ static real scaled_exp(real factor, real x, real small) {
   return scale(factor * exp_reduced(subtract_ln2(x, rounded - SCALE_ROUNDER) + small), rounded);
 }
 
+#define LOG2_10 (real2)(0x1.a934fp+1f, 0x1.2f346ep-24f)
+
+// 2^(x factor) by a GPU's own operation, which gets an argument small enough to be nearly exact.
+// Both parts of the factor are positive, so an infinite x stays so.
+static real native_power(real x, real2 factor) {
+  const real rounder = ROUNDER + BIAS;
+  const real rounded = fmin(fmax(mad(x, factor.x, rounder), ROUNDER + 1), ROUNDER + 2 * BIAS);
+  const real r = mad(x, factor.y, mad(x, factor.x, rounder - rounded));
+  return native_exp2((float)r) * power_of_two(as_word(rounded));
+}
+
+// For |r| <= 1 / 2.
+static real exp2_near_zero(real r) {
+  return exp2_is_accurate() ? native_exp2((float)r) : exp2_reduced(r);
+}
+
 real builtin_exp(real x) {
+  if (exp2_is_accurate()) return native_power(x, LOG2_E);
   x = within(x, EXP_LIMIT);
   const real rounded = mad(x, LOG2_E.x, SCALE_ROUNDER);
   return scale(exp_reduced(subtract_ln2(x, rounded - SCALE_ROUNDER)), rounded);
 }
 
 real builtin_exp2(real x) {
+  if (exp2_is_accurate() & !keeps_denormals()) return native_exp2((float)x);
   x = within(x, LARGEST_SCALE);
   const real rounded = x + SCALE_ROUNDER;
-  return scale(exp2_reduced(x - (rounded - SCALE_ROUNDER)), rounded);
+  return scale(exp2_near_zero(x - (rounded - SCALE_ROUNDER)), rounded);
 }
 
 real builtin_exp10(real x) {
+  if (exp2_is_accurate()) return native_power(x, LOG2_10);
   x = within(x, EXP_LIMIT / 2);
   const real rounded = mad(x, 1 / LOG10_2.x, SCALE_ROUNDER);
   return scale(exp10_reduced(subtract_log10_2(x, rounded - SCALE_ROUNDER)), rounded);

@@ -23,7 +23,7 @@ static real exp2_of_product(real a, real b, real small) {
   const real product = a * b;
   const real rounded = within(product, LARGEST_SCALE) + SCALE_ROUNDER;
   const real r = cancel(a, b, SCALE_ROUNDER - rounded) + small;
-  return scale(exp2_reduced(pick(fabs(product) > LARGEST_SCALE, 0, r)), rounded);
+  return scale(exp2_near_zero(pick(fabs(product) > LARGEST_SCALE, 0, r)), rounded);
 }
 
 // Programs convert pow(10, 2) to an integer, so it must not fall just short of 100.

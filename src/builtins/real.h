@@ -54,6 +54,8 @@ typedef long signed_word;
 // Facts about the device. Each becomes a constant when a function is loaded.
 int mad_is_fused(void);
 int division_is_exact(void);
+int exp2_is_accurate(void);  // native_exp2 is within 2 ulp.
+int keeps_denormals(void);
 
 static real pick(bool condition, real if_true, real if_false) {
   return condition ? if_true : if_false;
@@ -66,11 +68,15 @@ static real at_least(real x, real limit) { return pick(x < limit, limit, x); }
 static real flip_sign(real x, word sign) { return as_real(as_word(x) ^ (sign & SIGN_BIT)); }
 // Adding zero would do, but llvmpipe leaves that out.
 static real without_negative_zero(real x) { return pick(x == 0, 0, x); }
+// A device that may flush denormals need not do so in each operation.
+static bool is_zero(real x) { return keeps_denormals() ? x == 0 : fabs(x) < SMALLEST_NORMAL; }
 // For a zero, an infinity or a NaN. A denormal that has counted as zero becomes one.
-static real special(real x) { return x + x; }
+static real special(real x) {
+  return keeps_denormals() ? x + x : as_real(as_word(x) & (is_zero(x) ? SIGN_BIT : ~(word)0));
+}
 static bool is_negative(real x) { return (signed_word)as_word(x) < 0; }
 static bool is_nan(real x) { return x != x; }
-static bool is_finite_non_zero(real x) { return (x != 0) & (fabs(x) < INFINITE); }
+static bool is_finite_non_zero(real x) { return !is_zero(x) & (fabs(x) < INFINITE); }
 
 static bool is_positive_normal(real x) {
   return as_word(x) - EXPONENT_UNIT < 2 * BIAS * EXPONENT_UNIT;
@@ -120,9 +126,12 @@ static Split split_normal(real x, real lowest) {
 static Split split(real x, real lowest) {
   Split parts = split_normal(x, lowest);
   if (!is_positive_normal(x)) {
-    parts = split_normal(x * (1 / EPSILON), lowest);
-    const real positive = pick(x < SMALLEST_NORMAL, parts.exponent - FRACTION_BITS, x);
-    parts.exponent = pick(x == 0, -INFINITE, pick(x < 0, NOT_A_NUMBER, positive));
+    real positive = x;
+    if (keeps_denormals()) {
+      parts = split_normal(x * (1 / EPSILON), lowest);
+      positive = pick(x < SMALLEST_NORMAL, parts.exponent - FRACTION_BITS, x);
+    }
+    parts.exponent = pick(is_zero(x), -INFINITE, pick(x < 0, NOT_A_NUMBER, positive));
   }
   return parts;
 }

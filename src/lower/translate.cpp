@@ -115,6 +115,22 @@ bool forbids_contraction(const spirv::ModuleIndex& module, Id entry_point) {
   });
 }
 
+// A GPU divides by multiplying with the reciprocal, which must not be a denormal.
+bool scale_large_divisors(nir_shader* shader) {
+  return rewrite_alus(shader, [](nir_builder* b, nir_alu_instr* division) noexcept {
+    if (division->op != nir_op_fdiv || division->def.bit_size != 32) return false;
+    nir_def *above = nir_ssa_for_alu_src(b, division, 0),
+            *below = nir_ssa_for_alu_src(b, division, 1);
+    nir_def* is_large = nir_fgt_imm(b, nir_fabs(b, below), 0x1p126);
+    const auto scaled = [&](nir_def* value) {
+      return nir_bcsel(b, is_large, nir_fmul_imm(b, value, 0.25), value);
+    };
+    nir_def* dividend = scaled(above);
+    nir_def_replace(&division->def, nir_fdiv(b, dividend, scaled(below)));
+    return true;
+  });
+}
+
 }  // namespace
 
 Shader translate(const spirv::ModuleIndex& module, Id root, const Setting& setting) {
@@ -132,7 +148,9 @@ Shader translate(const spirv::ModuleIndex& module, Id root, const Setting& setti
   // The stand-ins are not valid NIR until the last of these, so none is inspected before that.
   nir_lower_returns(nir);
   flow::build_control_flow(nir, slice);
-  if (!setting.target.divides_exactly && !setting.options.unsafe_math) nir_scale_fdiv(nir);
+  if (!setting.target.divides_exactly && !setting.options.unsafe_math) {
+    setting.target.keeps_float_denormals ? nir_scale_fdiv(nir) : scale_large_divisors(nir);
+  }
   set_float_rules(nir, preserved, exact);
   nir_lower_variable_initializers(nir, nir_var_function_temp);
   expand_stand_ins(nir, slice, preserved, exact);

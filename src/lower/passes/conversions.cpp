@@ -59,11 +59,25 @@ nir_def* saturate_float(nir_builder* b, nir_def* value, nir_alu_type to) {
                    nir_imm_intN_t(b, range.highest, range.bit_size));
 }
 
+// A device that flushes denormals may keep one in a conversion to float, and lose it on the way
+// back.
+nir_def* widen_exactly(nir_builder* b, nir_def* value, unsigned bit_size) {
+  nir_def* wide = nir_f2fN(b, value, bit_size);
+  if (value->bit_size != 32 ||
+      !nir_is_denorm_flush_to_zero(b->shader->info.float_controls_execution_mode, 32)) {
+    return wide;
+  }
+  nir_def* magnitude = nir_iand_imm(b, value, INT32_MAX);
+  nir_def* units = nir_bcsel(b, nir_ilt_imm(b, value, 0), nir_ineg(b, magnitude), magnitude);
+  return nir_bcsel(b, nir_ult_imm(b, magnitude, 1U << 23),
+                   nir_fmul_imm(b, nir_i2f64(b, units), 0x1p-149), wide);
+}
+
 // Rounds to nearest, and then steps by one where that went the wrong way.
 nir_def* narrow_float(nir_builder* b, nir_def* value, unsigned bit_size, nir_rounding_mode mode) {
   nir_def* nearest = bit_size == 16 ? nir_f2f16_rtne(b, value) : nir_f2f32(b, value);
   if (mode == nir_rounding_mode_undef || mode == nir_rounding_mode_rtne) return nearest;
-  nir_def* back = nir_f2fN(b, nearest, value->bit_size);
+  nir_def* back = widen_exactly(b, nearest, value->bit_size);
   nir_def* outwards = nir_iadd_imm(b, nearest, 1);
   nir_def* inwards = nir_iadd_imm(b, nearest, -1);
   if (mode == nir_rounding_mode_rtz) {

@@ -27,7 +27,7 @@ class Radeonsi final : public Driver {
         screen->get_compiler_options(screen, PIPE_SHADER_IR_NIR, PIPE_SHADER_COMPUTE));
     caps.fp16 = options->support_16bit_alu;  // Its own answer follows an option for OpenGL.
     caps.subgroup_sizes = trefoil_radeonsi_wave_size(screen) | 64;
-    caps.interleaves_sub_groups = caps.times_submissions = true;
+    caps.interleaves_sub_groups = caps.times_submissions = caps.accurate_exp2 = true;
     // The rest is for the driver itself, and for other processes.
     caps.resident_memory = trefoil_radeonsi_resident_memory(screen) / 16 * 15;
     // A wave of 64 has less than 8 MiB, and its spilled registers need some.
