@@ -23,6 +23,28 @@ bool lower_format_queries(nir_shader* shader, const ArgumentLayout& layout) {
   });
 }
 
+// Mesa gives every texture read 32 bits, whatever uses it.
+bool access_halves_as_floats(nir_shader* shader) {
+  return rewrite_intrinsics(shader, [](nir_builder* b, nir_intrinsic_instr* access) noexcept {
+    if (access->intrinsic == nir_intrinsic_image_deref_store &&
+        nir_intrinsic_src_type(access) == nir_type_float16) {
+      nir_src_rewrite(&access->src[3], nir_f2f32(b, access->src[3].ssa));
+      nir_intrinsic_set_src_type(access, nir_type_float32);
+      return true;
+    }
+    if (access->intrinsic != nir_intrinsic_image_deref_load ||
+        nir_intrinsic_dest_type(access) != nir_type_float16) {
+      return false;
+    }
+    access->def.bit_size = 32;
+    nir_intrinsic_set_dest_type(access, nir_type_float32);
+    b->cursor = nir_after_instr(&access->instr);
+    nir_def* halves = nir_f2f16_rtne(b, &access->def);
+    nir_def_rewrite_uses_after(&access->def, halves, halves->parent_instr);
+    return true;
+  });
+}
+
 // Null if that is not known.
 nir_variable* variable_behind(const nir_deref_instr* pointer) {
   while (pointer != nullptr && pointer->deref_type == nir_deref_type_cast) {
@@ -57,6 +79,7 @@ std::vector<device::SamplerState> lower_images(nir_shader* shader, const Argumen
                                                const Target& target) {
   name_variables(shader);
   lower_format_queries(shader, layout);
+  RUN_PASS(access_halves_as_floats, shader);
   RUN_PASS(nir_dedup_inline_samplers, shader);
 
   std::vector<device::SamplerState> samplers;
