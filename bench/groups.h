@@ -20,6 +20,7 @@ struct RecipeGroup {
 std::vector<RecipeGroup> recipe_groups();
 
 inline constexpr char round_trip_name[] = "round_trip";
+inline constexpr char paused_name[] = "after_pause";
 
 inline constexpr std::pair<const char*, Transfer> transfers[] = {
     {"write_buffer", Transfer::write},

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <random>
+#include <thread>
 
 #include "session.h"
 #include "worker.h"
@@ -30,7 +31,40 @@ Service serve_steps(const Driver& driver, const std::string& name) {
   };
 }
 
+double median_with_pauses(const Session& session, Loaded& loaded) {
+  using namespace std::chrono_literals;
+  std::array<double, 15> seconds{};
+  std::this_thread::sleep_for(3s);
+  for (double& each : seconds) {
+    std::this_thread::sleep_for(100ms);
+    const Stopwatch watch;
+    loaded.enqueue_run();
+    session.finish();
+    each = watch.seconds();
+  }
+  std::ranges::sort(seconds);
+  return seconds[seconds.size() / 2];
+}
+
 }  // namespace
+
+std::vector<Cell> measure_with_pauses(const std::vector<Driver>& drivers, const std::string& kernel,
+                                      const Workload& workload, Mode mode) {
+  std::vector<Cell> cells(drivers.size());
+  for (size_t i = 0; i < drivers.size(); i++) {
+    const auto serve = [&](char) {
+      const Session session(drivers[i].device);
+      Loaded loaded(session, workload, kernel_source(kernel), kernel);
+      loaded.verify();
+      return std::to_string(mode == Mode::time ? median_with_pauses(session, loaded) * 1e9 : 0);
+    };
+    attempt(cells[i], [&] {
+      const double nanoseconds = std::stod(Worker(drivers[i], [&] { return serve; }).ask('?'));
+      if (mode == Mode::time) cells[i].seconds = nanoseconds * 1e-9;
+    });
+  }
+  return cells;
+}
 
 std::array<std::vector<Cell>, latency_names.size()> measure_latencies(
     const std::vector<Driver>& drivers, int rounds) {

@@ -97,6 +97,12 @@ class Benchmark {
 
   void run_latencies(Table& table) const {
     if (wants(round_trip_name)) table.add(round_trip_name, measure_all(round_trip_trial()));
+    if (wants(paused_name) && options_.mode != Mode::submit) {
+      const std::vector<Recipe> recipes = math_recipes();
+      const Recipe& recipe = *std::ranges::find(recipes, std::string_view("nbody"), &Recipe::name);
+      table.add(paused_name,
+                measure_with_pauses(options_.drivers, recipe.name, make(recipe), options_.mode));
+    }
     const auto is_wanted = [&](const char* name) { return wants(name); };
     if (options_.mode == Mode::submit || std::ranges::none_of(latency_names, is_wanted)) return;
     const auto rows =

@@ -105,6 +105,13 @@ Owned<cl_mem> Session::allocate(const Memory& memory) const {
   return made;
 }
 
+bool Session::is_gpu() const {
+  cl_device_type type = 0;
+  check(clGetDeviceInfo(device_.id, CL_DEVICE_TYPE, sizeof type, &type, nullptr),
+        "asking its type");
+  return (type & CL_DEVICE_TYPE_GPU) != 0;
+}
+
 void Session::finish() const { check(clFinish(queue()), "finishing"); }
 
 Loaded::Loaded(const Session& session, const Workload& workload, const std::string& source,

@@ -31,6 +31,7 @@ class Session {
   explicit Session(const std::string& wanted);
 
   const std::string& description() const { return device_.description; }
+  bool is_gpu() const;
   cl_command_queue queue() const { return queue_.get(); }
 
   Owned<cl_kernel> build(const std::string& source, const std::string& kernel) const;

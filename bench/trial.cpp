@@ -18,6 +18,7 @@ Service serve_trial(const std::shared_ptr<Trial>& trial) {
     if (request == verify) trial->verify();
     if (request == run_once) trial->run(1);
     if (request != time_batch) return "";
+    trial->take_turn();
     for (;;) {
       const Stopwatch watch;
       trial->run(times);

@@ -25,7 +25,9 @@ class Trial {
  public:
   virtual ~Trial() = default;
   virtual void run(int times) = 0;  // Returns when the work is done.
-  virtual void verify() = 0;        // Throws if the work gives a wrong result.
+  // Just before a timed batch.
+  virtual void take_turn() {}
+  virtual void verify() = 0;  // Throws if the work gives a wrong result.
 };
 
 using MakeTrial = std::function<std::unique_ptr<Trial>(const Driver&)>;

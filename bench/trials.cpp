@@ -22,6 +22,11 @@ class KernelTrial : public Trial {
     }
   }
 
+  // A GPU takes up to a millisecond to leave the other driver's context.
+  void take_turn() override {
+    if (session_.is_gpu()) run(1);
+  }
+
   void verify() override { loaded_.verify(); }
 
  private:
@@ -45,6 +50,10 @@ class TransferTrial : public Trial {
       check(enqueue(), "transferring");
       session_.finish();
     }
+  }
+
+  void take_turn() override {
+    if (session_.is_gpu()) run(1);
   }
 
   void verify() override {
