@@ -10,6 +10,9 @@ subdir('algebra')
 subdir('device')
 subdir('lanepipe')
 subdir('random')
+if drivers.contains('zink')
+  subdir('vulkan')
+endif
 if get_option('shims')
   subdir('simulator')
 endif

@@ -65,4 +65,4 @@ configure_file(
   install_dir: get_option('sysconfdir') / 'OpenCL/vendors',
 )
 
-alias_target('trefoil-runtime', driver, trefoil_compiler, trefoil_cc)
+alias_target('trefoil-runtime', driver, trefoil_compiler, trefoil_cc, trefoil_wake_gpu)

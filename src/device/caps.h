@@ -65,8 +65,7 @@ struct Caps {
   bool exact_doubles = false;  // Their division and square root are correctly rounded.
   bool accurate_exp2 = false;  // Its own exp2 of a float is within 2 ulp.
   bool int64_atomics = false;
-  bool kernel_clock = false;          // Kernels can read a clock that all work-items share.
-  bool overlays_local_memory = true;  // Accesses of different sizes reach the same bytes.
+  bool kernel_clock = false;  // Kernels can read a clock that all work-items share.
 
   // The driver takes every sub-group operation, and an access to an object or of any alignment, as
   // it is.

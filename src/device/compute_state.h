@@ -2,12 +2,8 @@
 
 #include <array>
 #include <cstdint>
-#include <map>
-
-#include "device/gallium/drivers/pushed_arguments.h"
 
 struct nir_shader;
-struct pipe_context;
 
 namespace trefoil::device {
 
@@ -33,18 +29,11 @@ class ComputeState {
 
   const ComputeLimits& limits() const { return limits_; }
   uint32_t subgroup_size(const std::array<uint32_t, 3>& block) const;
-  const PushedArguments& pushed_arguments() const { return pushed_arguments_; }
-
-  // The driver's object. The caller holds the lock of `context`.
-  void* for_launch(pipe_context* context, uint32_t variable_local_bytes) const;
+  void* pipe() const { return state_; }  // The driver's object.
 
  private:
   Pipe& pipe_;
-  // Where the driver fixes the size of local memory, a kernel with local arguments is kept as NIR,
-  // and has a state for each size. Any other has one state.
-  nir_shader* unsized_ = nullptr;
-  mutable std::map<uint32_t, void*> states_;
-  PushedArguments pushed_arguments_;
+  void* state_ = nullptr;
   ComputeLimits limits_{};
 };
 

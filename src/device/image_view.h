@@ -19,7 +19,7 @@ struct ImageView {
   uint64_t size = UINT64_MAX;  // At most this many bytes.
 
   // Only for a buffer. With a height, it holds a 2D image.
-  uint32_t offset = 0;  // In bytes; the rest is in pixels.
+  uint64_t offset = 0;  // In bytes; the rest is in pixels.
   uint32_t width = 0;
   uint32_t height = 0;
   uint32_t row_pitch = 0;

@@ -9,22 +9,15 @@ device_sources = files(
   'gallium/drivers/iris.cpp',
   'gallium/drivers/lanepipe.cpp',
   'gallium/drivers/llvmpipe.cpp',
-  'gallium/drivers/pushed_arguments.cpp',
   'gallium/drivers/radeonsi.cpp',
-  'gallium/drivers/zink.cpp',
   'gallium/fence.cpp',
   'gallium/hazards.cpp',
   'gallium/launch.cpp',
   'gallium/mapped_buffer.cpp',
-  'gallium/passes/hide_from_nvidia.cpp',
   'gallium/passes/lower_for_iris.cpp',
   'gallium/passes/lower_for_radeonsi.cpp',
-  'gallium/passes/lower_for_zink.cpp',
-  'gallium/passes/lower_narrow_integers.cpp',
   'gallium/passes/mark_coherent_accesses.cpp',
   'gallium/passes/provide_private_memory.cpp',
-  'gallium/passes/share_addresses.cpp',
-  'gallium/passes/unroll_counted_loops.cpp',
   'gallium/passes/widen_global_accesses.cpp',
   'gallium/pipe.cpp',
   'gallium/resource.cpp',
@@ -34,6 +27,8 @@ device_sources = files(
   'gallium/transfer.cpp',
   'host_transfer.cpp',
 )
+
+subdir('vulkan')
 
 libdrm = dependency('libdrm', include_type: 'system')
 glue_sources = files('gallium/drivers/mesa_drivers.c')
@@ -67,6 +62,8 @@ else
 endif
 
 if drivers.contains('zink')
+  device_sources += files('gallium/drivers/zink.cpp', 'gallium/drivers/zink_kernels.cpp')
+  device_sources += vulkan_sources
   glue_sources += files('gallium/drivers/zink_internals.c')
   mesa_drivers += [
     mesa.get_variable('idep_vulkan_util_headers').as_system(),
@@ -76,7 +73,7 @@ if drivers.contains('zink')
     ),
   ]
 else
-  glue_sources += files('gallium/drivers/zink_absent.c')
+  device_sources += files('gallium/drivers/zink_absent.cpp')
 endif
 
 mesa_loader = []

@@ -39,13 +39,15 @@ class Resource {
 
   pipe_resource* pipe() const { return resource_.get(); }
   bool is_texture() const;
+  uint64_t size() const { return size_; }  // Of the memory that it has of its own.
 
  private:
   Resource(const Screen& screen, pipe_resource* adopted, uint64_t counted);
-  static Resource create(const Screen& screen, const pipe_resource& description);
+  static Resource create(const Screen& screen, const pipe_resource& description, uint64_t size);
   static Resource wrap(const Screen& screen, const pipe_resource& description, void* memory);
 
   std::shared_ptr<pipe_resource> resource_;
+  uint64_t size_;
 };
 
 // A byte that a device can reach: in a buffer resource, or with no resource, in host memory.

@@ -47,6 +47,9 @@ class Screen {
   bool can_sample(pipe_format format, TextureShape shape) const;
   bool can_store(pipe_format format, TextureShape shape) const;
 
+  // Asks for full speed for the next seconds, where short work would not bring that about.
+  void raise_clock() const;
+
   // Now, in nanoseconds, on the clock of Stream::timestamp().
   uint64_t timestamp() const;
 

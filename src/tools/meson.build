@@ -7,6 +7,14 @@ trefoil_compiler = executable(
   install_dir: helper_folder,
 )
 
+trefoil_wake_gpu = executable(
+  'trefoil-wake-gpu',
+  'wake_gpu_main.cpp',
+  dependencies: mesa_headers,
+  install: true,
+  install_dir: helper_folder,
+)
+
 trefoil_cc = executable(
   'trefoil-cc',
   'cc_main.cpp',

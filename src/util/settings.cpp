@@ -82,6 +82,7 @@ const Settings& settings() {
         .cpu_target = variable("TREFOIL_CPU"),
         .cpu_threads = unsigned(std::strtoul(variable("TREFOIL_THREADS").c_str(), nullptr, 10)),
         .cpu_plan = fixed_plan(),
+        .wakes_gpu = variable("TREFOIL_WAKE_GPU") != "off",
     };
   });
 }

@@ -34,6 +34,7 @@ struct Settings {
   unsigned cpu_threads = 0;  // TREFOIL_THREADS; zero means as many as the process may use.
   // From TREFOIL_TUNE: the one plan that lanepipe keeps to. Absent means that it measures.
   std::optional<unsigned> cpu_plan;
+  bool wakes_gpu = true;  // TREFOIL_WAKE_GPU
 };
 
 // Read once, on first use, and still valid while the process exits.

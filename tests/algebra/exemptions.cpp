@@ -77,9 +77,7 @@ bool may_be_lowered_inexactly(const Rule& rule) {
     case nir_op_fsqrt:
     case nir_op_ftrunc: return rule.is_optional;
     // sign() is in the library. Rules make this one only where a zero's sign is free or unseen.
-    case nir_op_fsign:
-    // zink keeps a boolean in memory as 0 or 1, and reads it back to match.
-    case nir_op_b2b32: return true;
+    case nir_op_fsign: return true;
     default: return false;
   }
 }

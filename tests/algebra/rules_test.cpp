@@ -13,7 +13,6 @@
 #include "util/concat.h"
 
 extern "C" {
-bool zink_nir_lower_b2b(nir_shader* shader);
 bool brw_nir_lower_fsign(nir_shader* shader);
 }
 
@@ -155,9 +154,6 @@ const std::vector<RuleSet> rule_sets{
     {"BeforeLowerInt64", nir_opt_algebraic_before_lower_int64},
     {"Late", nir_opt_algebraic_late},
     {"SourceModifiers", nir_opt_algebraic_distribute_src_mods},
-#ifdef HAVE_ZINK
-    {"Zink", zink_nir_lower_b2b},
-#endif
 #ifdef HAVE_IRIS
     {"Iris", brw_nir_lower_fsign},
 #endif

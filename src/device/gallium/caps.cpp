@@ -104,7 +104,9 @@ Caps read_caps(const Driver& driver, pipe_screen* screen) {
   read_images(caps, screen);
   driver.amend_caps(caps, screen);
   // The size of a Gallium buffer has 32 bits.
-  if (!caps.cpu) caps.max_allocation = std::min<uint64_t>(caps.max_allocation, 4095U << 20);
+  if (!caps.cpu && !driver.quirks().has_large_buffers) {
+    caps.max_allocation = std::min<uint64_t>(caps.max_allocation, 4095U << 20);
+  }
   return caps;
 }
 

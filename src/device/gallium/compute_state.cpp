@@ -41,53 +41,25 @@ ComputeState::ComputeState(Screen& screen, nir_shader* shader) : pipe_(screen.sh
   const uint32_t largest_group = screen.largest_group(private_bytes);
   // A kernel with more is never launched, but its queries need a state that the driver accepts.
   shader->info.shared_size = std::min<uint64_t>(shader->info.shared_size, caps.local_memory);
-  if (driver.quirks().pushes_arguments) pushed_arguments_ = PushedArguments(shader);
-  if (driver.quirks().fixes_local_memory) {
-    // Its arrays over local memory hold whole elements.
-    shader->info.shared_size = align(shader->info.shared_size, sizeof(uint64_t));
-    if (shader->info.cs.has_variable_shared_mem) {
-      shader->info.cs.has_variable_shared_mem = false;
-      unsized_ = owned.release();
-      limits_ = {caps.max_block_threads, caps.subgroup_sizes, caps.subgroup_sizes,
-                 shader->scratch_size};
-      return;
-    }
-  }
   const auto context = pipe_.lock();
-  void* state = states_[0] = create(screen, context.get(), owned.release());
+  state_ = create(screen, context.get(), owned.release());
   pipe_compute_state_object_info info{};
-  context->get_compute_state_info(context.get(), state, &info);
+  context->get_compute_state_info(context.get(), state_, &info);
   limits_ = {std::min(info.max_threads, largest_group), info.preferred_simd_size, info.simd_sizes,
              info.private_memory};
   driver.amend_limits(limits_, private_bytes);
 }
 
 ComputeState::~ComputeState() {
-  ralloc_free(unsized_);
   if (libraries_are_closed()) return;
   const auto context = pipe_.lock();
-  for (const auto& [size, state] : states_) context->delete_compute_state(context.get(), state);
-}
-
-void* ComputeState::for_launch(pipe_context* context, uint32_t variable_local_bytes) const {
-  if (!unsized_) return states_.begin()->second;
-  // Rounding bounds the number of states.
-  constexpr uint32_t step = 1024;
-  const uint32_t size = std::min<uint64_t>(
-      align(std::max(unsized_->info.shared_size + variable_local_bytes, 1U), step),
-      pipe_.screen().caps().local_memory);
-  if (!states_.contains(size)) {
-    nir_shader* shader = nir_shader_clone(nullptr, unsized_);
-    shader->info.shared_size = size;
-    states_.emplace(size, create(pipe_.screen(), context, shader));
-  }
-  return states_.at(size);
+  context->delete_compute_state(context.get(), state_);
 }
 
 uint32_t ComputeState::subgroup_size(const std::array<uint32_t, 3>& block) const {
   if (util_bitcount(limits_.simd_sizes) <= 1) return limits_.preferred_simd_size;
   const auto context = pipe_.lock();
-  return context->get_compute_state_subgroup_size(context.get(), states_.at(0), block.data());
+  return context->get_compute_state_subgroup_size(context.get(), state_, block.data());
 }
 
 }  // namespace trefoil::device

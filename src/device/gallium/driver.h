@@ -13,6 +13,7 @@ struct nir_shader;
 struct nir_shader_compiler_options;
 struct pipe_context;
 struct pipe_grid_info;
+struct pipe_resource;
 struct pipe_screen;
 
 namespace trefoil::device {
@@ -22,18 +23,14 @@ struct Quirks {
   bool cpu = false;
   // Compute states serve all its contexts, so each stream can have its own and launches overlap.
   bool context_per_stream = false;
-  // It follows every resource itself, so a barrier of ours would be a second one.
-  bool places_barriers = false;
   // It takes timestamps in a batch that runs beside that of the kernels, and would spin for ever
   // on one that the GPU dropped.
   bool timestamps_apart = false;
   bool fills_on_host = false;
   bool copies_slowly = false;  // A kernel is faster.
-  bool pushes_arguments = false;
-  // A compute state keeps the size of local memory that it first had.
-  bool fixes_local_memory = false;
   // An image's size comes from its view, so its buffer may be larger than Gallium can describe.
   bool sizes_images_by_view = false;
+  bool has_large_buffers = false;  // Of 4 GiB and more, which Gallium cannot describe.
   bool stores_alpha_images = true;
   bool offsets_images_in_buffers = true;
   // It may store an image compressed, and then lose the contents when a kernel is to write it.
@@ -57,6 +54,10 @@ class Driver {
   virtual bool opens_nodes() const { return false; }
   // Sets a new screen up for kernels. Gives the reason if it cannot run them.
   virtual const char* adapt(pipe_screen* /*screen*/) const { return nullptr; }
+  virtual void adapt_context(pipe_context* /*context*/) const {}
+  // `size` is the description's width, unless that cannot hold it. Null if there is no room.
+  virtual pipe_resource* create_buffer(pipe_screen* screen, const pipe_resource& description,
+                                       uint64_t size) const;
 
   // These correct and complete what the screen says of itself.
   virtual void amend_caps(Caps& /*caps*/, pipe_screen* /*screen*/) const {}
@@ -79,6 +80,9 @@ class Driver {
   // Throws.
   virtual std::chrono::nanoseconds launch(pipe_context* context, const pipe_grid_info& grid,
                                           const Launch& launch, unsigned most_threads) const;
+
+  // See Screen::raise_clock(). It does not wait.
+  virtual void raise_clock(const Caps& /*caps*/) const {}
 
   // Whether a submission has ended in an error that Gallium does not report. `checked` counts those
   // that are known to have ended well, from zero.

@@ -24,15 +24,17 @@ template <typename Range>
 void describe_range(Range& range, const Driver& driver, const ImageView& view) {
   const pipe_resource& resource = *view.resource->pipe();
   const unsigned pixel = util_format_get_blocksize(view.format);
+  const auto offset = static_cast<uint32_t>(view.offset);
+  if (offset != view.offset) throw Failure("an image must start in the first 4 GiB of its buffer");
   if (resource.target != PIPE_BUFFER) {
     range.tex.last_layer = util_max_layer(&resource, 0);
   } else if (view.height == 0) {
-    range.buf = {view.offset, view.width * pixel};
+    range.buf = {offset, view.width * pixel};
   } else if (view.offset != 0 && !driver.quirks().offsets_images_in_buffers) {
     throw Failure(
         concat(driver.name(), " has no 2D image over a sub-buffer whose origin is not zero"));
   } else {
-    range.tex2d_from_buf = {view.offset / pixel, uint16_t(view.row_pitch), uint16_t(view.width),
+    range.tex2d_from_buf = {offset / pixel, uint16_t(view.row_pitch), uint16_t(view.width),
                             uint16_t(view.height)};
   }
 }
@@ -76,17 +78,14 @@ class BoundState {
   BoundState& operator=(const BoundState&) = delete;
 
   void bind() {
-    context_->bind_compute_state(
-        context_.get(), launch_.state->for_launch(context_.get(), launch_.variable_local_bytes));
+    context_->bind_compute_state(context_.get(), launch_.state->pipe());
     bind_samplers();
     bind_textures();
     bind_images();
     if (handles_) handles_->bind();
     // This completes the argument block, so it comes before the upload.
     bind_globals();
-    const PushedArguments& pushed = launch_.state->pushed_arguments();
-    pushed.push(context_.get(), launch_.arguments);
-    if (pushed.needs_block() && !launch_.arguments.empty()) {
+    if (!launch_.arguments.empty()) {
       const pipe_constant_buffer block{.buffer_size = unsigned(launch_.arguments.size()),
                                        .user_buffer = launch_.arguments.data()};
       context_->set_constant_buffer(context_.get(), PIPE_SHADER_COMPUTE, 0, false, &block);

@@ -51,7 +51,7 @@ void* Pipe::Lock::sampler(const SamplerState& state) const {
 }
 
 void Pipe::Lock::order(std::span<const ResourceUse> uses) const {
-  if (caps().cpu || driver().quirks().places_barriers) return;
+  if (caps().cpu) return;
   if (pipe_.hazards_.add(uses)) {
     get()->memory_barrier(get(), PIPE_BARRIER_GLOBAL_BUFFER | PIPE_BARRIER_SHADER_BUFFER |
                                      PIPE_BARRIER_IMAGE | PIPE_BARRIER_TEXTURE |
@@ -81,6 +81,7 @@ Pipe::Pipe(Screen& screen)
       context_(screen.pipe()->context_create(
           screen.pipe(), nullptr, PIPE_CONTEXT_COMPUTE_ONLY | PIPE_CONTEXT_LOSE_CONTEXT_ON_RESET)) {
   if (!context_) throw Failure("the driver could not make a context");
+  screen.driver().adapt_context(context_);
   // iris may learn of a reset while it submits, and tells only this. The lock is held then.
   if (context_->set_device_reset_callback) {
     const pipe_device_reset_callback callback{

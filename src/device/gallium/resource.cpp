@@ -16,11 +16,10 @@ namespace trefoil::device {
 namespace {
 
 pipe_resource describe_buffer(uint64_t size) {
-  if (size > UINT32_MAX) throw AllocationFailure("a Gallium buffer holds less than 4 GiB");
   pipe_resource description{};
   description.target = PIPE_BUFFER;
   description.format = PIPE_FORMAT_R8_UNORM;
-  description.width0 = std::max<uint64_t>(size, 1);
+  description.width0 = std::clamp<uint64_t>(size, 1, UINT32_MAX);
   description.height0 = description.depth0 = description.array_size = 1;
   description.bind = PIPE_BIND_GLOBAL | PIPE_BIND_SAMPLER_VIEW | PIPE_BIND_SHADER_IMAGE;
   return description;
@@ -43,22 +42,23 @@ pipe_resource describe_texture(const TextureLayout& layout) {
 }  // namespace
 
 Resource::Resource(const Screen& screen, pipe_resource* adopted, uint64_t counted)
-    : resource_(adopted, [&screen, counted](pipe_resource* owned) {
-        if (libraries_are_closed()) return;
-        pipe_resource_reference(&owned, nullptr);
-        screen.allocated_ -= counted;
-      }) {}
+    : resource_(adopted,
+                [&screen, counted](pipe_resource* owned) {
+                  if (libraries_are_closed()) return;
+                  pipe_resource_reference(&owned, nullptr);
+                  screen.allocated_ -= counted;
+                }),
+      size_(counted) {}
 
-Resource Resource::create(const Screen& screen, const pipe_resource& description) {
+Resource Resource::create(const Screen& screen, const pipe_resource& description, uint64_t size) {
   static LibraryUse allocating;
   std::optional<Working> use;
   if (!screen.caps().cpu) use.emplace(allocating);
-  const uint64_t size = uint64_t{description.width0} * description.height0 * description.depth0 *
-                        description.array_size * util_format_get_blocksize(description.format);
-  const bool fits = (screen.allocated_ += size) <= screen.caps().resident_memory;
-  if (auto* resource =
-          fits ? screen.pipe()->resource_create(screen.pipe(), &description) : nullptr) {
-    return {screen, resource, size};
+  if ((screen.allocated_ += size) <= screen.caps().resident_memory) {
+    pipe_resource* resource = description.target == PIPE_BUFFER
+                                  ? screen.driver().create_buffer(screen.pipe(), description, size)
+                                  : screen.pipe()->resource_create(screen.pipe(), &description);
+    if (resource) return {screen, resource, size};
   }
   screen.allocated_ -= size;
   throw AllocationFailure("no memory is left on " + screen.caps().name);
@@ -67,20 +67,22 @@ Resource Resource::create(const Screen& screen, const pipe_resource& description
 bool Resource::is_texture() const { return resource_->target != PIPE_BUFFER; }
 
 Resource Resource::buffer(const Screen& screen, uint64_t size) {
-  return create(screen, describe_buffer(size));
+  return create(screen, describe_buffer(size), std::max<uint64_t>(size, 1));
 }
 
 Resource Resource::staging(const Screen& screen, uint64_t size) {
   pipe_resource description = describe_buffer(size);
   description.usage = PIPE_USAGE_STAGING;
   description.flags = PIPE_RESOURCE_FLAG_MAP_PERSISTENT;
-  return create(screen, description);
+  return create(screen, description, std::max<uint64_t>(size, 1));
 }
 
 Resource Resource::texture(const Screen& screen, const TextureLayout& layout) {
   pipe_resource description = describe_texture(layout);
   if (screen.driver().quirks().loses_compressed_images) description.bind |= PIPE_BIND_CONST_BW;
-  return create(screen, description);
+  const auto [width, height, depth] = layout.size;
+  return create(screen, description,
+                width * height * depth * util_format_get_blocksize(layout.format));
 }
 
 Resource Resource::wrap(const Screen& screen, const pipe_resource& description, void* memory) {

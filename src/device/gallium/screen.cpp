@@ -12,6 +12,7 @@
 #include "pipe/p_screen.h"
 #include "util/format/u_format.h"
 #include "util/os_time.h"
+#include "util/settings.h"
 
 namespace trefoil::device {
 
@@ -72,6 +73,10 @@ bool Screen::can_store(pipe_format format, TextureShape shape) const {
   if (!driver_.quirks().stores_alpha_images && util_format_is_alpha(format)) return false;
   return pipe()->is_format_supported(pipe(), format, target_of(shape), 0, 0,
                                      PIPE_BIND_SHADER_IMAGE);
+}
+
+void Screen::raise_clock() const {
+  if (settings().wakes_gpu) driver_.raise_clock(caps_);
 }
 
 uint64_t Screen::timestamp() const {

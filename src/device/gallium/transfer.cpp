@@ -59,6 +59,30 @@ class TextureMap {
   void* data_ = nullptr;
 };
 
+// A GPU's driver maps a texture through a buffer of that size, so a large box goes in slabs of
+// whole rows. `visit` gets how far each is from the first corner, and its size.
+template <typename Visit>
+void for_each_slab(const Extent& size, const Visit& visit) {
+  constexpr uint64_t most_bytes = 64 << 20;
+  const uint64_t rows = std::clamp<uint64_t>(most_bytes / size[0], 1, size[1]);
+  const uint64_t slices = std::max<uint64_t>(most_bytes / size[0] / size[1], 1);
+  for (uint64_t slice = 0; slice < size[2]; slice += slices) {
+    for (uint64_t row = 0; row < size[1]; row += rows) {
+      visit(Extent{0, row, slice},
+            Extent{size[0], std::min(rows, size[1] - row), std::min(slices, size[2] - slice)});
+    }
+  }
+}
+
+Place moved(Place place, const Extent& by) {
+  if (in_texture(place)) {
+    std::ranges::transform(place.origin, by, place.origin.begin(), std::plus{});
+  } else {
+    place.address = place.address + by[1] * place.row_pitch + by[2] * place.slice_pitch;
+  }
+  return place;
+}
+
 void copy_texture(Pipe& pipe, const Place& to, const Place& from, const Extent& size) {
   const pipe_box box = texture_box(from, size);
   const auto context = pipe.lock();
@@ -92,7 +116,7 @@ void fill_on_gpu(Pipe& pipe, Address to, uint64_t size, std::span<const std::byt
       (pattern.size() % word == 0 &&
        std::ranges::equal(pattern.first(pattern.size() - word), pattern.subspan(word)));
   if (repeats_word && !pipe.screen().driver().quirks().fills_on_host && to.offset % word == 0 &&
-      size % word == 0) {
+      size % word == 0 && to.offset + size <= UINT32_MAX) {
     std::array<std::byte, word> value{};
     for (size_t i = 0; i < word; ++i) value[i] = pattern[i % pattern.size()];
     const auto context = pipe.lock();
@@ -124,16 +148,20 @@ bool suits_kernel(const Screen& screen, const Place& place, const Rows& rows) {
 
 // NOLINTNEXTLINE(misc-no-recursion): once for each side that is a texture.
 void Stream::copy(const Place& to, const Place& from, const Extent& size) {
-  if (size[0] == 0) return;
+  if (std::ranges::count(size, 0) != 0) return;
   const bool cpu = screen_.caps().cpu;
   // Vulkan copies only between textures of one kind.
   if (!cpu && in_texture(to) && in_texture(from) &&
       resource_of(to)->target == resource_of(from)->target) {
     copy_texture(pipe(), to, from, size);
   } else if (in_texture(from)) {
-    copy(to, TextureMap(pipe(), from, size, false).place(), size);
+    for_each_slab(size, [&](const Extent& by, const Extent& slab) {
+      copy(moved(to, by), TextureMap(pipe(), moved(from, by), slab, false).place(), slab);
+    });
   } else if (in_texture(to)) {
-    copy(TextureMap(pipe(), to, size, true).place(), from, size);
+    for_each_slab(size, [&](const Extent& by, const Extent& slab) {
+      copy(TextureMap(pipe(), moved(to, by), slab, true).place(), moved(from, by), slab);
+    });
   } else if (cpu) {
     copy_host(Rows(to, from, size), most_threads_);
   } else if (const Rows rows(to, from, size);
@@ -147,12 +175,13 @@ void Stream::copy(const Place& to, const Place& from, const Extent& size) {
 }
 
 void Stream::fill(const Place& to, const Extent& size, std::span<const std::byte> pattern) {
-  if (size[0] == 0) return;
+  if (std::ranges::count(size, 0) != 0) return;
   if (in_texture(to)) {
     // clear_texture goes through a colour, which does not keep every bit of every format.
-    const TextureMap map(pipe(), to, size, true);
-    fill_host(Rows(map.place(), map.place(), size), pattern, most_threads_);
-    return;
+    return for_each_slab(size, [&](const Extent& by, const Extent& slab) {
+      const TextureMap map(pipe(), moved(to, by), slab, true);
+      fill_host(Rows(map.place(), map.place(), slab), pattern, most_threads_);
+    });
   }
   const Rows rows(to, to, size);
   if (!to.address.resource) {

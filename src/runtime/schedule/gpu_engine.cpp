@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <list>
 #include <optional>
+#include <utility>
 #include <vector>
 
 #include "device/screen.h"
@@ -43,6 +44,32 @@ class Timeline {
   cl_ulong offset_ = 0;
   cl_ulong offset_time_ = 0;
   cl_ulong last_end_ = 0;
+};
+
+// Tells when a GPU has work, but so little that its driver would lower its clock.
+class Load {
+ public:
+  void note_batch(cl_ulong submitted) {
+    // A short batch spends most of its time on the way there and back.
+    constexpr cl_ulong journey = 100'000;
+    const cl_ulong now = host_time();
+    busy_ += std::max(now - std::max(submitted, last_end_), journey) - journey;
+    last_end_ = now;
+  }
+
+  // At most once in each period.
+  bool was_light() {
+    constexpr cl_ulong period = 3'000'000'000;
+    const cl_ulong length = host_time() - start_;
+    if (length < period) return false;
+    start_ += length;
+    return std::exchange(busy_, 0) < length / 5 * 4;
+  }
+
+ private:
+  cl_ulong start_ = host_time();
+  cl_ulong last_end_ = 0;
+  cl_ulong busy_ = 0;
 };
 
 // One command between its recording and its fence.
@@ -114,7 +141,8 @@ struct Batch {
 
 class GpuEngine final : public Engine {
  public:
-  explicit GpuEngine(device::Screen& screen) : Engine(max_threads), timeline_(screen) {
+  explicit GpuEngine(device::Screen& screen)
+      : Engine(max_threads), screen_(screen), timeline_(screen) {
     add_spare_batch();
   }
 
@@ -164,8 +192,9 @@ class GpuEngine final : public Engine {
       if (!recording.command().failed()) recording.command().let_device_proceed();
     }
     {
+      const bool was_light = submitted_.empty() && load_.was_light();
       const Unlocked unlocked(lock);
-      submit(batch);
+      submit(batch, was_light);
     }
     submitted_.splice(submitted_.end(), spare_, spare_.begin());
     recording_ = false;
@@ -176,12 +205,13 @@ class GpuEngine final : public Engine {
     }
   }
 
-  void submit(Batch& batch) noexcept {
+  void submit(Batch& batch, bool load_was_light) noexcept {
     try {
       batch.submitted = host_time();
       batch.device_is_open = stream_.has_value();
       const bool used = std::ranges::any_of(batch.recordings, &Recording::used_device);
       batch.fence = used ? stream_->flush() : device::Fence();
+      if (used && load_was_light) screen_.raise_clock();
     } catch (...) {
       report_exception("a submission", &batch.recordings.front().command().context());
     }
@@ -218,6 +248,7 @@ class GpuEngine final : public Engine {
       if (batch.expected_seconds > 0) learn_paces(batch);
       for (auto& recording : batch.recordings) recording.retire(done, timeline_);
     }
+    load_.note_batch(batch.submitted);
     {
       const Serving serving(*this);
       for (auto& recording : batch.recordings) recording.complete();
@@ -230,6 +261,8 @@ class GpuEngine final : public Engine {
     retiring_ = false;
   }
 
+  const device::Screen& screen_;
+  Load load_;
   std::list<Batch> spare_;
   std::list<Batch> submitted_;
 

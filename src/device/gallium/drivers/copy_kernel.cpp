@@ -53,7 +53,9 @@ CopyKernel::CopyKernel(Screen& screen)
 void CopyKernel::run(Stream& stream, Address to, Address from, uint64_t size) const {
   const bool aligned = (to.offset | from.offset | size) % unit == 0;
   const uint64_t group_bytes = group_size * (aligned ? unit : 1);
-  const uint64_t most = stream.screen().caps().max_grid[0] * group_bytes;
+  // The kernel's offset has 32 bits.
+  const uint64_t most =
+      std::min(stream.screen().caps().max_grid[0] * group_bytes, uint64_t{1} << 31);
   for (uint64_t done = 0; done < size; done += most) {
     Arguments arguments{.size = std::min(size - done, most)};
     const std::array globals{GlobalBinding{offsetof(Arguments, to), to + done, true},

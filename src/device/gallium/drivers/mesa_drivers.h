@@ -11,7 +11,6 @@ extern "C" {
 #endif
 
 struct pipe_context;
-struct pipe_grid_info;
 struct pipe_screen;
 
 bool trefoil_has_gpu_driver(const char* name);
@@ -36,25 +35,6 @@ unsigned trefoil_radeonsi_wave_size(struct pipe_screen* screen);
 uint64_t trefoil_radeonsi_resident_memory(struct pipe_screen* screen);
 // See Driver::dropped_work().
 bool trefoil_radeonsi_dropped_work(struct pipe_context* context, uint64_t* checked);
-
-// Ask before making any zink screen: zink deadlocks when Vulkan has no driver.
-bool trefoil_vulkan_starts(void);
-// On the first Vulkan device, with no render node.
-struct pipe_screen* trefoil_create_zink(void);
-// Sets a new zink screen up for kernels. False if its Vulkan driver cannot run them.
-bool trefoil_adapt_zink(struct pipe_screen* screen);
-// Zero if Vulkan does not say.
-unsigned trefoil_zink_compute_units(struct pipe_screen* screen);
-// Whether its Vulkan driver lets elements of different sizes share local memory.
-bool trefoil_zink_overlays_local_memory(struct pipe_screen* screen);
-
-// False if Vulkan could not compile the kernel. Nothing has run then.
-bool trefoil_zink_launch(struct pipe_context* context, const struct pipe_grid_info* grid);
-
-// Every Vulkan device has room for this many push constants.
-enum { trefoil_pushed_words = 32 };
-// Sets the push constants of the next launch. Its compute state is bound.
-void trefoil_zink_push(struct pipe_context* context, const uint32_t* words, unsigned count);
 
 #ifdef __cplusplus
 }

@@ -1,27 +1,27 @@
 // All that reaches past Gallium into zink's own screen. It depends on Mesa's version.
 
+#include "device/gallium/drivers/zink_internals.h"
+
 #include <dlfcn.h>
 
-#include "device/gallium/drivers/mesa_drivers.h"
 #include "util/driconf.h"
 #include "util/xmlconfig.h"
+#include "zink/zink_context.h"
 #include "zink/zink_public.h"
-#include "zink/zink_types.h"
+#include "zink/zink_resource.h"
+#include "zink/zink_screen.h"
+#include "zink/zink_surface.h"
 
 static bool vulkan_starts;
-static PFN_vkCreatePipelineLayout create_layout;
-static PFN_vkCreateComputePipelines create_pipelines;
-static PFN_vkCmdBindPipeline bind_pipeline;
-static PFN_vkCmdDispatch dispatch;
+static PFN_vkCreateBuffer create_buffer;
 
 static void start_vulkan(void) {
   void* loader = dlopen("libvulkan.so.1", RTLD_NOW | RTLD_LOCAL);
   if (!loader) return;
   const PFN_vkCreateInstance create = (PFN_vkCreateInstance)dlsym(loader, "vkCreateInstance");
-  create_layout = (PFN_vkCreatePipelineLayout)dlsym(loader, "vkCreatePipelineLayout");
-  create_pipelines = (PFN_vkCreateComputePipelines)dlsym(loader, "vkCreateComputePipelines");
-  bind_pipeline = (PFN_vkCmdBindPipeline)dlsym(loader, "vkCmdBindPipeline");
-  dispatch = (PFN_vkCmdDispatch)dlsym(loader, "vkCmdDispatch");
+  create_buffer = (PFN_vkCreateBuffer)dlsym(loader, "vkCreateBuffer");
+  // With descriptor buffers zink would make no views of buffers.
+  zink_descriptor_mode = ZINK_DESCRIPTOR_MODE_LAZY;
   const VkInstanceCreateInfo info = {.sType = VK_STRUCTURE_TYPE_INSTANCE_CREATE_INFO};
   // Keeping the instance keeps the drivers loaded for the one that zink makes next.
   static VkInstance instance;
@@ -52,82 +52,53 @@ struct pipe_screen* trefoil_create_zink(void) {
   return screen;
 }
 
-// zink gives push constants only to graphics pipelines.
-static VkResult create_layout_with_pushed_words(VkDevice device,
-                                                const VkPipelineLayoutCreateInfo* info,
-                                                const VkAllocationCallbacks* allocator,
-                                                VkPipelineLayout* layout) {
-  static const VkPushConstantRange range = {.stageFlags = VK_SHADER_STAGE_COMPUTE_BIT,
-                                            .size = trefoil_pushed_words * sizeof(uint32_t)};
-  VkPipelineLayoutCreateInfo changed = *info;
-  if (changed.pushConstantRangeCount == 0) {
-    changed.pushConstantRangeCount = 1;
-    changed.pPushConstantRanges = &range;
-  }
-  return create_layout(device, &changed, allocator, layout);
+// zink takes all else about a buffer's size from Vulkan.
+static _Thread_local uint64_t least_buffer_size;
+
+static VkResult create_large_buffer(VkDevice device, const VkBufferCreateInfo* info,
+                                    const VkAllocationCallbacks* allocator, VkBuffer* buffer) {
+  VkBufferCreateInfo changed = *info;
+  changed.size = MAX2(changed.size, least_buffer_size);
+  return create_buffer(device, &changed, allocator, buffer);
 }
 
-void trefoil_zink_push(struct pipe_context* context, const uint32_t* words, unsigned count) {
-  struct zink_context* zink = zink_context(context);
-  struct zink_program* program = &zink->curr_compute->base;
-  // The layout is made on the thread that compiles.
-  util_queue_fence_wait(&program->cache_fence);
-  zink_screen(context->screen)
-      ->vk.CmdPushConstants(zink->bs->cmdbuf, program->layout, VK_SHADER_STAGE_COMPUTE_BIT, 0,
-                            count * sizeof *words, words);
+struct pipe_resource* trefoil_zink_create_buffer(struct pipe_screen* screen,
+                                                 const struct pipe_resource* description,
+                                                 uint64_t size) {
+  least_buffer_size = size;
+  struct pipe_resource* buffer = screen->resource_create(screen, description);
+  least_buffer_size = 0;
+  return buffer;
 }
 
-// When Vulkan's compiler fails, zink tries again at each launch, and then binds a null pipeline.
-static _Thread_local bool has_no_pipeline;
-
-static VkResult create_pipelines_and_note_failure(VkDevice device, VkPipelineCache cache,
-                                                  uint32_t count,
-                                                  const VkComputePipelineCreateInfo* infos,
-                                                  const VkAllocationCallbacks* allocator,
-                                                  VkPipeline* pipelines) {
-  const VkResult result = create_pipelines(device, cache, count, infos, allocator, pipelines);
-  has_no_pipeline = result != VK_SUCCESS;
-  return result;
-}
-
-static void bind_unless_null(VkCommandBuffer commands, VkPipelineBindPoint point,
-                             VkPipeline pipeline) {
-  if (pipeline) bind_pipeline(commands, point, pipeline);
-}
-
-static void dispatch_with_pipeline(VkCommandBuffer commands, uint32_t x, uint32_t y, uint32_t z) {
-  if (!has_no_pipeline) dispatch(commands, x, y, z);
-}
-
-bool trefoil_zink_launch(struct pipe_context* context, const struct pipe_grid_info* grid) {
-  has_no_pipeline = false;
-  context->launch_grid(context, grid);
-  if (!has_no_pipeline) return true;
-  // Otherwise zink would take the last good pipeline for bound, even in a new batch.
-  zink_context(context)->compute_pipeline_state.pipeline = VK_NULL_HANDLE;
-  has_no_pipeline = false;
-  return false;
+// Each batch would begin by setting this state, which a compute queue does not have.
+static void forget_graphics_state(struct zink_screen* zink) {
+  zink->info.have_EXT_attachment_feedback_loop_dynamic_state = false;
+  zink->info.have_EXT_color_write_enable = false;
+  zink->info.dynamic_state2_feats.extendedDynamicState2PatchControlPoints = false;
+  zink->driver_compiler_workarounds.needs_sanitised_layer = false;
 }
 
 bool trefoil_adapt_zink(struct pipe_screen* screen) {
   struct zink_screen* zink = zink_screen(screen);
   // A flush waits for the submitting thread anyway, so that thread only adds two wake-ups.
   zink->threaded_submit = false;
-  // Over lavapipe zink would compile a kernel again for each value of its arguments.
-  zink->driconf.inline_uniforms = false;
-  // Otherwise a 64-bit zero that is both an index and a double gives invalid SPIR-V.
-  zink->driver_compiler_workarounds.broken_const = true;
-  zink->vk.CreatePipelineLayout = create_layout_with_pushed_words;
-  zink->vk.CreateComputePipelines = create_pipelines_and_note_failure;
-  zink->vk.CmdBindPipeline = bind_unless_null;
-  zink->vk.CmdDispatch = dispatch_with_pipeline;
+  zink->vk.CreateBuffer = create_large_buffer;
+  forget_graphics_state(zink);
+  screen->finalize_nir = NULL;
+  // Vulkan does not promise that Fma is fused. GPUs do fuse it, and lavapipe does not.
+  zink->nir_options.lower_ffma32 = zink->is_cpu;
   const VkPhysicalDeviceFeatures* features = &zink->info.feats.features;
   return zink->info.have_KHR_buffer_device_address && features->shaderInt64 &&
          features->shaderInt16;
 }
 
-unsigned trefoil_zink_compute_units(struct pipe_screen* screen) {
-  const struct zink_screen* zink = zink_screen(screen);
+// zink would move a copy ahead of the kernels, which it does not see.
+void trefoil_adapt_zink_context(struct pipe_context* context) {
+  zink_context(context)->no_reorder = true;
+}
+
+static unsigned compute_units(const struct zink_screen* zink) {
   // A driver leaves alone the structures that it does not know.
   VkPhysicalDeviceShaderCoreProperties2AMD amd = {
       .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SHADER_CORE_PROPERTIES_2_AMD};
@@ -139,6 +110,94 @@ unsigned trefoil_zink_compute_units(struct pipe_screen* screen) {
   return MAX2(amd.activeComputeUnitCount, nvidia.shaderSMCount);
 }
 
-bool trefoil_zink_overlays_local_memory(struct pipe_screen* screen) {
-  return zink_screen(screen)->info.have_KHR_workgroup_memory_explicit_layout;
+struct trefoil_zink_device trefoil_zink_device_of(struct pipe_screen* screen) {
+  const struct zink_screen* zink = zink_screen(screen);
+  const struct zink_device_info* info = &zink->info;
+  return (struct trefoil_zink_device){
+      .handle = zink->dev,
+      .find = zink->vk_GetDeviceProcAddr,
+      .limits = &info->props.limits,
+      .sub_groups = &info->subgroup,
+      .properties11 = &info->props11,
+      .properties12 = &info->props12,
+      .properties13 = &info->props13,
+      .features12 = &info->feats12,
+      .features13 = &info->feats13,
+      .spirv_version = zink->spirv_version,
+      .compute_units = compute_units(zink),
+      .has_memory_model = info->feats12.vulkanMemoryModel,
+      .has_explicit_local_layout = info->have_KHR_workgroup_memory_explicit_layout,
+      .has_statistics = info->have_KHR_pipeline_executable_properties,
+  };
+}
+
+struct trefoil_zink_batch trefoil_zink_record(struct pipe_context* context) {
+  struct zink_batch_state* batch = zink_context(context)->bs;
+  batch->has_work = true;
+  return (struct trefoil_zink_batch){batch->cmdbuf, batch->usage.submit_count};
+}
+
+static void use(struct pipe_context* context, struct pipe_resource* used, bool written) {
+  struct zink_resource* resource = zink_resource(used);
+  if (used->target == PIPE_BUFFER) {
+    util_range_add(used, &resource->valid_buffer_range, 0, used->width0);
+  } else {
+    zink_screen(context->screen)
+        ->image_barrier(zink_context(context), resource, VK_IMAGE_LAYOUT_GENERAL,
+                        VK_ACCESS_SHADER_READ_BIT | (written ? VK_ACCESS_SHADER_WRITE_BIT : 0),
+                        VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT);
+  }
+  zink_batch_reference_resource_rw(zink_context(context), resource, written);
+  resource->obj->unordered_read = resource->obj->unordered_write = false;
+}
+
+VkDeviceAddress trefoil_zink_use_buffer(struct pipe_context* context,
+                                        struct pipe_resource* buffer) {
+  use(context, buffer, true);
+  return zink_resource_get_address(zink_screen(context->screen), zink_resource(buffer));
+}
+
+// Vulkan's views outlive zink's, until the resource is idle.
+static struct trefoil_zink_view view_of(struct pipe_sampler_view* view) {
+  const struct zink_sampler_view* zink = zink_sampler_view(view);
+  if (view->target == PIPE_BUFFER) {
+    return (struct trefoil_zink_view){.buffer = zink->buffer_view->buffer_view};
+  }
+  return (struct trefoil_zink_view){.image = zink->image_view->image_view};
+}
+
+struct trefoil_zink_view trefoil_zink_use_texture(struct pipe_context* context,
+                                                  struct pipe_sampler_view* view) {
+  use(context, view->texture, false);
+  return view_of(view);
+}
+
+struct trefoil_zink_view trefoil_zink_use_image(struct pipe_context* context,
+                                                const struct pipe_image_view* view) {
+  struct zink_screen* screen = zink_screen(context->screen);
+  struct pipe_resource* image = view->resource;
+  struct trefoil_zink_view result = {0};
+  use(context, image, view->access & PIPE_IMAGE_ACCESS_WRITE);
+  if (image->target == PIPE_BUFFER) {
+    const struct pipe_sampler_view description = {.format = view->format,
+                                                  .target = PIPE_BUFFER,
+                                                  .u.buf = {view->u.buf.offset, view->u.buf.size}};
+    struct pipe_sampler_view* texels = context->create_sampler_view(context, image, &description);
+    if (texels) result = view_of(texels);
+    pipe_sampler_view_reference(&texels, NULL);
+    return result;
+  }
+  const struct pipe_surface description = {.format = view->format,
+                                           .u.tex.last_layer = image->array_size - 1};
+  VkImageViewCreateInfo info =
+      create_ivci(screen, zink_resource(image), &description, image->target);
+  struct zink_surface* surface =
+      zink_get_surface(zink_context(context), image, &description, &info);
+  if (surface) result.image = surface->image_view;
+  zink_surface_reference(screen, &surface, NULL);
+  return result;
+}
+
+VkSampler trefoil_zink_sampler(void* sampler_state) {
+  return ((const struct zink_sampler_state*)sampler_state)->sampler;
 }

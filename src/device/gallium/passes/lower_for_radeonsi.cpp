@@ -60,7 +60,7 @@ void lower_for_radeonsi(nir_shader* shader, const Caps& caps) {
   // From RDNA 4 on, the work-items of a wave would otherwise be a tile.
   shader->info.derivative_group = DERIVATIVE_GROUP_LINEAR;
   // A fence only waits, and leaves stale lines in the cache. A work-group shares one cache.
-  RUN_PASS(mark_coherent_accesses, shader, SCOPE_QUEUE_FAMILY);
+  RUN_PASS(mark_coherent_accesses, shader);
   RUN_PASS(keep_waiting_loops, shader);
   // Its own lowering loses bytes of a word that is not aligned.
   widen_global_accesses(shader);

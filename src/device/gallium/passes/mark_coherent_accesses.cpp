@@ -2,12 +2,12 @@
 
 namespace trefoil::device {
 
-void mark_coherent_accesses(nir_shader* shader, mesa_scope least_scope) {
+void mark_coherent_accesses(nir_shader* shader) {
   bool fenced = false;
   for_each_instruction(shader, nir_instr_type_intrinsic, [&](nir_instr* instruction) {
     const auto* barrier = nir_instr_as_intrinsic(instruction);
     fenced |= barrier->intrinsic == nir_intrinsic_barrier &&
-              nir_intrinsic_memory_scope(barrier) >= least_scope &&
+              nir_intrinsic_memory_scope(barrier) >= SCOPE_QUEUE_FAMILY &&
               (nir_intrinsic_memory_modes(barrier) & nir_var_mem_global);
   });
   for_each_instruction(shader, nir_instr_type_intrinsic, [&](nir_instr* instruction) {

@@ -3,9 +3,9 @@
 
 #include <map>
 
-#include "device/gallium/passes/passes.h"
+#include "device/vulkan/passes/passes.h"
 
-namespace trefoil::device {
+namespace trefoil::device::vulkan {
 namespace {
 
 constexpr unsigned deepest_sum = 10;
@@ -70,17 +70,6 @@ bool AddressSum::add_operation(nir_scalar value, uint32_t factor, unsigned depth
   }
 }
 
-nir_src* global_address(nir_instr* instruction) {
-  if (instruction->type != nir_instr_type_intrinsic) return nullptr;
-  nir_intrinsic_instr* access = nir_instr_as_intrinsic(instruction);
-  switch (access->intrinsic) {
-    case nir_intrinsic_load_global:
-    case nir_intrinsic_load_global_constant: return &access->src[0];
-    case nir_intrinsic_store_global: return &access->src[1];
-    default: return nullptr;
-  }
-}
-
 }  // namespace
 
 bool share_addresses(nir_shader* shader) {
@@ -111,4 +100,4 @@ bool share_addresses(nir_shader* shader) {
   return progress;
 }
 
-}  // namespace trefoil::device
+}  // namespace trefoil::device::vulkan

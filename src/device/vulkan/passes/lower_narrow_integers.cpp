@@ -1,9 +1,9 @@
 #include <array>
 #include <unordered_map>
 
-#include "device/gallium/passes/passes.h"
+#include "device/vulkan/passes/passes.h"
 
-namespace trefoil::device {
+namespace trefoil::device::vulkan {
 namespace {
 
 // GPUs compare 32 bits, and would extend each narrow minimum or maximum again for the next.
@@ -58,4 +58,4 @@ void lower_narrow_integers(nir_shader* shader) {
   mask_instead_of_cutting(shader);
 }
 
-}  // namespace trefoil::device
+}  // namespace trefoil::device::vulkan

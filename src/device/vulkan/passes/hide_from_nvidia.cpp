@@ -3,9 +3,9 @@
 
 #include <initializer_list>
 
-#include "device/gallium/passes/passes.h"
+#include "device/vulkan/passes/passes.h"
 
-namespace trefoil::device {
+namespace trefoil::device::vulkan {
 namespace {
 
 nir_def* unseen_zero(nir_builder* b) {
@@ -27,6 +27,24 @@ bool is_result_of(nir_scalar value, nir_op operation) {
 
 nir_scalar operand(nir_alu_instr* alu, unsigned index) {
   return nir_scalar_chase_movs(nir_scalar_chase_alu_src(nir_get_scalar(&alu->def, 0), index));
+}
+
+// That is one instruction, and no shift is left to hide.
+void extract_byte(nir_alu_instr* mask) {
+  if (mask->op != nir_op_iand || mask->def.bit_size != 32) return;
+  for (const unsigned side : {0U, 1U}) {
+    const nir_scalar shift = operand(mask, side), bits = operand(mask, 1 - side);
+    if (!nir_scalar_is_const(bits) || nir_scalar_as_uint(bits) != 0xff) continue;
+    if (!is_result_of(shift, nir_op_ushr) && !is_result_of(shift, nir_op_ishr)) continue;
+    const nir_scalar word = nir_scalar_chase_alu_src(shift, 0);
+    const nir_scalar count = nir_scalar_chase_alu_src(shift, 1);
+    if (!nir_scalar_is_const(count) || nir_scalar_as_uint(count) > 24) continue;
+    nir_builder b = nir_builder_at(nir_before_instr(&mask->instr));
+    nir_def_rewrite_uses(
+        &mask->def,
+        nir_ubitfield_extract(&b, nir_channel(&b, word.def, word.comp),
+                              nir_imm_int(&b, nir_scalar_as_uint(count)), nir_imm_int(&b, 8)));
+  }
 }
 
 // A long that was an int is multiplied by 2^31 as if that were an int too.
@@ -119,6 +137,8 @@ void hide_private_offsets(nir_shader* shader) {
 
 void hide_from_nvidia(nir_shader* shader) {
   hide_private_offsets(shader);
+  for_each_instruction(shader, nir_instr_type_alu,
+                       [](nir_instr* instruction) { extract_byte(nir_instr_as_alu(instruction)); });
   for_each_instruction(shader, nir_instr_type_alu, [](nir_instr* instruction) {
     for (auto* hide :
          {hide_byte_swap, hide_large_factor, hide_carry, hide_negation, hide_extended_negation}) {
@@ -127,4 +147,4 @@ void hide_from_nvidia(nir_shader* shader) {
   });
 }
 
-}  // namespace trefoil::device
+}  // namespace trefoil::device::vulkan

@@ -3,14 +3,14 @@
 #include <optional>
 #include <vector>
 
-#include "device/gallium/passes/passes.h"
+#include "device/vulkan/passes/passes.h"
 #include "util/hash_table.h"
 
-namespace trefoil::device {
+namespace trefoil::device::vulkan {
 namespace {
 
 constexpr unsigned turns = 4;
-constexpr unsigned most_instructions = 64;
+constexpr unsigned most_instructions = 96;
 constexpr int64_t largest_step = 1 << 16;
 
 // loop { head; if (exit) break; body }
@@ -28,6 +28,7 @@ struct Count {
   int64_t step;
   bool is_signed;
   bool inclusive;
+  bool tests_next;  // It tests the next turn's counter, and so always has one more turn.
 };
 
 std::optional<LoopShape> shape_of(nir_loop* loop) {
@@ -54,8 +55,8 @@ bool is_inside(const nir_def* value, const LoopShape& loop) {
 bool is_plain_load(const nir_instr* instruction) {
   if (instruction->type != nir_instr_type_intrinsic) return false;
   const nir_intrinsic_instr* load = nir_instr_as_intrinsic(instruction);
-  return (load->intrinsic == nir_intrinsic_load_global ||
-          load->intrinsic == nir_intrinsic_load_global_constant) &&
+  if (load->intrinsic == nir_intrinsic_load_shared) return true;
+  return load->intrinsic == nir_intrinsic_load_global &&
          !(nir_intrinsic_access(load) & (ACCESS_VOLATILE | ACCESS_COHERENT));
 }
 
@@ -122,6 +123,14 @@ std::optional<Count> count_of(const LoopShape& loop) {
   if (!inclusive && test != nir_op_ige && test != nir_op_uge) return std::nullopt;
   nir_def* counter = nir_scalar_chase_alu_src(exit, inclusive ? 1 : 0).def;
   nir_def* limit = nir_scalar_chase_alu_src(exit, inclusive ? 0 : 1).def;
+  bool tests_next = false;
+  nir_foreach_phi(phi, loop.head) {
+    if (!tests_next && nir_phi_get_src_from_block(phi, loop.body)->src.ssa == counter &&
+        step_of(phi, loop) != 0) {
+      tests_next = true;
+      counter = &phi->def;
+    }
+  }
   if (counter->parent_instr->type != nir_instr_type_phi || !is_inside(counter, loop) ||
       is_inside(limit, loop) || counter->num_components != 1 || limit->num_components != 1 ||
       counter->bit_size < 32) {
@@ -130,13 +139,13 @@ std::optional<Count> count_of(const LoopShape& loop) {
   nir_phi_instr* phi = nir_instr_as_phi(counter->parent_instr);
   const int64_t step = step_of(phi, loop);
   if (step <= 0 || step > largest_step) return std::nullopt;
-  return Count{phi, limit, step, test == nir_op_ilt || test == nir_op_ige, inclusive};
+  return Count{phi, limit, step, test == nir_op_ilt || test == nir_op_ige, inclusive, tests_next};
 }
 
 // The counter must be below this for all the turns to be due. It saturates, so nothing wraps.
 nir_def* early_limit(nir_builder* b, const Count& count) {
   const unsigned bits = count.limit->bit_size;
-  const int64_t margin = (turns - 1) * count.step - count.inclusive;
+  const int64_t margin = (turns - 1 + count.tests_next) * count.step - count.inclusive;
   nir_def* least = nir_imm_intN_t(b, (count.is_signed ? u_intN_min(bits) : 0) + margin, bits);
   nir_def* limit = (count.is_signed ? nir_imax : nir_umax)(b, count.limit, least);
   return nir_iadd_imm(b, limit, -margin);
@@ -216,4 +225,4 @@ bool unroll_counted_loops(nir_shader* shader) {
   return progress;
 }
 
-}  // namespace trefoil::device
+}  // namespace trefoil::device::vulkan
