@@ -27,7 +27,7 @@ void wait_before_fork() {
 void release() { busy.clear(); }
 
 int run(void* handed) {
-  u_thread_setname("trefoil-aside");
+  u_thread_setname("trefoil-tuner");
   try {
     // Once exit() has come to the libraries, not even the work's values may be destroyed.
     static LibraryUse use;

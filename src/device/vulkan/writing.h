@@ -17,9 +17,10 @@ struct Writing {
   Module module;
   Values values;
 
-  // All of the device's work-items. Trefoil uses one family of queues.
+  // That of the queue family would do, but Debian 12's lavapipe drops such a barrier.
   Id device_scope() {
-    return module.number(features.memory_model ? SpvScopeQueueFamily : SpvScopeDevice);
+    if (features.memory_model) module.require(SpvCapabilityVulkanMemoryModelDeviceScope);
+    return module.number(SpvScopeDevice);
   }
 };
 
