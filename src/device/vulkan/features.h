@@ -12,6 +12,8 @@ struct Features {
   bool overlays_local_memory = false;  // Arrays of different elements can share its bytes.
   bool sub_group_arithmetic = false;   // Reductions, clusters and scans, of every type.
   bool is_nvidia = false;
+  bool drops_family_barriers =
+      false;  // Those for a family of queues, as Debian 12's lavapipe does.
   unsigned keeps_denormals = 0;
   unsigned flushes_denormals = 0;
   unsigned keeps_special_values = 0;  // Signed zeros, infinities and NaNs.

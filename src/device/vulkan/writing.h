@@ -17,9 +17,11 @@ struct Writing {
   Module module;
   Values values;
 
-  // That of the queue family would do, but Debian 12's lavapipe drops such a barrier.
+  // All of the device's work-items. Trefoil uses one family of queues.
   Id device_scope() {
-    if (features.memory_model) module.require(SpvCapabilityVulkanMemoryModelDeviceScope);
+    if (!features.memory_model) return module.number(SpvScopeDevice);
+    if (!features.drops_family_barriers) return module.number(SpvScopeQueueFamily);
+    module.require(SpvCapabilityVulkanMemoryModelDeviceScope);
     return module.number(SpvScopeDevice);
   }
 };

@@ -47,6 +47,7 @@ vulkan::Features features_of(const trefoil_zink_device& zink) {
                               has_sub_groups(zink, VK_SUBGROUP_FEATURE_ARITHMETIC_BIT |
                                                        VK_SUBGROUP_FEATURE_CLUSTERED_BIT),
       .is_nvidia = floats.driverID == VK_DRIVER_ID_NVIDIA_PROPRIETARY,
+      .drops_family_barriers = floats.driverID == VK_DRIVER_ID_MESA_LLVMPIPE,
       .keeps_denormals = independent(
           float_sizes(floats.shaderDenormPreserveFloat16, floats.shaderDenormPreserveFloat32,
                       floats.shaderDenormPreserveFloat64),

@@ -125,8 +125,7 @@ struct trefoil_zink_device trefoil_zink_device_of(struct pipe_screen* screen) {
       .features13 = &info->feats13,
       .spirv_version = zink->spirv_version,
       .compute_units = compute_units(zink),
-      .has_memory_model =
-          info->feats12.vulkanMemoryModel && info->feats12.vulkanMemoryModelDeviceScope,
+      .has_memory_model = info->feats12.vulkanMemoryModel,
       .has_explicit_local_layout = info->have_KHR_workgroup_memory_explicit_layout,
       .has_statistics = info->have_KHR_pipeline_executable_properties,
   };
