@@ -80,9 +80,7 @@ def program_jobs() -> list[Job]:
     )]
     for device in DEVICES:
         commands = {f"examples@{example.name}": [str(example)] for example in EXAMPLES}
-        # lavapipe itself gets box_forces wrong, which is one of the irregular kernels.
-        rows = ["kernels", "latency", "bandwidth"] if device == "lavapipe" else []
-        commands["bench@check"] = [BENCH, "--check", *rows]
+        commands["bench@check"] = [BENCH, "--check"]
         environment = {**ENVIRONMENTS[device], "PYOPENCL_NO_CACHE": "1"}
         for name, command in commands.items():
             jobs.append(Job(f"{name}/{device}", command, TIMEOUT, environment=environment))
