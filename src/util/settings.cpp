@@ -70,6 +70,34 @@ DebugTopics debug_topics() {
   return topics;
 }
 
+Checks checks() {
+  Checks checks;
+  for (const auto& word : words("TREFOIL_CHECK")) {
+    if (word == "all") {
+      checks = {.bounds = true, .barriers = true, .races = true, .uninitialised = true};
+    } else if (word == "bounds") {
+      checks.bounds = true;
+    } else if (word == "barriers") {
+      checks.barriers = true;
+    } else if (word == "races") {
+      checks.races = true;
+    } else if (word == "uninitialised" || word == "uninitialized") {
+      checks.uninitialised = true;
+    } else if (word != "off") {
+      std::fprintf(stderr,
+                   "trefoil: TREFOIL_CHECK has no check '%s'; "
+                   "the checks are bounds, barriers, races, uninitialised and all\n",
+                   word.c_str());
+    }
+  }
+  return checks;
+}
+
+std::optional<std::filesystem::path> trace_file() {
+  if (auto chosen = variable("TREFOIL_TRACE"); !chosen.empty()) return chosen;
+  return std::nullopt;
+}
+
 }  // namespace
 
 const Settings& settings() {
@@ -79,6 +107,8 @@ const Settings& settings() {
         .compiler = variable("TREFOIL_COMPILER") != "off",
         .cache_directory = cache_directory(),
         .debug = debug_topics(),
+        .checks = checks(),
+        .trace_file = trace_file(),
         .cpu_target = variable("TREFOIL_CPU"),
         .cpu_threads = unsigned(std::strtoul(variable("TREFOIL_THREADS").c_str(), nullptr, 10)),
         .cpu_plan = fixed_plan(),

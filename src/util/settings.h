@@ -23,6 +23,16 @@ struct DebugTopics {
   bool time = false;
 };
 
+// The words of TREFOIL_CHECK: the faults that kernels are made to look for.
+struct Checks {
+  bool bounds = false;
+  bool barriers = false;
+  bool races = false;
+  bool uninitialised = false;
+
+  bool any() const { return bounds || barriers || races || uninitialised; }
+};
+
 // Every environment variable that Trefoil reads.
 struct Settings {
   std::vector<std::string> devices;  // TREFOIL_DEVICES; empty means the default choice.
@@ -30,6 +40,9 @@ struct Settings {
   // From TREFOIL_CACHE, TREFOIL_CACHE_DIR, XDG_CACHE_HOME and HOME; absent means no disk cache.
   std::optional<std::filesystem::path> cache_directory;
   DebugTopics debug;
+  Checks checks;
+  // From TREFOIL_TRACE: where the timeline is written. Absent means that there is none.
+  std::optional<std::filesystem::path> trace_file;
   std::string cpu_target;    // TREFOIL_CPU; empty means all that this processor has.
   unsigned cpu_threads = 0;  // TREFOIL_THREADS; zero means as many as the process may use.
   // From TREFOIL_TUNE: the one plan that lanepipe keeps to. Absent means that it measures.
