@@ -1,6 +1,10 @@
 #include "random/checker.h"
 
+#include <sys/mman.h>
+#include <unistd.h>
+
 #include <cstdlib>
+#include <fstream>
 #include <stdexcept>
 
 #include "random/device.h"
@@ -38,9 +42,28 @@ Verdict answer(const std::string& request, const std::string& build_options) {
   }
 }
 
-Worker::Serve server(const std::string& build_options) {
-  return [build_options](const std::string& request) {
-    const Verdict verdict = answer(request, build_options);
+// Only the driver's notes tell how many plans a kernel has.
+Verdict answer_and_count_plans(const std::string& request, const std::string& build_options) {
+  const char* given = std::getenv("TREFOIL_DEBUG");
+  static const std::string topics = concat(given ? given : "", ",plan");
+  setenv("TREFOIL_DEBUG", topics.c_str(), true);
+  const int notes = memfd_create("notes", 0);
+  dup2(notes, STDERR_FILENO);
+  close(notes);
+  Verdict verdict = answer(request, build_options);
+  if (verdict.kind != Verdict::right || request == device_request) return verdict;
+  unsigned count = 0;
+  std::ifstream lines("/proc/self/fd/2");
+  for (std::string line; std::getline(lines, line);) {
+    count += line.find(concat(" has plan ", count, ",")) != std::string::npos;
+  }
+  return {Verdict::right, std::to_string(count)};
+}
+
+Worker::Serve server(const std::string& build_options, std::optional<unsigned> plan) {
+  return [=](const std::string& request) {
+    if (plan) setenv("TREFOIL_TUNE", std::to_string(*plan).c_str(), true);
+    const Verdict verdict = (plan == 0 ? answer_and_count_plans : answer)(request, build_options);
     return static_cast<char>(verdict.kind) + verdict.detail;
   };
 }
@@ -53,8 +76,9 @@ Verdict verdict_of(const Worker::Reply& reply) {
 
 }  // namespace
 
-Checker::Checker(std::chrono::seconds limit, const std::string& build_options)
-    : worker_(server(build_options), limit) {
+Checker::Checker(std::chrono::seconds limit, const std::string& build_options,
+                 std::optional<unsigned> plan)
+    : worker_(server(build_options, plan), limit) {
   const Verdict verdict = verdict_of(worker_.ask(device_request));
   if (verdict.kind != Verdict::right) throw std::runtime_error("no device: " + verdict.detail);
   device_topics_ = Topics(verdict.detail, 0, topic_count);

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <optional>
+
 #include "random/recipe.h"
 #include "random/worker.h"
 
@@ -19,7 +21,9 @@ struct Verdict {
 class Checker {
  public:
   // Throws std::runtime_error if there is no device.
-  explicit Checker(std::chrono::seconds limit, const std::string& build_options = "");
+  // `plan` is one to force on lanepipe. With the first, a right verdict says how many there are.
+  explicit Checker(std::chrono::seconds limit, const std::string& build_options = "",
+                   std::optional<unsigned> plan = {});
 
   const std::string& device_name() const { return device_name_; }
   Topics device_topics() const { return device_topics_; }

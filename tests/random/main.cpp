@@ -16,7 +16,7 @@
 #include <stdexcept>
 #include <system_error>
 
-#include "random/checker.h"
+#include "random/every_plan.h"
 #include "util/concat.h"
 
 namespace trefoil::random {
@@ -28,6 +28,7 @@ constexpr char usage[] = R"(Usage: random-kernels [OPTION...] FIRST_SEED [COUNT]
   --topics A,B       exactly these topics, in place of each seed's own
   --without A,B      none of these topics
   --options TEXT     more options for each build
+  --every-plan       force each of lanepipe's plans in turn
   --shrink           make each kernel that fails small, and print it
   --print            print the kernels, and run none)";
 
@@ -37,12 +38,13 @@ struct Options {
   std::optional<Topics> topics;
   Topics without;
   std::string build_options;
-  bool shrinks = false, prints = false;
+  bool forces_plans = false, shrinks = false, prints = false;
 };
 
 // In memory that all the processes share.
 struct Progress {
   std::atomic<uint64_t> taken;
+  std::atomic<uint64_t> forced_runs;
   std::atomic<uint64_t> counts[Verdict::kind_count];
 };
 
@@ -71,13 +73,11 @@ Topics parse_topics(const std::string& list) {
 }
 
 Options parse_options(int count, char** arguments) {
-  const option long_options[] = {{"timeout", required_argument, nullptr, 't'},
-                                 {"topics", required_argument, nullptr, 'o'},
-                                 {"without", required_argument, nullptr, 'w'},
-                                 {"shrink", no_argument, nullptr, 's'},
-                                 {"options", required_argument, nullptr, 'b'},
-                                 {"print", no_argument, nullptr, 'p'},
-                                 {}};
+  const option long_options[] = {
+      {"timeout", required_argument, nullptr, 't'}, {"topics", required_argument, nullptr, 'o'},
+      {"without", required_argument, nullptr, 'w'}, {"every-plan", no_argument, nullptr, 'e'},
+      {"shrink", no_argument, nullptr, 's'},        {"options", required_argument, nullptr, 'b'},
+      {"print", no_argument, nullptr, 'p'},         {}};
   Options options;
   for (int letter; (letter = getopt_long(count, arguments, "j:", long_options, nullptr)) != -1;) {
     switch (letter) {
@@ -86,6 +86,7 @@ Options parse_options(int count, char** arguments) {
       case 'o': options.topics = parse_topics(optarg); break;
       case 'w': options.without = parse_topics(optarg); break;
       case 'b': options.build_options = optarg; break;
+      case 'e': options.forces_plans = true; break;
       case 's': options.shrinks = true; break;
       case 'p': options.prints = true; break;
       default: throw std::runtime_error(usage);
@@ -93,6 +94,9 @@ Options parse_options(int count, char** arguments) {
   }
   if (optind == count || optind + 2 < count || options.processes == 0) {
     throw std::runtime_error(usage);
+  }
+  if (options.forces_plans && options.shrinks) {
+    throw std::runtime_error("to shrink a kernel, name its plan in TREFOIL_TUNE");
   }
   options.first = parse_number(arguments[optind]);
   if (optind + 1 < count) options.count = parse_number(arguments[optind + 1]);
@@ -107,6 +111,7 @@ void say(const std::string& text) {
 
 void take_seeds(const Options& options, Progress& progress) {
   Checker checker(options.limit, options.build_options);
+  EveryPlan plans(options.limit, options.build_options);
   for (uint64_t index; (index = progress.taken++) < options.count;) {
     const uint64_t seed = options.first + index;
     Recipe recipe{seed, options.topics.value_or(topics_of(seed)) & ~options.without &
@@ -116,7 +121,7 @@ void take_seeds(const Options& options, Progress& progress) {
       continue;
     }
     if (index == 0) say("On " + checker.device_name());
-    const Verdict verdict = checker.check(recipe);
+    const Verdict verdict = options.forces_plans ? plans.check(recipe) : checker.check(recipe);
     progress.counts[verdict.kind]++;
     if (verdict.kind == Verdict::right) continue;
     std::string report = concat("seed ", seed, " ", verdict.describe().substr(0, 600));
@@ -126,6 +131,7 @@ void take_seeds(const Options& options, Progress& progress) {
     }
     say(report);
   }
+  progress.forced_runs += plans.runs();
 }
 
 int run(const Options& options) {
@@ -147,6 +153,7 @@ int run(const Options& options) {
     line +=
         concat(kind == 0 ? ": " : ", ", progress.counts[kind].load(), " ", Verdict::names[kind]);
   }
+  if (options.forces_plans) line += concat(", in ", progress.forced_runs.load(), " runs");
   say(line);
   return progress.counts[Verdict::right] == options.count ? 0 : 1;
 }

@@ -8,6 +8,7 @@ random_library = declare_dependency(
       'checker.cpp',
       'code.cpp',
       'device.cpp',
+      'every_plan.cpp',
       'expressions.cpp',
       'floats.cpp',
       'functions.cpp',
