@@ -32,7 +32,8 @@ CodeOptions combine(const CodeOptions& first, const CodeOptions& second) {
           .fast_relaxed_math = first.fast_relaxed_math && second.fast_relaxed_math,
           .correctly_rounded_divide_sqrt =
               first.correctly_rounded_divide_sqrt || second.correctly_rounded_divide_sqrt,
-          .optimisation_disabled = first.optimisation_disabled && second.optimisation_disabled};
+          .optimisation_disabled = first.optimisation_disabled && second.optimisation_disabled,
+          .debug_info = first.debug_info || second.debug_info};
 }
 
 Parts link_inputs(const Request& request) {

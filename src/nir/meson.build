@@ -5,6 +5,7 @@ nir = declare_dependency(
     files(
       'access.cpp',
       'place_objects.cpp',
+      'positions.cpp',
       'run_pass.cpp',
       'validate.c',
       'waiting_loops.cpp',

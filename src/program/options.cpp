@@ -31,8 +31,10 @@ constexpr auto code_flags = std::to_array<CodeFlag>({
 
 // Applications pass these to other drivers. None changes what a correct program computes.
 constexpr auto ignored_flags = std::to_array<std::string_view>(
-    {"-cl-strict-aliasing", "-fstrict-aliasing", "-fno-strict-aliasing", "-g", "-g0", "-g1", "-g2",
-     "-g3", "-O", "-O0", "-O1", "-O2", "-O3", "-O4", "-O5", "-Os", "-Oz", "-Og"});
+    {"-cl-strict-aliasing", "-fstrict-aliasing", "-fno-strict-aliasing", "-O", "-O0", "-O1", "-O2",
+     "-O3", "-O4", "-O5", "-Os", "-Oz", "-Og"});
+
+constexpr auto debug_flags = std::to_array<std::string_view>({"-g", "-g0", "-g1", "-g2", "-g3"});
 
 constexpr auto flags_with_values =
     std::to_array<std::string_view>({"-D", "-U", "-I", "-isystem", "-include"});
@@ -49,6 +51,8 @@ class OptionParser {
     CodeOptions& code = options_.code;
     if (code.fast_relaxed_math) code.unsafe_math = code.finite_math = true;
     if (code.unsafe_math) code.no_signed_zeros = code.mad_enable = true;
+    if (options_.remarks) options_.detail = SourceDetail::positions;
+    if (code.debug_info) options_.detail = SourceDetail::listings;
     return options_;
   }
 
@@ -71,6 +75,10 @@ class OptionParser {
       // As in `-cl-nv-maxrregcount 32`.
       if (!rest_.empty() && !rest_.front().starts_with('-') && word.find('=') == word.npos) next();
       ignore(word, "it is for another vendor's driver");
+      return;
+    }
+    if (word == "-Rpass=trefoil") {
+      options_.remarks = true;
       return;
     }
     if (word == "-w") options_.no_warnings = true;
@@ -103,6 +111,8 @@ class OptionParser {
       // Clang takes both spellings.
       if (options.language.starts_with("clc++")) options.language.replace(0, 3, "CLC");
       if (options.language.starts_with("cl")) options.language.replace(0, 2, "CL");
+    } else if (std::ranges::count(debug_flags, word) != 0) {
+      options.code.debug_info = word != "-g0";
     } else if (word == "-cl-kernel-arg-info") {
       options.argument_info = true;
     } else if (word == "-cl-uniform-work-group-size") {

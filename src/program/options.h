@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <span>
 #include <stdexcept>
 #include <string>
@@ -19,8 +20,18 @@ struct CodeOptions {
   bool fast_relaxed_math = false;
   bool correctly_rounded_divide_sqrt = false;
   bool optimisation_disabled = false;
+  bool debug_info = false;  // -g. After a link, whether any input had it.
 
+  // Whether a debugger is to follow the source line by line.
+  bool is_stepped() const { return debug_info && optimisation_disabled; }
   bool operator==(const CodeOptions&) const = default;
+};
+
+// How much a module says of its source. Each includes the one before.
+enum class SourceDetail : uint8_t {
+  none,
+  positions,  // And the names of variables.
+  listings,   // The text of sources that are no files.
 };
 
 struct Options {
@@ -31,6 +42,9 @@ struct Options {
   bool uniform_work_groups = false;
   bool create_library = false;
   bool enable_link_options = false;
+  SourceDetail detail = SourceDetail::none;
+  bool remarks = false;               // -Rpass=trefoil
+  bool only_preprocess = false;       // For trefoil-cc.
   bool no_warnings = false;           // -w
   std::vector<std::string> warnings;  // One for each option that is ignored, for the log.
 };
