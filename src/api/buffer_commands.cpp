@@ -1,16 +1,9 @@
 #include "api/memory_arguments.h"
+#include "api/transfers.h"
 
 using namespace trefoil;
 
 namespace {
-
-// The arguments that describe one side of a rectangular transfer.
-struct Rectangle {
-  const size_t* origin;
-  const size_t* region;
-  size_t row_pitch;
-  size_t slice_pitch;
-};
 
 // `start + count * step`, which the application's numbers may take past 64 bits.
 uint64_t advance(uint64_t start, uint64_t count, uint64_t step) {
@@ -58,6 +51,31 @@ Window host_rectangle(const void* pointer, const Rectangle& rectangle) {
 
 }  // namespace
 
+void trefoil::copy_buffer(const Enqueue& enqueue, cl_mem from, cl_mem to, size_t from_offset,
+                          size_t to_offset, size_t size) {
+  Buffer& source = enqueued_buffer(enqueue, from);
+  Buffer& target = enqueued_buffer(enqueue, to);
+  enqueue_copy(enqueue, CL_COMMAND_COPY_BUFFER, false, buffer_window(target, to_offset, size),
+               buffer_window(source, from_offset, size));
+}
+
+void trefoil::copy_rectangle(const Enqueue& enqueue, cl_mem from, cl_mem to,
+                             const Rectangle& from_rectangle, const Rectangle& to_rectangle) {
+  Window source = buffer_rectangle(enqueue, from, from_rectangle);
+  Window target = buffer_rectangle(enqueue, to, to_rectangle);
+  require(from != to || target.row_pitch == source.row_pitch ||
+              target.slice_pitch == source.slice_pitch,
+          CL_INVALID_VALUE, "a copy within one buffer cannot change both pitches");
+  enqueue_copy(enqueue, CL_COMMAND_COPY_BUFFER_RECT, false, std::move(target), std::move(source));
+}
+
+void trefoil::fill_buffer(const Enqueue& enqueue, cl_mem to, const void* pattern,
+                          size_t pattern_size, size_t offset, size_t size) {
+  Window target = buffer_window(enqueued_buffer(enqueue, to), offset, size);
+  enqueue_fill(enqueue, CL_COMMAND_FILL_BUFFER, std::move(target),
+               check_pattern(pattern, pattern_size, offset, size));
+}
+
 cl_int clEnqueueReadBuffer(cl_command_queue command_queue, cl_mem buffer, cl_bool blocking_read,
                            size_t offset, size_t size, void* ptr, cl_uint num_events_in_wait_list,
                            const cl_event* event_wait_list, cl_event* event) {
@@ -87,10 +105,7 @@ cl_int clEnqueueCopyBuffer(cl_command_queue command_queue, cl_mem src_buffer, cl
                            cl_event* event) {
   return guard([&] {
     const Enqueue enqueue(command_queue, num_events_in_wait_list, event_wait_list, event);
-    Buffer& from = enqueued_buffer(enqueue, src_buffer);
-    Buffer& to = enqueued_buffer(enqueue, dst_buffer);
-    enqueue_copy(enqueue, CL_COMMAND_COPY_BUFFER, false, buffer_window(to, dst_offset, size),
-                 buffer_window(from, src_offset, size));
+    copy_buffer(enqueue, src_buffer, dst_buffer, src_offset, dst_offset, size);
   });
 }
 
@@ -133,14 +148,9 @@ cl_int clEnqueueCopyBufferRect(cl_command_queue command_queue, cl_mem src_buffer
                                cl_event* event) {
   return guard([&] {
     const Enqueue enqueue(command_queue, num_events_in_wait_list, event_wait_list, event);
-    Window from =
-        buffer_rectangle(enqueue, src_buffer, {src_origin, region, src_row_pitch, src_slice_pitch});
-    Window to =
-        buffer_rectangle(enqueue, dst_buffer, {dst_origin, region, dst_row_pitch, dst_slice_pitch});
-    require(src_buffer != dst_buffer || to.row_pitch == from.row_pitch ||
-                to.slice_pitch == from.slice_pitch,
-            CL_INVALID_VALUE, "a copy within one buffer cannot change both pitches");
-    enqueue_copy(enqueue, CL_COMMAND_COPY_BUFFER_RECT, false, std::move(to), std::move(from));
+    copy_rectangle(enqueue, src_buffer, dst_buffer,
+                   {src_origin, region, src_row_pitch, src_slice_pitch},
+                   {dst_origin, region, dst_row_pitch, dst_slice_pitch});
   });
 }
 
@@ -150,9 +160,7 @@ cl_int clEnqueueFillBuffer(cl_command_queue command_queue, cl_mem buffer, const 
                            cl_event* event) {
   return guard([&] {
     const Enqueue enqueue(command_queue, num_events_in_wait_list, event_wait_list, event);
-    Window to = buffer_window(enqueued_buffer(enqueue, buffer), offset, size);
-    enqueue_fill(enqueue, CL_COMMAND_FILL_BUFFER, std::move(to),
-                 check_pattern(pattern, pattern_size, offset, size));
+    fill_buffer(enqueue, buffer, pattern, pattern_size, offset, size);
   });
 }
 

@@ -1,4 +1,5 @@
 #include "api/memory_arguments.h"
+#include "api/transfers.h"
 #include "runtime/memory/image.h"
 #include "runtime/memory/image_format.h"
 
@@ -51,6 +52,54 @@ Window packed_window(Buffer& buffer, size_t offset, const device::Extent& size) 
 
 }  // namespace
 
+void trefoil::copy_image(const Enqueue& enqueue, cl_mem from, cl_mem to, const size_t* from_origin,
+                         const size_t* to_origin, const size_t* region) {
+  Image& source = enqueued_image(enqueue, from);
+  Image& target = enqueued_image(enqueue, to);
+  require(source.format().image_channel_order == target.format().image_channel_order &&
+              source.format().image_channel_data_type == target.format().image_channel_data_type,
+          CL_IMAGE_FORMAT_MISMATCH, "the two images have different formats");
+  const Window read = image_window(source, from_origin, region);
+  const Window written = image_window(target, to_origin, region);
+  if (written.size == read.size) {
+    enqueue_copy(enqueue, CL_COMMAND_COPY_IMAGE, false, written, read);
+    return;
+  }
+  // The layers of a 1D array go to or from the rows of another type of image.
+  enqueue.submit(CL_COMMAND_COPY_IMAGE, false,
+                 [=](Execution& run) { copy_row_by_row(run.stream(), written, read); });
+}
+
+void trefoil::copy_image_to_buffer(const Enqueue& enqueue, cl_mem from, cl_mem to,
+                                   const size_t* from_origin, const size_t* region,
+                                   size_t to_offset) {
+  Image& image = enqueued_image(enqueue, from);
+  Buffer& buffer = enqueued_buffer(enqueue, to);
+  require(image.parent() != &buffer, CL_INVALID_MEM_OBJECT, "the image is made from the buffer");
+  const Window read = image_window(image, from_origin, region);
+  enqueue_copy(enqueue, CL_COMMAND_COPY_IMAGE_TO_BUFFER, false,
+               packed_window(buffer, to_offset, read.size), read);
+}
+
+void trefoil::copy_buffer_to_image(const Enqueue& enqueue, cl_mem from, cl_mem to,
+                                   size_t from_offset, const size_t* to_origin,
+                                   const size_t* region) {
+  Buffer& buffer = enqueued_buffer(enqueue, from);
+  Image& image = enqueued_image(enqueue, to);
+  require(image.parent() != &buffer, CL_INVALID_MEM_OBJECT, "the image is made from the buffer");
+  const Window written = image_window(image, to_origin, region);
+  enqueue_copy(enqueue, CL_COMMAND_COPY_BUFFER_TO_IMAGE, false, written,
+               packed_window(buffer, from_offset, written.size));
+}
+
+void trefoil::fill_image(const Enqueue& enqueue, cl_mem to, const void* color, const size_t* origin,
+                         const size_t* region) {
+  Image& target = enqueued_image(enqueue, to);
+  require(color != nullptr, CL_INVALID_VALUE, "the colour is NULL");
+  enqueue_fill(enqueue, CL_COMMAND_FILL_IMAGE, image_window(target, origin, region),
+               pack_color(target.format(), color));
+}
+
 cl_int clEnqueueReadImage(cl_command_queue command_queue, cl_mem image, cl_bool blocking_read,
                           const size_t* origin, const size_t* region, size_t row_pitch,
                           size_t slice_pitch, void* ptr, cl_uint num_events_in_wait_list,
@@ -84,20 +133,7 @@ cl_int clEnqueueCopyImage(cl_command_queue command_queue, cl_mem src_image, cl_m
                           cl_event* event) {
   return guard([&] {
     const Enqueue enqueue(command_queue, num_events_in_wait_list, event_wait_list, event);
-    Image& source = enqueued_image(enqueue, src_image);
-    Image& target = enqueued_image(enqueue, dst_image);
-    require(source.format().image_channel_order == target.format().image_channel_order &&
-                source.format().image_channel_data_type == target.format().image_channel_data_type,
-            CL_IMAGE_FORMAT_MISMATCH, "the two images have different formats");
-    const Window from = image_window(source, src_origin, region);
-    const Window to = image_window(target, dst_origin, region);
-    if (to.size == from.size) {
-      enqueue_copy(enqueue, CL_COMMAND_COPY_IMAGE, false, to, from);
-      return;
-    }
-    // The layers of a 1D array go to or from the rows of another type of image.
-    enqueue.submit(CL_COMMAND_COPY_IMAGE, false,
-                   [=](Execution& run) { copy_row_by_row(run.stream(), to, from); });
+    copy_image(enqueue, src_image, dst_image, src_origin, dst_origin, region);
   });
 }
 
@@ -107,12 +143,7 @@ cl_int clEnqueueCopyImageToBuffer(cl_command_queue command_queue, cl_mem src_ima
                                   const cl_event* event_wait_list, cl_event* event) {
   return guard([&] {
     const Enqueue enqueue(command_queue, num_events_in_wait_list, event_wait_list, event);
-    Image& image = enqueued_image(enqueue, src_image);
-    Buffer& buffer = enqueued_buffer(enqueue, dst_buffer);
-    require(image.parent() != &buffer, CL_INVALID_MEM_OBJECT, "the image is made from the buffer");
-    const Window from = image_window(image, src_origin, region);
-    enqueue_copy(enqueue, CL_COMMAND_COPY_IMAGE_TO_BUFFER, false,
-                 packed_window(buffer, dst_offset, from.size), from);
+    copy_image_to_buffer(enqueue, src_image, dst_buffer, src_origin, region, dst_offset);
   });
 }
 
@@ -122,12 +153,7 @@ cl_int clEnqueueCopyBufferToImage(cl_command_queue command_queue, cl_mem src_buf
                                   const cl_event* event_wait_list, cl_event* event) {
   return guard([&] {
     const Enqueue enqueue(command_queue, num_events_in_wait_list, event_wait_list, event);
-    Buffer& buffer = enqueued_buffer(enqueue, src_buffer);
-    Image& image = enqueued_image(enqueue, dst_image);
-    require(image.parent() != &buffer, CL_INVALID_MEM_OBJECT, "the image is made from the buffer");
-    const Window to = image_window(image, dst_origin, region);
-    enqueue_copy(enqueue, CL_COMMAND_COPY_BUFFER_TO_IMAGE, false, to,
-                 packed_window(buffer, src_offset, to.size));
+    copy_buffer_to_image(enqueue, src_buffer, dst_image, src_offset, dst_origin, region);
   });
 }
 
@@ -137,10 +163,7 @@ cl_int clEnqueueFillImage(cl_command_queue command_queue, cl_mem image, const vo
                           cl_event* event) {
   return guard([&] {
     const Enqueue enqueue(command_queue, num_events_in_wait_list, event_wait_list, event);
-    Image& target = enqueued_image(enqueue, image);
-    require(fill_color != nullptr, CL_INVALID_VALUE, "the colour is NULL");
-    enqueue_fill(enqueue, CL_COMMAND_FILL_IMAGE, image_window(target, origin, region),
-                 pack_color(target.format(), fill_color));
+    fill_image(enqueue, image, fill_color, origin, region);
   });
 }
 
