@@ -56,6 +56,18 @@ const void* pointer_at(std::span<const std::byte> block, size_t offset) {
   return pointer;
 }
 
+// On a CPU, a string may be in any memory whose bounds the launch knows.
+std::vector<StringTable> bounded_memory(std::span<const device::GlobalBinding> globals) {
+  std::vector<StringTable> tables;
+  for (const device::GlobalBinding& global : globals) {
+    if (global.size == global.unknown_size) continue;
+    tables.push_back(
+        {global.address.offset - global.bytes_before,
+         {global.address.host() - global.bytes_before, global.bytes_before + global.size}});
+  }
+  return tables;
+}
+
 void require_slots(size_t needed, size_t available, const char* what) {
   require(needed <= available, CL_OUT_OF_RESOURCES, "the kernel uses ", needed, ' ', what,
           ", and the device has room for ", available);
@@ -147,7 +159,8 @@ void KernelLaunch::capture_arguments(const Kernel& kernel, const Device& device)
     const ArgumentValue& value = kernel.values()[index];
     const compiler::ArgumentInfo& info = code_->info().arguments[index];
     if (value.is_shared_virtual) {
-      capture_pointer(pointer_at(block_, layout.offsets[index]), layout.offsets[index]);
+      const void* pointer = pointer_at(block_, layout.offsets[index]);
+      capture_pointer(pointer, svm::find(pointer), layout.offsets[index]);
       shared_virtual_.back().is_restrict = info.declaration.is_restrict;
     }
     if (info.kind == ArgumentKind::value && svm::in_use() && device.features().svm) {
@@ -171,7 +184,8 @@ void KernelLaunch::capture_arguments(const Kernel& kernel, const Device& device)
                    lowered_.inline_samplers.end());
 
   const IndirectAccess& indirect = kernel.indirect();
-  for (const void* pointer : indirect.svm_pointers) capture_pointer(pointer, {});
+  for (const void* pointer : indirect.svm_pointers)
+    capture_pointer(pointer, svm::find(pointer), {});
   // These need no binding: a CPU's driver assumes nothing of a pointer that the kernel loads.
   for (const void* pointer : indirect.usm_pointers) uses_.add(svm::find(pointer));
   for (const uint64_t address : indirect.device_addresses) {
@@ -185,8 +199,8 @@ void KernelLaunch::capture_arguments(const Kernel& kernel, const Device& device)
   require_slots(samplers_.size(), device.limits().max_samplers, "samplers");
 }
 
-void KernelLaunch::capture_pointer(const void* pointer, std::optional<uint32_t> argument_offset) {
-  svm::AllocationPointer allocation = svm::find(pointer);
+void KernelLaunch::capture_pointer(const void* pointer, svm::AllocationPointer allocation,
+                                   std::optional<uint32_t> argument_offset) {
   shared_virtual_.push_back(binding_of(pointer, allocation.get(), argument_offset));
   uses_.add(std::move(allocation));
 }
@@ -199,9 +213,7 @@ void KernelLaunch::capture_pointers_in_value(uint32_t offset, uint64_t size) {
   for (uint32_t word = offset; word + sizeof(void*) <= offset + size; word += sizeof(void*)) {
     const void* pointer = pointer_at(block_, word);
     svm::AllocationPointer allocation = svm::find(pointer);
-    if (!allocation) continue;
-    shared_virtual_.push_back(binding_of(pointer, allocation.get(), word));
-    uses_.add(std::move(allocation));
+    if (allocation) capture_pointer(pointer, std::move(allocation), word);
   }
 }
 
@@ -314,13 +326,7 @@ void KernelLaunch::launch_with_printf(Bindings& bindings, device::Stream& stream
               records.size() * sizeof(uint32_t));
 
   std::vector<StringTable> strings;
-  // On a CPU, a string may be in any memory whose bounds the launch knows.
-  for (const device::GlobalBinding& global : bindings.globals) {
-    if (!stream.screen().caps().cpu || global.size == global.unknown_size) continue;
-    strings.push_back(
-        {global.address.offset - global.bytes_before,
-         {global.address.host() - global.bytes_before, global.bytes_before + global.size}});
-  }
+  if (stream.screen().caps().cpu) strings = bounded_memory(bindings.globals);
   if (const device::Allocation* constants = code_->constants()) {
     strings.push_back({stream.device_address(constants->address()), lowered_.constant_data});
   }

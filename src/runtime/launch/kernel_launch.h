@@ -44,7 +44,8 @@ class KernelLaunch final : public Action {
 
   void settle_range(const Device& device);
   void capture_arguments(const Kernel& kernel, const Device& device);
-  void capture_pointer(const void* pointer, std::optional<uint32_t> argument_offset);
+  void capture_pointer(const void* pointer, svm::AllocationPointer allocation,
+                       std::optional<uint32_t> argument_offset);
   void capture_pointers_in_value(uint32_t offset, uint64_t size);
   void capture_addressed(const Kernel& kernel, const Device& device, uint64_t address);
   void capture_local_memory(const Kernel& kernel, const Device& device);
