@@ -268,8 +268,9 @@ Answered query_feature(const Device& device, cl_device_info name, InfoWriter out
           bits_if(has.c11_atomics, all_atomics | CL_DEVICE_ATOMIC_SCOPE_WORK_ITEM));
     case CL_DEVICE_SVM_CAPABILITIES:
       return out.value<cl_device_svm_capabilities>(
-          bits_if(has.svm, CL_DEVICE_SVM_COARSE_GRAIN_BUFFER | CL_DEVICE_SVM_FINE_GRAIN_BUFFER |
-                               CL_DEVICE_SVM_FINE_GRAIN_SYSTEM | CL_DEVICE_SVM_ATOMICS));
+          bits_if(has.coarse_grained_svm, CL_DEVICE_SVM_COARSE_GRAIN_BUFFER) |
+          bits_if(has.svm, CL_DEVICE_SVM_FINE_GRAIN_BUFFER | CL_DEVICE_SVM_FINE_GRAIN_SYSTEM |
+                               CL_DEVICE_SVM_ATOMICS));
     // SYCL runtimes ask any device of a platform that has the extension's calls.
     case CL_DEVICE_HOST_MEM_CAPABILITIES_INTEL:
     case CL_DEVICE_DEVICE_MEM_CAPABILITIES_INTEL:

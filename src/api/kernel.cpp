@@ -62,7 +62,7 @@ const Image& image_for(const Kernel& kernel, const ArgumentInfo& argument, const
 }
 
 void require_shared_virtual_memory(const Kernel& kernel) {
-  require(kernel.context().any_device_has(&Features::svm), CL_INVALID_OPERATION,
+  require(kernel.context().any_device_has(&Features::coarse_grained_svm), CL_INVALID_OPERATION,
           "no device of the context has shared virtual memory");
 }
 
@@ -103,7 +103,8 @@ void set_indirect_access(Kernel& kernel, cl_kernel_exec_info name, size_t size, 
       indirect.svm_pointers = pointers_in<const void*>(value, size);
       return;
     case CL_KERNEL_EXEC_INFO_SVM_FINE_GRAIN_SYSTEM:
-      if (flag_in(value, size)) require_shared_virtual_memory(kernel);
+      require(!flag_in(value, size) || kernel.context().any_device_has(&Features::svm),
+              CL_INVALID_OPERATION, "no device of the context has fine-grained system SVM");
       indirect.anywhere = flag_in(value, size);
       return;
     case CL_KERNEL_EXEC_INFO_DEVICE_PTRS_EXT:
@@ -183,6 +184,8 @@ cl_int CL_API_CALL clSetKernelArg(cl_kernel handle, cl_uint index, size_t size, 
       case ArgumentKind::sampler:
         return kernel.set_sampler(
             index, member_of<Sampler>(kernel, read_handle<cl_sampler>(value)).state());
+      case ArgumentKind::pipe:
+      case ArgumentKind::queue: fail(CL_INVALID_ARG_VALUE, "no device takes such an argument");
     }
   });
 }

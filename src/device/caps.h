@@ -25,6 +25,8 @@ struct Caps {
   // Any other device has memory of its own, and its work is done when a fence says so.
   bool cpu = false;
   bool unified_memory = false;
+  // The host can put memory at an address that Stream::device_address() gave.
+  bool maps_at_device_addresses = false;
   uint32_t compute_units = 0;
   bool limits_threads = false;  // It heeds Stream::limit_threads().
   uint32_t vector_bytes = 0;    // Of a CPU's registers.

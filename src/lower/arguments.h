@@ -24,6 +24,7 @@ struct HiddenArguments {
   uint64_t constant_data;
   uint64_t program_storage;
   uint64_t printf_buffer;
+  uint64_t enqueue_state;
 };
 
 // What the block holds for an image. The image itself is bound to a slot.

@@ -15,7 +15,9 @@ enum class ArgumentKind : uint8_t {
   constant_pointer,
   local_pointer,
   image,
-  sampler
+  sampler,
+  pipe,
+  queue
 };
 
 // What clGetKernelArgInfo says beyond the address space and the access qualifier.
@@ -51,6 +53,10 @@ struct KernelInfo {
   bool uniform_work_groups = false;
   // The `local` variables of the kernel and of what it calls, with padding.
   uint64_t local_memory_size = 0;
+  // It uses the queues or the events of the device. `blocks` has the numbers of all that it or its
+  // descendants may enqueue or ask about.
+  bool enqueues = false;
+  std::vector<uint32_t> blocks;
   std::string refusal;  // Why it cannot run on the device that it was built for. Empty if it can.
 };
 

@@ -31,6 +31,7 @@ struct Module {
   std::vector<KernelInfo> kernels;  // In source order.
   // To be run once, in order and by one work-item, before a program-scope variable is used.
   std::vector<KernelInfo> initialisers;
+  std::vector<KernelInfo> blocks;     // What kernels may enqueue, by number.
   uint64_t global_variable_size = 0;  // CL_PROGRAM_BUILD_GLOBAL_VARIABLE_TOTAL_SIZE
   Digest digest{};                    // Of `spirv` and `options`, for cache keys.
 };

@@ -18,11 +18,6 @@ Window Buffer::window(size_t offset, size_t size) {
   return Window::packed(Ref<Memory>(this), storage_offset() + offset, {size, 1, 1});
 }
 
-device::Address Buffer::acquire(device::Stream& stream, Access access) const {
-  return storage().acquire_bytes(stream.screen(), {storage_offset(), storage_offset() + size()},
-                                 access);
-}
-
 std::vector<uint64_t> Buffer::device_addresses() const {
   const Buffer& whole = parent() ? static_cast<const Buffer&>(*parent()) : *this;
   if (!whole.addresses_) return {};

@@ -2,15 +2,10 @@
 
 #include <optional>
 
-#include "device/resource.h"
 #include "runtime/memory/device_addresses.h"
 #include "runtime/memory/memory.h"
 
 namespace trefoil {
-
-namespace device {
-class Stream;
-}
 
 class Buffer final : public Memory {
  public:
@@ -20,8 +15,6 @@ class Buffer final : public Memory {
   Buffer(Buffer& parent, cl_mem_flags flags, size_t offset, size_t size);
 
   Window window(size_t offset, size_t size);
-  // For a kernel that is about to be launched on `stream`.
-  device::Address acquire(device::Stream& stream, Access access) const;
   // One for each device of the context, or none unless the application has asked for them.
   std::vector<uint64_t> device_addresses() const;
 

@@ -37,6 +37,11 @@ void* Memory::host_pointer() const {
   return flags_ & CL_MEM_USE_HOST_PTR ? storage_->host() + storage_offset_ : nullptr;
 }
 
+device::Address Memory::acquire(device::Stream& stream, Access access) const {
+  return storage_->acquire_bytes(stream.screen(), {storage_offset_, storage_offset_ + size_},
+                                 access);
+}
+
 void Memory::migrate(const device::Screen* screen, bool keep_contents) const {
   storage_->acquire(screen, {storage_offset_, storage_offset_ + size_},
                     keep_contents ? Access::read : Access::overwrite);

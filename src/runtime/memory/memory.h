@@ -5,6 +5,7 @@
 #include <utility>
 #include <vector>
 
+#include "device/resource.h"
 #include "runtime/memory/access.h"
 #include "runtime/objects/context.h"
 #include "runtime/schedule/callbacks.h"
@@ -14,7 +15,8 @@ namespace trefoil {
 
 namespace device {
 class Screen;
-}
+class Stream;
+}  // namespace device
 class Storage;
 struct Window;
 
@@ -26,7 +28,7 @@ struct MemoryRequest {
   bool wants_addresses = false;  // What those say.
 };
 
-// A buffer or an image.
+// A buffer, an image or a pipe.
 class Memory : public ContextObject<cl_mem, CL_INVALID_MEM_OBJECT> {
  public:
   ~Memory() override;
@@ -43,6 +45,8 @@ class Memory : public ContextObject<cl_mem, CL_INVALID_MEM_OBJECT> {
   // Shared with the parent, and with all else that is made from it.
   Storage& storage() const { return *storage_; }
   size_t storage_offset() const { return storage_offset_; }
+  // Its bytes, for a kernel that is about to be launched on `stream`. An image has its own form.
+  device::Address acquire(device::Stream& stream, Access access) const;
   // Brings the object to a screen, or to the host if that is null.
   void migrate(const device::Screen* screen, bool keep_contents) const;
 

@@ -39,6 +39,7 @@ Features features_of(const device::Caps& caps) {
       .image_3d_writes = caps.images,
       .depth_images = caps.images,
       .images_from_buffers = caps.images && caps.image_pitch_alignment != 0,
+      .coarse_grained_svm = caps.cpu || caps.maps_at_device_addresses,
       .svm = caps.cpu,
       .unified_shared_memory = caps.cpu,
       .native_kernels = caps.cpu,

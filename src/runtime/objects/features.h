@@ -37,13 +37,16 @@ struct Features {
   bool image_3d_writes = false;
   bool depth_images = false;
   bool images_from_buffers = false;  // 2D images; a 1D image buffer needs only `images`.
-  bool svm = false;                  // Every kind, with atomics.
+  bool coarse_grained_svm = false;
+  bool svm = false;  // Every kind, with atomics.
   bool unified_shared_memory = false;
   bool native_kernels = false;
   bool sub_devices = false;
+  bool pipes = false;
+  bool device_enqueue = false;
 };
 
-// The image limits are zero on a device without images.
+// The limits of a feature are zero on a device without it.
 struct Limits {
   cl_uint compute_units = 0;
   cl_uint clock_megahertz = 0;
@@ -69,6 +72,13 @@ struct Limits {
   size_t max_image_buffer = 0;
   cl_uint image_pitch_alignment = 0;  // Of a 2D image made from a buffer, in pixels.
   cl_uint image_base_alignment = 0;
+  cl_uint max_pipe_arguments = 0;
+  cl_uint max_pipe_reservations = 0;
+  cl_uint max_pipe_packet = 0;
+  cl_uint preferred_device_queue = 0;  // In bytes, as is the next.
+  cl_uint max_device_queue = 0;
+  cl_uint max_device_queues = 0;
+  cl_uint max_device_events = 0;
 };
 
 }  // namespace trefoil
