@@ -6,6 +6,7 @@
 
 #include "api/guard.h"
 #include "api/info.h"
+#include "api/kernel_arguments.h"
 #include "runtime/memory/buffer.h"
 #include "runtime/memory/image.h"
 #include "runtime/objects/sampler.h"
@@ -91,7 +92,10 @@ bool flag_in(const void* value, size_t size) {
   return *static_cast<const cl_bool*>(value) != CL_FALSE;
 }
 
-void set_indirect_access(Kernel& kernel, cl_kernel_exec_info name, size_t size, const void* value) {
+}  // namespace
+
+void trefoil::set_indirect_access(Kernel& kernel, cl_kernel_exec_info name, size_t size,
+                                  const void* value) {
   IndirectAccess& indirect = kernel.indirect();
   const auto set_kind = [&](svm::Kind kind) {
     require_unified_shared_memory(kernel);
@@ -121,7 +125,40 @@ void set_indirect_access(Kernel& kernel, cl_kernel_exec_info name, size_t size, 
   }
 }
 
-}  // namespace
+void trefoil::set_argument(Kernel& kernel, cl_uint index, size_t size, const void* value) {
+  const ArgumentInfo& argument = kernel.argument(index);
+  const bool is_buffer = argument.kind == ArgumentKind::global_pointer ||
+                         argument.kind == ArgumentKind::constant_pointer;
+  const bool is_null_buffer = is_buffer && size == 0 && !value;
+  require(argument.kind == ArgumentKind::local_pointer || size == argument.size || is_null_buffer,
+          CL_INVALID_ARG_SIZE, "argument ", index, " of kernel '", kernel.info().name, "' takes ",
+          argument.size, " bytes, not ", size);
+  switch (argument.kind) {
+    case ArgumentKind::value:
+      require(value, CL_INVALID_ARG_VALUE, "the value is null");
+      return kernel.set_value(index, value);
+    case ArgumentKind::global_pointer:
+    case ArgumentKind::constant_pointer: {
+      auto* const buffer = read_handle<cl_mem>(value);
+      return kernel.set_memory(index, buffer ? &member_of<Buffer>(kernel, buffer) : nullptr);
+    }
+    case ArgumentKind::local_pointer:
+      require(!value, CL_INVALID_ARG_VALUE, "a local argument takes no value");
+      return kernel.set_local_size(index, size);
+    case ArgumentKind::image: return kernel.set_memory(index, &image_for(kernel, argument, value));
+    case ArgumentKind::sampler:
+      return kernel.set_sampler(index,
+                                member_of<Sampler>(kernel, read_handle<cl_sampler>(value)).state());
+    case ArgumentKind::pipe:
+    case ArgumentKind::queue: fail(CL_INVALID_ARG_VALUE, "no device takes such an argument");
+  }
+}
+
+void trefoil::set_shared_virtual_argument(Kernel& kernel, cl_uint index, const void* pointer) {
+  require_shared_virtual_memory(kernel);
+  require_pointer(kernel, index, CL_INVALID_ARG_VALUE);
+  kernel.set_shared_virtual(index, pointer);
+}
 
 cl_kernel CL_API_CALL clCreateKernel(cl_program handle, const char* name, cl_int* status_out) {
   return guard(status_out, [&] {
@@ -158,45 +195,11 @@ cl_int CL_API_CALL clRetainKernel(cl_kernel handle) { return retain_handle<Kerne
 cl_int CL_API_CALL clReleaseKernel(cl_kernel handle) { return release_handle<Kernel>(handle); }
 
 cl_int CL_API_CALL clSetKernelArg(cl_kernel handle, cl_uint index, size_t size, const void* value) {
-  return guard([&] {
-    auto& kernel = from_handle<Kernel>(handle);
-    const ArgumentInfo& argument = kernel.argument(index);
-    const bool is_buffer = argument.kind == ArgumentKind::global_pointer ||
-                           argument.kind == ArgumentKind::constant_pointer;
-    const bool is_null_buffer = is_buffer && size == 0 && !value;
-    require(argument.kind == ArgumentKind::local_pointer || size == argument.size || is_null_buffer,
-            CL_INVALID_ARG_SIZE, "argument ", index, " of kernel '", kernel.info().name, "' takes ",
-            argument.size, " bytes, not ", size);
-    switch (argument.kind) {
-      case ArgumentKind::value:
-        require(value, CL_INVALID_ARG_VALUE, "the value is null");
-        return kernel.set_value(index, value);
-      case ArgumentKind::global_pointer:
-      case ArgumentKind::constant_pointer: {
-        auto* const buffer = read_handle<cl_mem>(value);
-        return kernel.set_memory(index, buffer ? &member_of<Buffer>(kernel, buffer) : nullptr);
-      }
-      case ArgumentKind::local_pointer:
-        require(!value, CL_INVALID_ARG_VALUE, "a local argument takes no value");
-        return kernel.set_local_size(index, size);
-      case ArgumentKind::image:
-        return kernel.set_memory(index, &image_for(kernel, argument, value));
-      case ArgumentKind::sampler:
-        return kernel.set_sampler(
-            index, member_of<Sampler>(kernel, read_handle<cl_sampler>(value)).state());
-      case ArgumentKind::pipe:
-      case ArgumentKind::queue: fail(CL_INVALID_ARG_VALUE, "no device takes such an argument");
-    }
-  });
+  return guard([&] { set_argument(from_handle<Kernel>(handle), index, size, value); });
 }
 
 cl_int CL_API_CALL clSetKernelArgSVMPointer(cl_kernel handle, cl_uint index, const void* pointer) {
-  return guard([&] {
-    auto& kernel = from_handle<Kernel>(handle);
-    require_shared_virtual_memory(kernel);
-    require_pointer(kernel, index, CL_INVALID_ARG_VALUE);
-    kernel.set_shared_virtual(index, pointer);
-  });
+  return guard([&] { set_shared_virtual_argument(from_handle<Kernel>(handle), index, pointer); });
 }
 
 cl_int CL_API_CALL clSetKernelArgMemPointerINTEL(cl_kernel handle, cl_uint index,

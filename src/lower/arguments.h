@@ -25,6 +25,7 @@ struct HiddenArguments {
   uint64_t program_storage;
   uint64_t printf_buffer;
   uint64_t enqueue_state;
+  uint32_t launch_number;  // Among those that share that state.
 };
 
 // What the block holds for an image. The image itself is bound to a slot.

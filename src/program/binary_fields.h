@@ -29,7 +29,7 @@ inline auto fields(Unit& unit) {
 inline auto fields(Symbol& symbol) {
   return std::tie(symbol.name, symbol.display_name, symbol.kind, symbol.linkage, symbol.position,
                   symbol.signature, symbol.shape, symbol.source_type, symbol.references,
-                  symbol.arguments, symbol.attributes);
+                  symbol.arguments, symbol.attributes, symbol.is_enqueued);
 }
 
 inline auto fields(Position& position) {

@@ -38,6 +38,7 @@ struct Symbol {
   // foreign SPIR-V.
   std::string source_type;
   std::vector<Reference> references;
+  bool is_enqueued = false;  // It is the code of a block that kernels launch.
   // Of kernels only.
   std::vector<ArgumentDeclaration> arguments;
   std::string attributes;

@@ -102,6 +102,10 @@ void Kernel::set_local_size(size_t index, size_t size) {
   values_[index] = {.is_set = true, .local_size = size};
 }
 
+void Kernel::set_queue(size_t index, WeakRef<DeviceQueue> queue) {
+  values_[index] = {.is_set = true, .queue = queue};
+}
+
 void Kernel::set_sampler(size_t index, const device::SamplerState& state) {
   values_[index] = {.is_set = true, .sampler = state};
 }

@@ -15,6 +15,7 @@
 
 namespace trefoil {
 
+class DeviceQueue;
 class KernelCode;
 class Memory;
 
@@ -25,6 +26,7 @@ struct ArgumentValue {
   bool is_device_address = false;
   // As the specification says, a kernel does not keep its arguments alive.
   WeakRef<Memory> memory;
+  WeakRef<DeviceQueue> queue;
   size_t local_size = 0;
   device::SamplerState sampler;
 };
@@ -57,6 +59,7 @@ class Kernel final : public ContextObject<cl_kernel, CL_INVALID_KERNEL> {
   void set_device_address(size_t index, uint64_t address);
   void set_local_size(size_t index, size_t size);
   void set_sampler(size_t index, const device::SamplerState& state);
+  void set_queue(size_t index, WeakRef<DeviceQueue> queue);
   IndirectAccess& indirect() { return indirect_; }
 
   const lower::ArgumentLayout& layout() const { return layout_; }
@@ -88,17 +91,21 @@ class Kernel final : public ContextObject<cl_kernel, CL_INVALID_KERNEL> {
   IndirectAccess indirect_;
 };
 
+// Where a local argument of `size` bytes starts, if `used` are taken. Kernels cast such pointers to
+// wider types, so a large one is aligned for the widest.
+inline uint64_t local_argument_offset(uint64_t used, uint64_t size, uint64_t least_alignment) {
+  const uint64_t alignment = std::max(least_alignment, std::min<uint64_t>(size & -size, 128));
+  return (used + alignment - 1) / alignment * alignment;
+}
+
 template <typename Place>
 uint64_t Kernel::lay_out_local_memory(uint64_t own_size, Place place) const {
   constexpr uint64_t beyond_any_device = uint64_t{1} << 48;
   uint64_t size = own_size;
   for (size_t index = 0; index < values_.size(); ++index) {
     if (values_[index].local_size == 0) continue;
-    // Kernels cast such pointers to wider types, so a large one is aligned for the widest.
     const uint64_t wanted = std::min<uint64_t>(values_[index].local_size, beyond_any_device);
-    const uint64_t alignment =
-        std::max(info().arguments[index].alignment, std::min<uint64_t>(wanted & -wanted, 128));
-    size = (size + alignment - 1) / alignment * alignment;
+    size = local_argument_offset(size, wanted, info().arguments[index].alignment);
     place(index, size);
     size += wanted;
   }
