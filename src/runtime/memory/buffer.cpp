@@ -6,8 +6,12 @@
 namespace trefoil {
 
 Buffer::Buffer(Context& context, const MemoryRequest& request, size_t size)
-    : Memory(context, CL_MEM_OBJECT_BUFFER, request, size,
-             std::make_shared<Storage>(context, size, request.flags, request.host)) {
+    : Buffer(context, request, size,
+             std::make_shared<Storage>(context, size, request.flags, request.host), 0) {}
+
+Buffer::Buffer(Context& context, const MemoryRequest& request, size_t size,
+               std::shared_ptr<Storage> storage, size_t offset)
+    : Memory(context, CL_MEM_OBJECT_BUFFER, request, size, std::move(storage), offset) {
   if (request.wants_addresses) addresses_.emplace(*this);
 }
 
@@ -22,7 +26,7 @@ std::vector<uint64_t> Buffer::device_addresses() const {
   const Buffer& whole = parent() ? static_cast<const Buffer&>(*parent()) : *this;
   if (!whole.addresses_) return {};
   std::vector<uint64_t> addresses = whole.addresses_->values();
-  for (uint64_t& address : addresses) address += storage_offset();
+  for (uint64_t& address : addresses) address += storage_offset() - whole.storage_offset();
   return addresses;
 }
 

@@ -11,6 +11,9 @@ class Buffer final : public Memory {
  public:
   // Leaves CL_MEM_COPY_HOST_PTR to initialize().
   Buffer(Context& context, const MemoryRequest& request, size_t size);
+  // Over bytes of a storage that others have too, as those of shared virtual memory.
+  Buffer(Context& context, const MemoryRequest& request, size_t size,
+         std::shared_ptr<Storage> storage, size_t offset);
   // A sub-buffer.
   Buffer(Buffer& parent, cl_mem_flags flags, size_t offset, size_t size);
 

@@ -16,19 +16,20 @@ struct Memory::Mapping {
 };
 
 Memory::Memory(Context& context, cl_mem_object_type type, MemoryRequest request, size_t size,
-               std::shared_ptr<Storage> storage)
+               std::shared_ptr<Storage> storage, size_t storage_offset)
     : ContextObject(context),
       type_(type),
       flags_(request.flags),
       size_(size),
       properties_(std::move(request.properties)),
-      storage_(std::move(storage)) {}
+      storage_(std::move(storage)),
+      storage_offset_(storage_offset) {}
 
 Memory::Memory(Memory& parent, cl_mem_object_type type, MemoryRequest request, size_t offset,
                size_t size)
-    : Memory(parent.context(), type, std::move(request), size, parent.storage_) {
+    : Memory(parent.context(), type, std::move(request), size, parent.storage_,
+             parent.storage_offset_ + offset) {
   parent_ = parent;
-  storage_offset_ = parent.storage_offset_ + offset;
 }
 
 Memory::~Memory() = default;

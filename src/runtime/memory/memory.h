@@ -61,7 +61,7 @@ class Memory : public ContextObject<cl_mem, CL_INVALID_MEM_OBJECT> {
 
  protected:
   Memory(Context& context, cl_mem_object_type type, MemoryRequest request, size_t size,
-         std::shared_ptr<Storage> storage);
+         std::shared_ptr<Storage> storage, size_t storage_offset = 0);
   Memory(Memory& parent, cl_mem_object_type type, MemoryRequest request, size_t offset,
          size_t size);
 
@@ -76,7 +76,7 @@ class Memory : public ContextObject<cl_mem, CL_INVALID_MEM_OBJECT> {
   const size_t size_;
   const std::vector<cl_mem_properties> properties_;
   const std::shared_ptr<Storage> storage_;
-  size_t storage_offset_ = 0;
+  const size_t storage_offset_;
 
   mutable ObjectMutex mutex_;
   std::vector<Mapping> mappings_;
