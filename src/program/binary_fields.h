@@ -18,7 +18,7 @@ inline auto fields(Module& module) {
 inline auto fields(CodeOptions& code) {
   return std::tie(code.denorms_are_zero, code.mad_enable, code.no_signed_zeros, code.finite_math,
                   code.unsafe_math, code.fast_relaxed_math, code.correctly_rounded_divide_sqrt,
-                  code.optimisation_disabled);
+                  code.optimisation_disabled, code.debug_info);
 }
 
 inline auto fields(Unit& unit) {
