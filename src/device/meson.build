@@ -14,6 +14,7 @@ device_sources = files(
   'gallium/hazards.cpp',
   'gallium/launch.cpp',
   'gallium/mapped_buffer.cpp',
+  'gallium/mirrored_buffer.cpp',
   'gallium/passes/lower_for_iris.cpp',
   'gallium/passes/lower_for_radeonsi.cpp',
   'gallium/passes/mark_coherent_accesses.cpp',
@@ -22,6 +23,7 @@ device_sources = files(
   'gallium/pipe.cpp',
   'gallium/resource.cpp',
   'gallium/screen.cpp',
+  'gallium/side_transfers.cpp',
   'gallium/staging.cpp',
   'gallium/stream.cpp',
   'gallium/transfer.cpp',
@@ -62,7 +64,11 @@ else
 endif
 
 if drivers.contains('zink')
-  device_sources += files('gallium/drivers/zink.cpp', 'gallium/drivers/zink_kernels.cpp')
+  device_sources += files(
+    'gallium/drivers/zink.cpp',
+    'gallium/drivers/zink_copy_queue.cpp',
+    'gallium/drivers/zink_kernels.cpp',
+  )
   device_sources += vulkan_sources
   glue_sources += files('gallium/drivers/zink_internals.c')
   mesa_drivers += [

@@ -22,6 +22,8 @@ class Rows {
   uint64_t length() const { return size_[0]; }
   Address to(uint64_t row) const { return at(to_, row); }
   Address from(uint64_t row) const { return at(from_, row); }
+  // A box of the same bytes, with the places' pitches.
+  const Extent& size() const { return size_; }
 
  private:
   Address at(const Place& place, uint64_t row) const {

@@ -6,6 +6,7 @@
 #include <memory>
 #include <mutex>
 #include <optional>
+#include <string>
 #include <vector>
 
 #include "device/caps.h"
@@ -18,6 +19,7 @@ struct pipe_screen;
 
 namespace trefoil::device {
 
+struct Address;
 class CopyKernel;
 class Driver;
 class Pipe;
@@ -41,11 +43,21 @@ class Screen {
   // The driver's own last lowering. It may delete variables. Throws Failure.
   void finalize(nir_shader* shader) const;
 
+  // Of a finalized shader, for its author: what makes it slow, and its machine code. Each is empty
+  // where the driver cannot tell.
+  std::string remarks(nir_shader* shader) const;
+  std::string assembly(nir_shader* shader) const;
+
   // The most work-items in a group if each has that much private memory.
   uint32_t largest_group(uint64_t private_bytes) const;
 
   bool can_sample(pipe_format format, TextureShape shape) const;
   bool can_store(pipe_format format, TextureShape shape) const;
+
+  // Between host memory and a buffer, where copies_aside(). It waits for no work of the streams,
+  // so what that does to those bytes must have ended. It returns when done, and throws Failure.
+  bool copies_aside() const;
+  void copy_aside(Address to, Address from, uint64_t size);
 
   // Asks for full speed for the next seconds, where short work would not bring that about.
   void raise_clock() const;
@@ -59,6 +71,7 @@ class Screen {
   friend class Resource;
   friend class Stream;
   friend class MappedBuffer;
+  friend std::vector<std::unique_ptr<Screen>> find_screens();
 
   // Made on first use, since listing devices needs none.
   Pipe& shared_pipe();

@@ -10,6 +10,7 @@
 #include <span>
 #include <string>
 #include <system_error>
+#include <utility>
 
 #include "compiler/glsl_types.h"
 #include "device/gallium/driver.h"
@@ -168,7 +169,15 @@ Screens chosen_screens(const std::vector<std::string>& names) {
 Screens find_screens() {
   // NIR's types are needed for as long as the process lives.
   glsl_type_singleton_init_or_ref();
-  return settings().devices.empty() ? default_screens() : chosen_screens(settings().devices);
+  Screens screens =
+      settings().devices.empty() ? default_screens() : chosen_screens(settings().devices);
+  // Two GPUs could not give an allocation the same address.
+  bool taken = false;
+  for (const auto& screen : screens) {
+    bool& maps = screen->caps_.maps_at_device_addresses;
+    if (maps) maps = !std::exchange(taken, true);
+  }
+  return screens;
 }
 
 }  // namespace trefoil::device

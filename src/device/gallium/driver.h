@@ -4,10 +4,14 @@
 #include <climits>
 #include <cstddef>
 #include <cstdint>
+#include <memory>
+#include <string>
 
 #include "device/caps.h"
 #include "device/compute_state.h"
+#include "device/gallium/copy_queue.h"
 #include "device/launch.h"
+#include "device/planned_launch.h"
 
 struct nir_shader;
 struct nir_shader_compiler_options;
@@ -28,6 +32,7 @@ struct Quirks {
   bool timestamps_apart = false;
   bool fills_on_host = false;
   bool copies_slowly = false;  // A kernel is faster.
+  bool has_copy_queues = false;
   // An image's size comes from its view, so its buffer may be larger than Gallium can describe.
   bool sizes_images_by_view = false;
   bool has_large_buffers = false;  // Of 4 GiB and more, which Gallium cannot describe.
@@ -59,6 +64,17 @@ class Driver {
   virtual pipe_resource* create_buffer(pipe_screen* screen, const pipe_resource& description,
                                        uint64_t size) const;
 
+  // Host memory at the addresses by which kernels reach a new buffer of whole pages, or null if
+  // those are taken. Needed for Caps::maps_at_device_addresses.
+  virtual std::shared_ptr<std::byte> mirror(pipe_resource* /*buffer*/, uint64_t /*size*/) const {
+    return nullptr;
+  }
+  // One for each direction. Needed for Quirks::has_copy_queues.
+  virtual std::unique_ptr<CopyQueue> create_copy_queue(pipe_screen* /*screen*/,
+                                                       bool /*to_host*/) const {
+    return nullptr;
+  }
+
   // These correct and complete what the screen says of itself.
   virtual void amend_caps(Caps& /*caps*/, pipe_screen* /*screen*/) const {}
   virtual void amend_options(nir_shader_compiler_options& /*options*/) const {}
@@ -80,6 +96,16 @@ class Driver {
   // Throws.
   virtual std::chrono::nanoseconds launch(pipe_context* context, const pipe_grid_info& grid,
                                           const Launch& launch, unsigned most_threads) const;
+
+  // With all of `launch` bound, which has run before. The result keeps copies of what it needs.
+  virtual PlannedLaunch::Start plan(pipe_context* /*context*/, const pipe_grid_info& /*grid*/,
+                                    const Launch& /*launch*/) const {
+    return nullptr;
+  }
+
+  // See those of Screen.
+  virtual std::string remarks(nir_shader* /*shader*/) const { return {}; }
+  virtual std::string assembly(nir_shader* /*shader*/) const { return {}; }
 
   // See Screen::raise_clock(). It does not wait.
   virtual void raise_clock(const Caps& /*caps*/) const {}

@@ -5,8 +5,10 @@
 #include "device/failure.h"
 #include "device/gallium/driver.h"
 #include "device/gallium/drivers/copy_kernel.h"
+#include "device/gallium/side_transfers.h"
 #include "device/gallium/staging.h"
 #include "device/mapped_buffer.h"
+#include "device/rows.h"
 #include "device/screen.h"
 #include "device/stream.h"
 #include "pipe/p_screen.h"
@@ -23,6 +25,17 @@ pipe_tex_wrap wrap_mode(Addressing addressing) {
     case Addressing::mirrored_repeat: return PIPE_TEX_WRAP_MIRROR_REPEAT;
     default: return PIPE_TEX_WRAP_CLAMP_TO_EDGE;
   }
+}
+
+bool suits_kernel(const Driver& driver, const Rows& rows) {
+  const Address to = rows.to(0);
+  const Address from = rows.from(0);
+  // Gallium copies one row at a time, and its offsets are signed.
+  if (rows.count() > 1 || std::max(to.offset, from.offset) + rows.length() > INT32_MAX) return true;
+  constexpr uint64_t shortest = 256 << 10;
+  const auto on_card = [](Address at) { return at.resource->pipe()->usage != PIPE_USAGE_STAGING; };
+  return driver.quirks().copies_slowly && rows.length() >= shortest && on_card(to) &&
+         on_card(from) && (to.offset | from.offset | rows.length()) % CopyKernel::widest_unit == 0;
 }
 
 }  // namespace
@@ -89,10 +102,12 @@ Pipe::Pipe(Screen& screen)
     context_->set_device_reset_callback(context_, &callback);
   }
   if (!screen.caps().cpu) staging_ = std::make_unique<Staging>(*this);
+  if (screen.copies_aside()) side_transfers_ = std::make_unique<SideTransfers>(*this);
 }
 
 Pipe::~Pipe() {
   staging_.reset();
+  side_transfers_.reset();
   for (const auto& [state, sampler] : samplers_) context_->delete_sampler_state(context_, sampler);
   for (pipe_query* query : idle_queries_) context_->destroy_query(context_, query);
   context_->destroy(context_);
@@ -108,14 +123,16 @@ Address Pipe::resolve(Address address) {
   return offset < buffer.size() ? buffer.address() + offset : address;
 }
 
-void Pipe::copy_buffer(Address to, Address from, uint64_t size) {
-  // Gallium's offsets are signed.
-  if (std::max(to.offset, from.offset) + size > INT32_MAX) {
+void Pipe::copy_box(const Place& to_place, const Place& from_place, const Extent& size) {
+  const Rows rows(to_place, from_place, size);
+  if (suits_kernel(screen_.driver(), rows)) {
     Stream stream(screen_);
-    return screen_.copy_kernel().run(stream, to, from, size);
+    return screen_.copy_kernel().run(stream, to_place, from_place, rows.size());
   }
+  const Address to = rows.to(0);
+  const Address from = rows.from(0);
   pipe_box box;
-  u_box_1d(from.offset, size, &box);
+  u_box_1d(from.offset, rows.length(), &box);
   const auto context = lock();
   context.order(std::array{ResourceUse{to.resource->pipe(), true},
                            ResourceUse{from.resource->pipe(), false}});

@@ -18,7 +18,9 @@ namespace trefoil::device {
 struct Caps;
 class Driver;
 class MappedBuffer;
+struct Place;
 class Screen;
+class SideTransfers;
 class Staging;
 
 // A driver's context and what belongs to it. Only this folder uses it.
@@ -59,10 +61,12 @@ class Pipe {
   const Screen& screen() const { return screen_; }
   Lock lock() { return Lock(*this); }
   Staging& staging() { return *staging_; }
+  SideTransfers& side_transfers() { return *side_transfers_; }
 
   // The GPU's own address of host memory that lies in a MappedBuffer; any other is unchanged.
   Address resolve(Address address);
-  void copy_buffer(Address to, Address from, uint64_t size);
+  // Between two buffers.
+  void copy_box(const Place& to, const Place& from, const Extent& size);
   Fence flush();
   void wait(const Fence& fence);
 
@@ -81,6 +85,7 @@ class Pipe {
   std::vector<std::pair<SamplerState, void*>> samplers_;
   std::vector<pipe_query*> idle_queries_;
   std::unique_ptr<Staging> staging_;
+  std::unique_ptr<SideTransfers> side_transfers_;
 };
 
 }  // namespace trefoil::device

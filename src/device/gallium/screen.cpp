@@ -7,6 +7,7 @@
 #include "device/gallium/driver.h"
 #include "device/gallium/drivers/copy_kernel.h"
 #include "device/gallium/pipe.h"
+#include "device/gallium/side_transfers.h"
 #include "device/gallium/targets.h"
 #include "nir.h"
 #include "pipe/p_screen.h"
@@ -60,6 +61,10 @@ void Screen::finalize(nir_shader* shader) const {
   driver_.lower_last(shader);
 }
 
+std::string Screen::remarks(nir_shader* shader) const { return driver_.remarks(shader); }
+
+std::string Screen::assembly(nir_shader* shader) const { return driver_.assembly(shader); }
+
 uint32_t Screen::largest_group(uint64_t private_bytes) const {
   return driver_.largest_group(std::min(private_bytes, caps_.private_memory), caps_);
 }
@@ -73,6 +78,12 @@ bool Screen::can_store(pipe_format format, TextureShape shape) const {
   if (!driver_.quirks().stores_alpha_images && util_format_is_alpha(format)) return false;
   return pipe()->is_format_supported(pipe(), format, target_of(shape), 0, 0,
                                      PIPE_BIND_SHADER_IMAGE);
+}
+
+bool Screen::copies_aside() const { return driver_.quirks().has_copy_queues; }
+
+void Screen::copy_aside(Address to, Address from, uint64_t size) {
+  shared_pipe().side_transfers().copy(to, from, size);
 }
 
 void Screen::raise_clock() const {

@@ -1,8 +1,7 @@
 #include "device/gallium/staging.h"
 
-#include <algorithm>
-
 #include "device/gallium/pipe.h"
+#include "device/gallium/slabs.h"
 #include "device/host_transfer.h"
 #include "device/rows.h"
 #include "util/u_math.h"
@@ -12,10 +11,10 @@ namespace trefoil::device {
 void Staging::copy(const Place& to, const Place& from, const Extent& size) {
   const std::lock_guard lock(mutex_);
   try {
-    const Rows rows(to, from, size);
-    for (uint64_t row = 0; row < rows.count(); ++row) {
-      copy_row(rows.to(row), rows.from(row), rows.length());
-    }
+    for_each_slab(Rows(to, from, size).size(), chunk_size,
+                  [&](const Extent& by, const Extent& slab) {
+                    copy_slab(moved(to, by), moved(from, by), slab);
+                  });
     if (to.address.resource) return;
 
     chunks_[current_].fence = pipe_.flush();
@@ -29,23 +28,24 @@ void Staging::copy(const Place& to, const Place& from, const Extent& size) {
   }
 }
 
-void Staging::copy_row(Address to, Address from, uint64_t size) {
-  for (uint64_t done = 0; done < size;) {
-    if (chunks_[current_].used == chunk_size) advance();
-    Chunk& chunk = chunks_[current_];
-    if (!chunk.buffer) chunk.buffer.emplace(pipe_, chunk_size);
-    const uint64_t piece = std::min(size - done, chunk_size - chunk.used);
-    const Address staged = chunk.buffer->address() + chunk.used;
-    if (to.resource) {
-      copy_host(chunk.buffer->data() + chunk.used, from.host() + done, piece);
-      pipe_.copy_buffer(to + done, staged, piece);
-    } else {
-      pipe_.copy_buffer(staged, from + done, piece);
-      chunk.readbacks.push_back({to.host() + done, chunk.used, piece});
-    }
-    chunk.used = align64(chunk.used + piece, 64);
-    done += piece;
+void Staging::copy_slab(const Place& to, const Place& from, const Extent& size) {
+  const uint64_t bytes = size[0] * size[1] * size[2];
+  if (chunks_[current_].used + bytes > chunk_size) advance();
+  Chunk& chunk = chunks_[current_];
+  if (!chunk.buffer) chunk.buffer.emplace(pipe_, chunk_size);
+  const auto packed = [&](Address start) {
+    return Place{start + chunk.used, size[0], size[0] * size[1]};
+  };
+  const Place for_host = packed(Address::of(chunk.buffer->data()));
+  const Place for_device = packed(chunk.buffer->address());
+  if (to.address.resource) {
+    copy_host(Rows(for_host, from, size));
+    pipe_.copy_box(to, for_device, size);
+  } else {
+    pipe_.copy_box(for_device, from, size);
+    chunk.readbacks.push_back({to, for_host, size});
   }
+  chunk.used = align64(chunk.used + bytes, 64);
 }
 
 void Staging::advance() {
@@ -58,7 +58,7 @@ void Staging::drain(Chunk& chunk) {
   if (chunk.used == 0) return;
   pipe_.wait(chunk.fence);
   for (const Readback& readback : chunk.readbacks) {
-    copy_host(readback.to, chunk.buffer->data() + readback.offset, readback.size);
+    copy_host(Rows(readback.to, readback.from, readback.size));
   }
   chunk.readbacks.clear();
   chunk.used = 0;

@@ -27,9 +27,9 @@ class Staging {
 
   // Bytes that the host takes out of a chunk once the GPU has put them there.
   struct Readback {
-    std::byte* to;
-    uint64_t offset;
-    uint64_t size;
+    Place to;
+    Place from;
+    Extent size;
   };
 
   struct Chunk {
@@ -39,7 +39,7 @@ class Staging {
     std::vector<Readback> readbacks;
   };
 
-  void copy_row(Address to, Address from, uint64_t size);
+  void copy_slab(const Place& to, const Place& from, const Extent& size);
   void advance();
   void drain(Chunk& chunk);
 

@@ -6,8 +6,8 @@
 
 #include "device/failure.h"
 #include "device/gallium/driver.h"
-#include "device/gallium/drivers/copy_kernel.h"
 #include "device/gallium/pipe.h"
+#include "device/gallium/slabs.h"
 #include "device/gallium/staging.h"
 #include "device/host_transfer.h"
 #include "device/rows.h"
@@ -20,9 +20,8 @@
 namespace trefoil::device {
 namespace {
 
-bool in_texture(const Place& place) {
-  return place.address.resource && place.address.resource->is_texture();
-}
+// A GPU's driver maps a texture through a buffer of that size, so a large box goes in slabs.
+constexpr uint64_t most_mapped_bytes = 64 << 20;
 
 pipe_resource* resource_of(const Place& place) { return place.address.resource->pipe(); }
 
@@ -59,30 +58,6 @@ class TextureMap {
   void* data_ = nullptr;
 };
 
-// A GPU's driver maps a texture through a buffer of that size, so a large box goes in slabs of
-// whole rows. `visit` gets how far each is from the first corner, and its size.
-template <typename Visit>
-void for_each_slab(const Extent& size, const Visit& visit) {
-  constexpr uint64_t most_bytes = 64 << 20;
-  const uint64_t rows = std::clamp<uint64_t>(most_bytes / size[0], 1, size[1]);
-  const uint64_t slices = std::max<uint64_t>(most_bytes / size[0] / size[1], 1);
-  for (uint64_t slice = 0; slice < size[2]; slice += slices) {
-    for (uint64_t row = 0; row < size[1]; row += rows) {
-      visit(Extent{0, row, slice},
-            Extent{size[0], std::min(rows, size[1] - row), std::min(slices, size[2] - slice)});
-    }
-  }
-}
-
-Place moved(Place place, const Extent& by) {
-  if (in_texture(place)) {
-    std::ranges::transform(place.origin, by, place.origin.begin(), std::plus{});
-  } else {
-    place.address = place.address + by[1] * place.row_pitch + by[2] * place.slice_pitch;
-  }
-  return place;
-}
-
 void copy_texture(Pipe& pipe, const Place& to, const Place& from, const Extent& size) {
   const pipe_box box = texture_box(from, size);
   const auto context = pipe.lock();
@@ -95,16 +70,13 @@ void copy_texture(Pipe& pipe, const Place& to, const Place& from, const Extent& 
 void copy_on_gpu(Pipe& pipe, Place to, Place from, const Extent& size) {
   to.address = pipe.resolve(to.address);
   from.address = pipe.resolve(from.address);
-  const Rows rows(to, from, size);
   if (to.address.resource && from.address.resource) {
     if (resource_of(to) == resource_of(from) && to.address.offset == from.address.offset) return;
-    for (uint64_t row = 0; row < rows.count(); ++row) {
-      pipe.copy_buffer(rows.to(row), rows.from(row), rows.length());
-    }
+    pipe.copy_box(to, from, size);
   } else if (to.address.resource || from.address.resource) {
     pipe.staging().copy(to, from, size);
   } else {
-    copy_host(rows);
+    copy_host(Rows(to, from, size));
   }
 }
 
@@ -131,17 +103,8 @@ void fill_on_gpu(Pipe& pipe, Address to, uint64_t size, std::span<const std::byt
   fill_host(Rows(host, host, seed_size), pattern);
   pipe.staging().copy({to}, host, seed_size);
   for (uint64_t done = seed.size(); done < size; done *= 2) {
-    pipe.copy_buffer(to + done, to, std::min(done, size - done));
+    pipe.copy_box({to + done}, {to}, {std::min(done, size - done), 1, 1});
   }
-}
-
-// Whether a kernel is the quickest way to the rows that start at `place`.
-bool suits_kernel(const Screen& screen, const Place& place, const Rows& rows) {
-  constexpr uint64_t shortest_row = 256 << 10;
-  return screen.driver().quirks().copies_slowly && rows.length() >= shortest_row &&
-         place.address.resource && resource_of(place)->usage != PIPE_USAGE_STAGING &&
-         (place.address.offset | rows.length()) % CopyKernel::unit == 0 &&
-         (rows.count() == 1 || (place.row_pitch | place.slice_pitch) % CopyKernel::unit == 0);
 }
 
 }  // namespace
@@ -155,20 +118,15 @@ void Stream::copy(const Place& to, const Place& from, const Extent& size) {
       resource_of(to)->target == resource_of(from)->target) {
     copy_texture(pipe(), to, from, size);
   } else if (in_texture(from)) {
-    for_each_slab(size, [&](const Extent& by, const Extent& slab) {
+    for_each_slab(size, most_mapped_bytes, [&](const Extent& by, const Extent& slab) {
       copy(moved(to, by), TextureMap(pipe(), moved(from, by), slab, false).place(), slab);
     });
   } else if (in_texture(to)) {
-    for_each_slab(size, [&](const Extent& by, const Extent& slab) {
+    for_each_slab(size, most_mapped_bytes, [&](const Extent& by, const Extent& slab) {
       copy(TextureMap(pipe(), moved(to, by), slab, true).place(), moved(from, by), slab);
     });
   } else if (cpu) {
     copy_host(Rows(to, from, size), most_threads_);
-  } else if (const Rows rows(to, from, size);
-             suits_kernel(screen_, to, rows) && suits_kernel(screen_, from, rows)) {
-    for (uint64_t row = 0; row < rows.count(); ++row) {
-      screen_.copy_kernel().run(*this, rows.to(row), rows.from(row), rows.length());
-    }
   } else {
     copy_on_gpu(pipe(), to, from, size);
   }
@@ -178,7 +136,7 @@ void Stream::fill(const Place& to, const Extent& size, std::span<const std::byte
   if (std::ranges::count(size, 0) != 0) return;
   if (in_texture(to)) {
     // clear_texture goes through a colour, which does not keep every bit of every format.
-    return for_each_slab(size, [&](const Extent& by, const Extent& slab) {
+    return for_each_slab(size, most_mapped_bytes, [&](const Extent& by, const Extent& slab) {
       const TextureMap map(pipe(), moved(to, by), slab, true);
       fill_host(Rows(map.place(), map.place(), slab), pattern, most_threads_);
     });
@@ -188,9 +146,11 @@ void Stream::fill(const Place& to, const Extent& size, std::span<const std::byte
     fill_host(rows, pattern, most_threads_);
     return;
   }
-  for (uint64_t row = 0; row < rows.count(); ++row) {
-    fill_on_gpu(pipe(), rows.to(row), rows.length(), pattern);
-  }
+  fill_on_gpu(pipe(), to.address, rows.length(), pattern);
+  // With no pitches, every row of the source is that first one.
+  const auto [length, height, depth] = rows.size();
+  if (height > 1) pipe().copy_box(moved(to, {0, 1, 0}), {to.address}, {length, height - 1, 1});
+  if (depth > 1) pipe().copy_box(moved(to, {0, 0, 1}), {to.address}, {length, height, depth - 1});
 }
 
 }  // namespace trefoil::device

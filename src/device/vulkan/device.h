@@ -12,7 +12,7 @@ namespace trefoil::device::vulkan {
 template <typename Handle>
 using Owned = std::shared_ptr<std::remove_pointer_t<Handle>>;
 
-// A Vulkan device that another has opened, and the calls that kernels need.
+// A Vulkan device that another has opened, and the calls that kernels and copies need.
 struct Device {
   VkDevice handle;
   PFN_vkGetDeviceProcAddr find;
@@ -23,25 +23,35 @@ struct Device {
 
 #define TREFOIL_VULKAN_CALL(name) \
   PFN_vk##name name = reinterpret_cast<PFN_vk##name>(find(handle, "vk" #name))
+  TREFOIL_VULKAN_CALL(AllocateCommandBuffers);
   TREFOIL_VULKAN_CALL(AllocateDescriptorSets);
+  TREFOIL_VULKAN_CALL(BeginCommandBuffer);
   TREFOIL_VULKAN_CALL(CmdBindDescriptorSets);
   TREFOIL_VULKAN_CALL(CmdBindPipeline);
+  TREFOIL_VULKAN_CALL(CmdCopyBuffer);
   TREFOIL_VULKAN_CALL(CmdDispatch);
   TREFOIL_VULKAN_CALL(CmdPipelineBarrier);
   TREFOIL_VULKAN_CALL(CmdPushConstants);
+  TREFOIL_VULKAN_CALL(CreateCommandPool);
   TREFOIL_VULKAN_CALL(CreateComputePipelines);
   TREFOIL_VULKAN_CALL(CreateDescriptorPool);
   TREFOIL_VULKAN_CALL(CreateDescriptorSetLayout);
+  TREFOIL_VULKAN_CALL(CreateFence);
   TREFOIL_VULKAN_CALL(CreatePipelineLayout);
   TREFOIL_VULKAN_CALL(CreateShaderModule);
+  TREFOIL_VULKAN_CALL(DestroyCommandPool);
   TREFOIL_VULKAN_CALL(DestroyDescriptorPool);
   TREFOIL_VULKAN_CALL(DestroyDescriptorSetLayout);
+  TREFOIL_VULKAN_CALL(DestroyFence);
   TREFOIL_VULKAN_CALL(DestroyPipeline);
   TREFOIL_VULKAN_CALL(DestroyPipelineLayout);
   TREFOIL_VULKAN_CALL(DestroyShaderModule);
+  TREFOIL_VULKAN_CALL(EndCommandBuffer);
   TREFOIL_VULKAN_CALL(GetPipelineExecutableStatisticsKHR);
   TREFOIL_VULKAN_CALL(ResetDescriptorPool);
+  TREFOIL_VULKAN_CALL(ResetFences);
   TREFOIL_VULKAN_CALL(UpdateDescriptorSets);
+  TREFOIL_VULKAN_CALL(WaitForFences);
 #undef TREFOIL_VULKAN_CALL
 
   template <typename Handle, typename Destroy>

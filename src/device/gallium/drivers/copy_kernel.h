@@ -1,29 +1,38 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
+#include <memory>
+#include <mutex>
 
 #include "device/compute_state.h"
-#include "device/resource.h"
+#include "device/stream.h"
 
 namespace trefoil::device {
 
-class Stream;
-
-// Copies within device memory. Vulkan's own command may go to an engine that is built for the bus,
-// and has a fraction of the memory's bandwidth. Gallium's ends at 2 GiB.
+// Copies boxes between a GPU's buffers. Vulkan's own command may go to an engine that is built for
+// the bus, and has a fraction of the memory's bandwidth. Gallium's has one row, and ends at 2 GiB.
 class CopyKernel {
  public:
-  // What a work-item moves if the offsets and the size are multiples of it. Otherwise that is a
-  // byte.
-  static constexpr uint64_t unit = 16;
+  // The most that a work-item moves. It needs offsets, pitches and a width that are its multiples.
+  static constexpr uint64_t widest_unit = 16;
 
-  explicit CopyKernel(Screen& screen);
+  explicit CopyKernel(Screen& screen) : screen_(screen) {}
 
-  void run(Stream& stream, Address to, Address from, uint64_t size) const;
+  void run(Stream& stream, const Place& to, const Place& from, const Extent& size) const;
 
  private:
-  ComputeState by_units_;
-  ComputeState by_bytes_;
+  static constexpr std::array<unsigned, 3> units{widest_unit, 4, 1};
+
+  struct Form {
+    std::once_flag made;
+    std::unique_ptr<ComputeState> state;
+  };
+
+  const ComputeState& state(size_t unit_index, bool has_rows) const;
+
+  Screen& screen_;
+  mutable std::array<std::array<Form, 2>, units.size()> forms_;
 };
 
 }  // namespace trefoil::device

@@ -11,6 +11,7 @@ extern "C" {
 #endif
 
 struct pipe_context;
+struct pipe_resource;
 struct pipe_screen;
 
 bool trefoil_has_gpu_driver(const char* name);
@@ -33,6 +34,11 @@ void trefoil_adapt_radeonsi(struct pipe_screen* screen);
 unsigned trefoil_radeonsi_wave_size(struct pipe_screen* screen);
 // The card's memory, and the host's that it may use.
 uint64_t trefoil_radeonsi_resident_memory(struct pipe_screen* screen);
+// Whether the GPU's addresses reach as far as the host's.
+bool trefoil_radeonsi_has_wide_addresses(struct pipe_screen* screen);
+// Moves a new buffer that has its own pages to that address, until it is taken from there.
+bool trefoil_radeonsi_place(struct pipe_resource* buffer, const void* address);
+void trefoil_radeonsi_unplace(struct pipe_resource* buffer);
 // See Driver::dropped_work().
 bool trefoil_radeonsi_dropped_work(struct pipe_context* context, uint64_t* checked);
 

@@ -3,8 +3,10 @@
 #include "device/gallium/driver.h"
 #include "device/gallium/drivers/mesa_drivers.h"
 #include "device/gallium/passes/passes.h"
+#include "device/mirrored_buffer.h"
 #include "nir/run_pass.h"
 #include "pipe/p_screen.h"
+#include "util/working.h"
 
 namespace trefoil::device {
 namespace {
@@ -22,12 +24,21 @@ class Radeonsi final : public Driver {
     return nullptr;
   }
 
+  std::shared_ptr<std::byte> mirror(pipe_resource* buffer, uint64_t size) const override {
+    const std::shared_ptr<std::byte> pages = map_pages(nullptr, size);
+    if (!pages || !trefoil_radeonsi_place(buffer, pages.get())) return nullptr;
+    return {pages.get(), [pages, buffer](std::byte*) {
+              if (!libraries_are_closed()) trefoil_radeonsi_unplace(buffer);
+            }};
+  }
+
   void amend_caps(Caps& caps, pipe_screen* screen) const override {
     const auto* options = static_cast<const nir_shader_compiler_options*>(
         screen->get_compiler_options(screen, PIPE_SHADER_IR_NIR, PIPE_SHADER_COMPUTE));
     caps.fp16 = options->support_16bit_alu;  // Its own answer follows an option for OpenGL.
     caps.subgroup_sizes = trefoil_radeonsi_wave_size(screen) | 64;
     caps.interleaves_sub_groups = caps.times_submissions = caps.accurate_exp2 = true;
+    caps.maps_at_device_addresses = trefoil_radeonsi_has_wide_addresses(screen);
     // The rest is for the driver itself, and for other processes.
     caps.resident_memory = trefoil_radeonsi_resident_memory(screen) / 16 * 15;
     // A wave of 64 has less than 8 MiB, and its spilled registers need some.

@@ -12,3 +12,6 @@ void trefoil_adapt_radeonsi(struct pipe_screen* screen) { abort(); }
 unsigned trefoil_radeonsi_wave_size(struct pipe_screen* screen) { abort(); }
 uint64_t trefoil_radeonsi_resident_memory(struct pipe_screen* screen) { abort(); }
 bool trefoil_radeonsi_dropped_work(struct pipe_context* context, uint64_t* checked) { abort(); }
+bool trefoil_radeonsi_has_wide_addresses(struct pipe_screen* screen) { abort(); }
+bool trefoil_radeonsi_place(struct pipe_resource* buffer, const void* address) { abort(); }
+void trefoil_radeonsi_unplace(struct pipe_resource* buffer) { abort(); }

@@ -25,6 +25,32 @@ uint64_t trefoil_radeonsi_resident_memory(struct pipe_screen* screen) {
   return ((uint64_t)info->vram_size_kb + info->gart_size_kb) << 10;
 }
 
+bool trefoil_radeonsi_has_wide_addresses(struct pipe_screen* screen) {
+  const struct radeon_info* info = &((struct si_screen*)screen)->info;
+  return info->is_amdgpu && info->gfx_level >= GFX10;
+}
+
+static bool change_mapping(struct si_resource* buffer, uint64_t address, uint32_t operation) {
+  struct amdgpu_winsys_bo* object = amdgpu_winsys_bo(buffer->buf);
+  const struct amdgpu_winsys* winsys = amdgpu_winsys(((struct si_screen*)buffer->b.b.screen)->ws);
+  return is_real_bo(object) &&
+         ac_drm_bo_va_op_raw(winsys->dev, get_real_bo(object)->kms_handle, 0, buffer->b.b.width0,
+                             address, AMDGPU_VM_PAGE_READABLE | AMDGPU_VM_PAGE_WRITEABLE,
+                             operation) == 0;
+}
+
+// radeonsi uses only the upper half of the GPU's addresses, and a process only the lower half of
+// the host's.
+bool trefoil_radeonsi_place(struct pipe_resource* buffer, const void* address) {
+  if (!change_mapping(si_resource(buffer), (uintptr_t)address, AMDGPU_VA_OP_MAP)) return false;
+  si_resource(buffer)->gpu_address = (uintptr_t)address;
+  return true;
+}
+
+void trefoil_radeonsi_unplace(struct pipe_resource* buffer) {
+  change_mapping(si_resource(buffer), si_resource(buffer)->gpu_address, AMDGPU_VA_OP_UNMAP);
+}
+
 const char* trefoil_radeonsi_refusal(struct pipe_screen* screen, void* compute_state) {
   (void)screen;
   struct si_compute* program = compute_state;

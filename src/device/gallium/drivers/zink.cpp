@@ -2,11 +2,14 @@
 
 #include "device/gallium/driver.h"
 #include "device/gallium/drivers/mesa_drivers.h"
+#include "device/gallium/drivers/zink_copy_queue.h"
 #include "device/gallium/drivers/zink_internals.h"
 #include "device/gallium/drivers/zink_kernels.h"
+#include "device/mirrored_buffer.h"
 #include "device/vulkan/passes/passes.h"
 #include "pipe/p_context.h"
 #include "pipe/p_screen.h"
+#include "pipe/p_state.h"
 #include "util/background_job.h"
 #include "util/helper_process.h"
 #include "util/hex.h"
@@ -88,9 +91,17 @@ uint64_t largest_allocation(const trefoil_zink_device& zink) {
   return std::clamp<uint64_t>(zink.properties11->maxMemoryAllocationSize, 2047U << 20, buffer);
 }
 
+vulkan::Device vulkan_device_of(pipe_screen* screen) {
+  const trefoil_zink_device zink = trefoil_zink_device_of(screen);
+  return {zink.handle, zink.find, features_of(zink), largest_pinned_group(zink),
+          zink.has_statistics};
+}
+
 class Zink final : public Driver {
  public:
-  constexpr Zink() : Driver("zink", {.copies_slowly = true, .has_large_buffers = true}) {}
+  constexpr Zink()
+      : Driver("zink",
+               {.copies_slowly = true, .has_copy_queues = true, .has_large_buffers = true}) {}
 
   pipe_screen* create_screen() const override { return trefoil_create_zink(); }
 
@@ -104,14 +115,24 @@ class Zink final : public Driver {
   }
 
   void adapt_context(pipe_context* context) const override {
-    const trefoil_zink_device zink = trefoil_zink_device_of(context->screen);
-    ZinkKernels::attach(context, {zink.handle, zink.find, features_of(zink),
-                                  largest_pinned_group(zink), zink.has_statistics});
+    ZinkKernels::attach(context, vulkan_device_of(context->screen));
   }
 
   pipe_resource* create_buffer(pipe_screen* screen, const pipe_resource& description,
                                uint64_t size) const override {
     return trefoil_zink_create_buffer(screen, &description, size + vulkan::buffer_padding);
+  }
+
+  // Vulkan chooses the address, and the host has to follow.
+  std::shared_ptr<std::byte> mirror(pipe_resource* buffer, uint64_t size) const override {
+    std::byte* address = Address{nullptr, trefoil_zink_address(buffer)}.host();
+    // To a software device, that is where the buffer lies.
+    if (!buffer->screen->caps.accelerated) return {std::shared_ptr<void>(), address};
+    return map_pages(address, size);
+  }
+
+  std::unique_ptr<CopyQueue> create_copy_queue(pipe_screen* screen, bool to_host) const override {
+    return std::make_unique<ZinkCopyQueue>(screen, vulkan_device_of(screen), to_host);
   }
 
   void amend_caps(Caps& caps, pipe_screen* screen) const override {
@@ -133,6 +154,8 @@ class Zink final : public Driver {
     caps.accurate_exp2 = caps.vendor_id == 0x10de || caps.vendor_id == 0x1002;
     caps.fp32_denormals = (features.keeps_denormals & 32) != 0;
     caps.max_allocation = std::min(caps.max_allocation, largest_allocation(zink));
+    // Mesa's drivers for GPUs give addresses in the half that belongs to Linux.
+    caps.maps_at_device_addresses = features.is_nvidia || caps.uses_gallivm;
     caps.images_as_deref = caps.samplers_as_deref = false;
     caps.max_textures = std::min(zink.limits->maxPerStageDescriptorSampledImages, 128U);
     caps.max_images = std::min(zink.limits->maxPerStageDescriptorStorageImages, 64U);

@@ -53,22 +53,62 @@ struct pipe_screen* trefoil_create_zink(void) {
 }
 
 // zink takes all else about a buffer's size from Vulkan.
-static _Thread_local uint64_t least_buffer_size;
+static _Thread_local struct wanted_buffer {
+  uint64_t size;
+  uint32_t families[2];  // Of the queues that use it.
+} wanted;
 
-static VkResult create_large_buffer(VkDevice device, const VkBufferCreateInfo* info,
-                                    const VkAllocationCallbacks* allocator, VkBuffer* buffer) {
+static VkResult create_wanted_buffer(VkDevice device, const VkBufferCreateInfo* info,
+                                     const VkAllocationCallbacks* allocator, VkBuffer* buffer) {
   VkBufferCreateInfo changed = *info;
-  changed.size = MAX2(changed.size, least_buffer_size);
+  changed.size = MAX2(changed.size, wanted.size);
+  if (wanted.families[0] != wanted.families[1]) {
+    changed.sharingMode = VK_SHARING_MODE_CONCURRENT;
+    changed.queueFamilyIndexCount = ARRAY_SIZE(wanted.families);
+    changed.pQueueFamilyIndices = wanted.families;
+  }
   return create_buffer(device, &changed, allocator, buffer);
 }
 
 struct pipe_resource* trefoil_zink_create_buffer(struct pipe_screen* screen,
                                                  const struct pipe_resource* description,
                                                  uint64_t size) {
-  least_buffer_size = size;
+  wanted = (struct wanted_buffer){
+      size, {zink_screen(screen)->gfx_queue, trefoil_zink_transfer_family(screen)}};
   struct pipe_resource* buffer = screen->resource_create(screen, description);
-  least_buffer_size = 0;
+  wanted = (struct wanted_buffer){0};
+  // zink leaves out barriers for bytes that it has not seen written.
+  if (buffer) util_range_add(buffer, &zink_resource(buffer)->valid_buffer_range, 0, buffer->width0);
   return buffer;
+}
+
+VkBuffer trefoil_zink_buffer(struct pipe_resource* buffer) {
+  return zink_resource(buffer)->obj->buffer;
+}
+
+VkDeviceAddress trefoil_zink_address(struct pipe_resource* buffer) {
+  return zink_resource_get_address(zink_screen(buffer->screen), zink_resource(buffer));
+}
+
+// The patch zink-compute-queue opens it in the place of that for sparse memory.
+uint32_t trefoil_zink_transfer_family(struct pipe_screen* screen) {
+  return zink_screen(screen)->sparse_queue;
+}
+
+VkResult trefoil_zink_submit_transfer(struct pipe_screen* screen, unsigned queue,
+                                      VkCommandBuffer commands, VkFence fence) {
+  struct zink_screen* zink = zink_screen(screen);
+  VkQueue chosen = zink->queue_sparse;
+  if (queue < zink->max_queues && chosen != zink->queue) {
+    zink->vk.GetDeviceQueue(zink->dev, zink->sparse_queue, queue, &chosen);
+  }
+  const VkSubmitInfo submission = {.sType = VK_STRUCTURE_TYPE_SUBMIT_INFO,
+                                   .commandBufferCount = 1,
+                                   .pCommandBuffers = &commands};
+  simple_mtx_lock(&zink->queue_lock);
+  const VkResult result = zink->vk.QueueSubmit(chosen, 1, &submission, fence);
+  simple_mtx_unlock(&zink->queue_lock);
+  return result;
 }
 
 // Each batch would begin by setting this state, which a compute queue does not have.
@@ -83,7 +123,7 @@ bool trefoil_adapt_zink(struct pipe_screen* screen) {
   struct zink_screen* zink = zink_screen(screen);
   // A flush waits for the submitting thread anyway, so that thread only adds two wake-ups.
   zink->threaded_submit = false;
-  zink->vk.CreateBuffer = create_large_buffer;
+  zink->vk.CreateBuffer = create_wanted_buffer;
   forget_graphics_state(zink);
   screen->finalize_nir = NULL;
   // Vulkan does not promise that Fma is fused. GPUs do fuse it, and lavapipe does not.
@@ -139,9 +179,7 @@ struct trefoil_zink_batch trefoil_zink_record(struct pipe_context* context) {
 
 static void use(struct pipe_context* context, struct pipe_resource* used, bool written) {
   struct zink_resource* resource = zink_resource(used);
-  if (used->target == PIPE_BUFFER) {
-    util_range_add(used, &resource->valid_buffer_range, 0, used->width0);
-  } else {
+  if (used->target != PIPE_BUFFER) {
     zink_screen(context->screen)
         ->image_barrier(zink_context(context), resource, VK_IMAGE_LAYOUT_GENERAL,
                         VK_ACCESS_SHADER_READ_BIT | (written ? VK_ACCESS_SHADER_WRITE_BIT : 0),
@@ -154,7 +192,7 @@ static void use(struct pipe_context* context, struct pipe_resource* used, bool w
 VkDeviceAddress trefoil_zink_use_buffer(struct pipe_context* context,
                                         struct pipe_resource* buffer) {
   use(context, buffer, true);
-  return zink_resource_get_address(zink_screen(context->screen), zink_resource(buffer));
+  return trefoil_zink_address(buffer);
 }
 
 // Vulkan's views outlive zink's, until the resource is idle.

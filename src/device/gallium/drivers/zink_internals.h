@@ -59,6 +59,15 @@ struct pipe_resource* trefoil_zink_create_buffer(struct pipe_screen* screen,
                                                  const struct pipe_resource* description,
                                                  uint64_t size);
 
+// Both hold for the buffer's life.
+VkBuffer trefoil_zink_buffer(struct pipe_resource* buffer);
+VkDeviceAddress trefoil_zink_address(struct pipe_resource* buffer);
+
+uint32_t trefoil_zink_transfer_family(struct pipe_screen* screen);
+// To the first or the second queue of that family, as far as it has them.
+VkResult trefoil_zink_submit_transfer(struct pipe_screen* screen, unsigned queue,
+                                      VkCommandBuffer commands, VkFence fence);
+
 struct trefoil_zink_batch trefoil_zink_record(struct pipe_context* context);
 // These keep the object for as long as that batch needs it. An image gets the general layout.
 VkDeviceAddress trefoil_zink_use_buffer(struct pipe_context* context, struct pipe_resource* buffer);
