@@ -30,6 +30,14 @@ inline void choose_pointers([[maybe_unused]] llvm::LLVMContext& context) {
 #endif
 }
 
+// From version 19 on, Clang attaches the declarations of variables to instructions.
+template <typename Module>
+void use_debug_intrinsics([[maybe_unused]] Module& module) {
+#if LLVM_VERSION_MAJOR >= 19
+  module.setIsNewDbgInfoFormat(false);
+#endif
+}
+
 inline llvm::Value* offset_in_bytes(llvm::IRBuilder<>& builder, const llvm::DataLayout& layout,
                                     llvm::GetElementPtrInst& address) {
 #if LLVM_VERSION_MAJOR == 15

@@ -22,7 +22,7 @@ struct Parts {
 };
 
 // Only the options that all the code was compiled with may loosen the whole, and the stricter
-// division of any part holds for all.
+// division of any part holds for all. So does the wish to step through it.
 CodeOptions combine(const CodeOptions& first, const CodeOptions& second) {
   return {.denorms_are_zero = first.denorms_are_zero && second.denorms_are_zero,
           .mad_enable = first.mad_enable && second.mad_enable,
@@ -32,7 +32,8 @@ CodeOptions combine(const CodeOptions& first, const CodeOptions& second) {
           .fast_relaxed_math = first.fast_relaxed_math && second.fast_relaxed_math,
           .correctly_rounded_divide_sqrt =
               first.correctly_rounded_divide_sqrt || second.correctly_rounded_divide_sqrt,
-          .optimisation_disabled = first.optimisation_disabled && second.optimisation_disabled,
+          .optimisation_disabled = (first.optimisation_disabled && second.optimisation_disabled) ||
+                                   first.is_stepped() || second.is_stepped(),
           .debug_info = first.debug_info || second.debug_info};
 }
 

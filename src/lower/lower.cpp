@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "lower/debug/listings.h"
+#include "lower/debug/marks.h"
 #include "lower/memory/memory.h"
 #include "lower/passes/passes.h"
 #include "lower/serialise.h"
@@ -32,6 +34,7 @@ LoweredKernel lower_kernel(const spirv::ModuleIndex& module, const compiler::Ker
   LoweredKernel kernel{translate(module, module.entry_point(info.name).value(), setting)};
   nir_shader* shader = kernel.shader.get();
   shader->info.name = ralloc_strdup(shader, info.name.c_str());
+  name_arguments(shader, info);
   shader->info.workgroup_size_variable = true;
   shader->info.cs.has_variable_shared_mem =
       std::ranges::count(info.arguments, compiler::ArgumentKind::local_pointer,
@@ -92,7 +95,9 @@ Shader specialize(const LoweredKernel& kernel, const LaunchPromise& variant, con
 ParsedExecutable::ParsedExecutable(compiler::ModulePointer module)
     : module_(std::move(module)),
       spirv_(std::make_unique<spirv::ModuleIndex>(module_->spirv)),
-      storage_(*spirv_) {}
+      storage_(*spirv_) {
+  write_listings(*spirv_);  // The cache may have kept the kernels and lost these.
+}
 
 ParsedExecutable::~ParsedExecutable() = default;
 

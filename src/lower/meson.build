@@ -5,6 +5,8 @@ lower = declare_dependency(
     files(
       'arguments.cpp',
       'built_in_library.cpp',
+      'debug/listings.cpp',
+      'debug/marks.cpp',
       'float_rules.cpp',
       'flow/build.cpp',
       'flow/graph.cpp',

@@ -2,6 +2,7 @@
 
 #include "compiler/nir/nir_serialize.h"
 #include "lower/nir_tools.h"
+#include "nir/positions.h"
 
 namespace trefoil::lower {
 namespace {
@@ -25,6 +26,7 @@ std::string serialise(const LoweredKernel& kernel) {
   blob_init(&out);
   const std::unique_ptr<blob, void (*)(blob*)> owner(&out, blob_finish);
   nir_serialize(&out, kernel.shader.get(), false);
+  write_vector(out, all_positions(kernel.shader.get()));
   write_vector(out, kernel.constant_data);
   write_vector(out, kernel.inline_samplers);
   blob_write_uint8(&out, kernel.waits);
@@ -39,6 +41,9 @@ LoweredKernel deserialise(std::string_view bytes, const Target& target) {
   blob_reader in;
   blob_reader_init(&in, bytes.data(), bytes.size());
   LoweredKernel kernel{Shader(nir_deserialize(nullptr, target.options, &in))};
+  std::vector<PositionId> positions;
+  read_vector(in, positions);
+  restore_positions(kernel.shader.get(), positions);
   read_vector(in, kernel.constant_data);
   read_vector(in, kernel.inline_samplers);
   kernel.local_memory_size = kernel.shader->info.shared_size;

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "compiler/spirv/nir_spirv.h"
+#include "lower/debug/marks.h"
 #include "lower/float_rules.h"
 #include "lower/flow/build.h"
 #include "lower/memory/memory.h"
@@ -81,9 +82,10 @@ void expand_call(nir_builder* b, nir_call_instr* call, const Slice& slice) {
     operands.push_back(call->params[i].ssa);
   }
   nir_deref_instr* result = has_result ? nir_src_as_deref(call->params[0]) : nullptr;
-  b->cursor = nir_instr_remove(&call->instr);
+  b->cursor = nir_before_instr(&call->instr);
   nir_def* value = (*expansion)(b, operands, has_result ? result->type : nullptr);
   if (has_result) nir_store_deref(b, result, value, ~0U);
+  nir_instr_remove(&call->instr);
 }
 
 void expand_stand_ins(nir_shader* shader, const Slice& slice, unsigned preserved, bool exact) {
@@ -135,8 +137,13 @@ bool scale_large_divisors(nir_shader* shader) {
 
 Shader translate(const spirv::ModuleIndex& module, Id root, const Setting& setting) {
   hold_types();
+  // Mesa's drivers would make nothing of positions.
+  std::optional<SourceMarks> marks;
+  if (setting.target.lowers_all_operations && !module.strings().empty()) {
+    marks.emplace(module, false);
+  }
   const Slice slice(module, root, [&](Slice& made, Instruction instruction) {
-    return rewrite(made, instruction, setting);
+    return rewrite(made, instruction, setting) || (marks && marks->rewrite(made, instruction));
   });
   Shader shader = read_with_mesa(slice, setting);
   nir_shader* nir = shader.get();
@@ -147,6 +154,7 @@ Shader translate(const spirv::ModuleIndex& module, Id root, const Setting& setti
   const unsigned preserved = preserved_values(setting.options);
   // The stand-ins are not valid NIR until the last of these, so none is inspected before that.
   nir_lower_returns(nir);
+  if (marks) marks->apply(nir);
   flow::build_control_flow(nir, slice);
   if (!setting.target.divides_exactly && !setting.options.unsafe_math) {
     setting.target.keeps_float_denormals ? nir_scale_fdiv(nir) : scale_large_divisors(nir);
@@ -154,6 +162,7 @@ Shader translate(const spirv::ModuleIndex& module, Id root, const Setting& setti
   set_float_rules(nir, preserved, exact);
   nir_lower_variable_initializers(nir, nir_var_function_temp);
   expand_stand_ins(nir, slice, preserved, exact);
+  fill_positions(nir);
   require_addressable_variables(nir);
   RUN_PASS(lower_to_bytes, nir);
   return shader;

@@ -48,9 +48,16 @@ std::string made_up_name(std::string_view bytes, std::string_view suffix) {
   return concat("program-", digits.data(), suffix);
 }
 
+// What reports, remarks and profiles need of an application that does not say -g.
+SourceDetail detail_for(const Settings& chosen) {
+  if (chosen.debug.jit || chosen.debug.assembly) return SourceDetail::listings;
+  return chosen.debug.perf || chosen.checks.any() ? SourceDetail::positions : SourceDetail::none;
+}
+
 Request request_for(Task task, const Input& input, const Options& options,
                     const FeatureSet& features) {
   Request request{.task = task, .options = options, .features = features};
+  request.options.detail = std::max(options.detail, detail_for(settings()));
   std::string& name = request.source.name;
   if (const auto* source = std::get_if<Source>(&input)) {
     check_size("the source", source->text.size(), bounds::source_size);

@@ -173,6 +173,14 @@ void EditableModule::require_extension(std::string_view name) {
   }
 }
 
+uint32_t EditableModule::add_string(std::string_view text) {
+  EditableInstruction& string =
+      strings.emplace_back(EditableInstruction::make(SpvOpString, {bound}));
+  string.result_index = 1;
+  string.append_text(text);
+  return bound++;
+}
+
 void EditableModule::declare_extensions() {
   for (const EditableInstruction& capability : capabilities) {
     for (const std::string_view name : extensions_of(capability[1])) require_extension(name);

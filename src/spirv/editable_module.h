@@ -87,6 +87,7 @@ struct EditableModule {
   void declare_extensions();  // Those of its capabilities.
   // The id of that type, which is added if there is none.
   uint32_t require_type(SpvOp opcode, std::initializer_list<uint32_t> operands);
+  uint32_t add_string(std::string_view text);
   // By id. Built-in variables are left out, though they are imported too.
   std::unordered_map<uint32_t, LinkageAttributes> linkages() const;
 };

@@ -72,7 +72,8 @@ void ModuleIndex::index_declaration(Instruction instruction) {
       }
       break;
     }
-    case SpvOpString:
+    case SpvOpName: names_.push_back(instruction); break;
+    case SpvOpString: strings_.push_back(instruction); break;
     case SpvOpDecorationGroup:
     case SpvOpExtInst: break;
     case SpvOpTypeForwardPointer: globals_.push_back(instruction); break;

@@ -31,6 +31,9 @@ class ModuleIndex {
   // Types, constants and variables, each after those that it uses.
   const std::vector<Instruction>& globals() const { return globals_; }
   const std::vector<Instruction>& execution_modes() const { return execution_modes_; }
+  const std::vector<Instruction>& names() const { return names_; }
+  // An executable has some only if it has positions.
+  const std::vector<Instruction>& strings() const { return strings_; }
 
   std::optional<Id> entry_point(std::string_view name) const;
   std::optional<Id> exported(std::string_view name) const;
@@ -63,6 +66,8 @@ class ModuleIndex {
   std::vector<Instruction> preamble_;
   std::vector<Instruction> globals_;
   std::vector<Instruction> execution_modes_;
+  std::vector<Instruction> names_;
+  std::vector<Instruction> strings_;
   std::unordered_set<Id> addresses_;
   std::unordered_set<Id> continued_;
   std::unordered_map<Id, std::vector<Instruction>> continuations_;

@@ -16,9 +16,11 @@
 #include "frontend/clang/declarations.h"
 #include "frontend/clang/extension_header.h"
 #include "frontend/clang/language.h"
+#include "frontend/clang/listings.h"
 #include "frontend/clang/source_files.h"
 #include "frontend/ir/pointee_types.h"
 #include "frontend/ir/translate.h"
+#include "frontend/ir/variables.h"
 #include "frontend/llvm_version.h"
 #include "frontend/server.h"
 #include "program/bounds.h"
@@ -196,7 +198,12 @@ struct Attempt {
 // `declarations` follow Clang's own header.
 Attempt try_to_compile(const Request& request, std::string_view declarations, Response& response,
                        Log& log) {
-  const std::vector<std::string> arguments = clang_arguments(request);
+  const Options& options = request.options;
+  std::vector<std::string> arguments = clang_arguments(request);
+  if (options.detail != SourceDetail::none) {
+    arguments.insert(arguments.begin(),
+                     {"-debug-info-kind=standalone", "-fdebug-compilation-dir=."});
+  }
   std::vector<const char*> pointers;
   pointers.reserve(arguments.size());
   for (const std::string& argument : arguments) pointers.push_back(argument.c_str());
@@ -226,7 +233,14 @@ Attempt try_to_compile(const Request& request, std::string_view declarations, Re
     return {};
   }
   log.append(shown_name(messages));
+  if (options.detail != SourceDetail::none)
+    note_variables(*action.module, options.code.is_stepped());
   action.compiled.module = translate(*action.module);
+  if (options.detail == SourceDetail::listings) {
+    for (const spirv::ListingNote& note : listings_of(clang.getSourceManager())) {
+      action.compiled.module.add_string(note.text());
+    }
+  }
   return {std::move(action.compiled)};
 }
 

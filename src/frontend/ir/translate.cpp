@@ -9,6 +9,7 @@
 
 #include "frontend/ir/instruction_calls.h"
 #include "frontend/ir/legalize.h"
+#include "frontend/ir/lines.h"
 #include "frontend/ir/wide_integers.h"
 #include "program/module.h"
 #include "util/concat.h"
@@ -104,6 +105,7 @@ void cast_constant_bases(spirv::EditableModule& module) {
 
 spirv::EditableModule translate(llvm::Module& module) {
   legalize_for_translator(module);
+  const LineMarks lines(module);
   std::ostringstream stream;
   std::string reason;
   if (!llvm::writeSpirv(&module, translator_options(), stream, reason)) {
@@ -113,6 +115,7 @@ spirv::EditableModule translate(llvm::Module& module) {
   std::vector<uint32_t> words(bytes.size() / sizeof(uint32_t));
   bytes.copy(reinterpret_cast<char*>(words.data()), bytes_of(words).size());
   spirv::EditableModule result = spirv::EditableModule::parse(without_internal_linkage(words));
+  lines.replace_calls(result);
   restore_names(result);
   replace_instruction_calls(result);
   replace_wide_type(result);

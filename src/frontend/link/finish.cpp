@@ -1,9 +1,12 @@
 #include "frontend/link/finish.h"
 
 #include <algorithm>
+#include <iterator>
 #include <unordered_set>
+#include <utility>
 
 #include "frontend/link/constant_addresses.h"
+#include "spirv/debug_notes.h"
 
 namespace trefoil::compiler {
 namespace {
@@ -53,12 +56,40 @@ class UseGraph {
   std::vector<uint32_t> id_operands_;
 };
 
-void remove_lines(spirv::EditableModule& module) {
-  module.strings.clear();
-  module.for_each_list([](spirv::Section& list) {
-    std::erase_if(list, [](const spirv::EditableInstruction& instruction) {
-      return instruction.opcode() == SpvOpLine || instruction.opcode() == SpvOpNoLine;
-    });
+bool is_line(const spirv::EditableInstruction& instruction) {
+  return instruction.opcode() == SpvOpLine || instruction.opcode() == SpvOpNoLine;
+}
+
+// Leaves lines only in a block's code, after its phis and variables, where nothing needs to step
+// over them.
+void tidy_lines(spirv::Section& function) {
+  spirv::Section waiting;
+  for (spirv::EditableInstruction& instruction : std::exchange(function, {})) {
+    switch (instruction.opcode()) {
+      case SpvOpLine:
+      case SpvOpNoLine: waiting.push_back(std::move(instruction)); continue;
+      case SpvOpPhi:
+      case SpvOpVariable:
+      case SpvOpFunctionParameter: break;
+      default: std::ranges::move(waiting, std::back_inserter(function)); [[fallthrough]];
+      case SpvOpLabel:
+      case SpvOpFunctionEnd: waiting.clear();
+    }
+    function.push_back(std::move(instruction));
+  }
+}
+
+void remove_unused_strings(spirv::EditableModule& module) {
+  if (module.strings.empty()) return;
+  std::unordered_set<uint32_t> files;
+  for (const spirv::Section& function : module.functions) {
+    for (const spirv::EditableInstruction& line : function) {
+      if (line.opcode() == SpvOpLine) files.insert(line[1]);
+    }
+  }
+  std::erase_if(module.strings, [&](const spirv::EditableInstruction& string) {
+    return !files.contains(string.result()) &&
+           !string.view().text(2).starts_with(spirv::ListingNote::prefix);
   });
 }
 
@@ -134,7 +165,10 @@ void remove_stray_annotations(spirv::EditableModule& module) {
 }  // namespace
 
 void finish(spirv::EditableModule& module, ModuleKind kind) {
-  remove_lines(module);
+  std::erase_if(module.globals, is_line);
+  for (spirv::Section& function : module.functions) {
+    if (std::ranges::any_of(function, is_line)) tidy_lines(function);
+  }
   remove_local_initialisers(module);
   if (kind == ModuleKind::executable) compute_constant_addresses(module);
   const UseGraph graph(module);
@@ -145,6 +179,7 @@ void finish(spirv::EditableModule& module, ModuleKind kind) {
   // Without it, a module must have an entry point.
   module.require_capability(SpvCapabilityLinkage);
   list_interfaces(module, graph);
+  remove_unused_strings(module);
   remove_stray_annotations(module);
 }
 

@@ -27,7 +27,7 @@ class Merge {
     for (const auto section :
          {&spirv::EditableModule::capabilities, &spirv::EditableModule::extensions,
           &spirv::EditableModule::instruction_sets, &spirv::EditableModule::memory_model,
-          &spirv::EditableModule::globals}) {
+          &spirv::EditableModule::strings, &spirv::EditableModule::globals}) {
       for (spirv::EditableInstruction& instruction : input.*section)
         add_once(instruction, output_.*section);
     }

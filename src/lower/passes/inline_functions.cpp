@@ -4,6 +4,7 @@
 
 #include "lower/passes/passes.h"
 #include "nir/access.h"
+#include "nir/stepping.h"
 #include "util/concat.h"
 
 namespace trefoil::lower {
@@ -34,7 +35,7 @@ bool needs_inlining(nir_instr* instruction) {
     return glsl_type_is_image(type) || glsl_type_is_sampler(type) || glsl_type_is_texture(type);
   }
   if (instruction->type != nir_instr_type_intrinsic || MemoryAccess::of(instruction) ||
-      addressed_by(instruction) != nullptr) {
+      addressed_by(instruction) != nullptr || is_debugger_mark(instruction)) {
     return false;
   }
   switch (nir_instr_as_intrinsic(instruction)->intrinsic) {
@@ -139,7 +140,7 @@ void inline_block(nir_builder* b, nir_function_impl* callee, nir_def* const* arg
   ralloc_free(copies);
 }
 
-void inline_calls(nir_function_impl* caller, CallGraph& graph) {
+void inline_calls(nir_function_impl* caller, CallGraph& graph, SourceMap& map) {
   nir_builder b = nir_builder_create(caller);
   for (nir_instr* instruction : instructions_of(caller, nir_instr_type_call)) {
     const nir_call_instr* call = nir_instr_as_call(instruction);
@@ -147,6 +148,7 @@ void inline_calls(nir_function_impl* caller, CallGraph& graph) {
     if (graph.of(callee).kept) continue;
     std::vector<nir_def*> arguments;
     for (unsigned i = 0; i < call->num_params; ++i) arguments.push_back(call->params[i].ssa);
+    const InlinedPositions positions(map, callee, position_of(instruction));
     b.cursor = nir_instr_remove(instruction);
     if (exec_list_is_singular(&callee->body)) {
       inline_block(&b, callee, arguments.data());
@@ -170,10 +172,11 @@ void inline_functions(nir_shader* shader, bool may_keep_calls) {
                              largest_function, " instructions"));
   }
 
+  SourceMap map(shader);
   // Passes see only the functions on the shader's list, so each is tidied on its own.
   exec_list_make_empty(&shader->functions);
   for (const FunctionFacts* function : graph.order()) {
-    inline_calls(function->code, graph);
+    inline_calls(function->code, graph, map);
     if (function->callers < 2 || function->callees.empty()) continue;
     exec_list_push_tail(&shader->functions, &function->code->function->node);
     tidy(shader);
@@ -188,6 +191,7 @@ void inline_functions(nir_shader* shader, bool may_keep_calls) {
     }
     exec_list_push_head(&shader->functions, &declaration->node);
   }
+  map.store(shader);
   nir_sweep(shader);
 }
 

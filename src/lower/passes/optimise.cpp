@@ -1,6 +1,7 @@
 #include "lower/float_rules.h"
 #include "lower/memory/memory.h"
 #include "lower/passes/passes.h"
+#include "nir/positions.h"
 #include "nir/run_pass.h"
 
 namespace trefoil::lower {
@@ -97,12 +98,14 @@ void tidy(nir_shader* shader) {
 
 void optimise(nir_shader* shader, const Optimisation& chosen) {
   const nir_shader_compiler_options& options = *shader->options;
+  // Its statements must stay where they are, once each.
+  const bool stepped = is_stepped(shader);
   bool progress = true;
   for (int round = 0; progress && round < most_rounds; ++round) {
     progress = simplify_values(shader);
     progress |= promote_objects(shader);
     if (chosen.may_add_tables) progress |= RUN_PASS(share_read_only_copies, shader);
-    progress |= RUN_PASS(forward_stores, shader, chosen.keeps_idle_stores);
+    if (!stepped) progress |= RUN_PASS(forward_stores, shader, chosen.keeps_idle_stores);
     if (options.lower_to_scalar) {
       RUN_PASS(nir_lower_alu_to_scalar, shader, options.lower_to_scalar_filter, nullptr);
       RUN_PASS(nir_lower_phis_to_scalar, shader, false);
@@ -113,6 +116,10 @@ void optimise(nir_shader* shader, const Optimisation& chosen) {
     RUN_PASS(nir_lower_alu, shader);
     progress |= RUN_PASS(simplify_algebra, shader);
     progress |= RUN_PASS(nir_opt_undef, shader);
+    if (stepped) {
+      progress |= RUN_PASS(nir_opt_dead_cf, shader);
+      continue;
+    }
     progress |= simplify_control_flow(shader);
     if (!progress) progress = RUN_PASS(split_chosen_pointers, shader);
     if (options.max_unroll_iterations == 0) continue;

@@ -91,14 +91,14 @@ void Slice::copy_function(Id id) {
   const Instruction function = module_.definition(id);
   Instruction next = function;
   for (; next.opcode() != SpvOpLabel && next.opcode() != SpvOpFunctionEnd; next = next.next()) {
-    if (next.opcode() != SpvOpLine && next.opcode() != SpvOpNoLine) copy(next);
+    copy(next);
   }
   if (next.opcode() == SpvOpLabel) graphs_.push_back(straighten(*this, function, next));
   emit(SpvOpFunctionEnd, {});
 }
 
 void Slice::copy(Instruction instruction) {
-  if (rewrite_(*this, instruction)) return;
+  if (rewrite_(*this, instruction) || is_line(instruction)) return;
   if (instruction.opcode() == SpvOpFunctionCall) keep(instruction[3]);
   emit(instruction.opcode(), instruction.from(1));
   if (const Id id = instruction.result()) decorated_.push_back(id);
@@ -128,14 +128,28 @@ Id Slice::add_variable(Id type) {
 
 void Slice::end_block(Id selector) {
   const Id graph = constant(graphs_.size());
-  const Id type = selector == 0 ? integer_type_ : module_.definition(selector).result_type();
-  Id& mark = ends_of_blocks_[type];
-  if (mark == 0) {
-    mark = declare_function(void_type(), std::array{integer_type_, type});
-    annotations_.add(SpvOpName, {mark}, spirv::encode(end_of_block_name));
+  call_mark(end_of_block_name, std::array{graph, selector == 0 ? graph : selector});
+}
+
+void Slice::call_mark(std::string_view name, Words arguments) {
+  std::vector<Id> types;
+  for (const Id argument : arguments) {
+    // Those that the module lacks are from constant().
+    types.push_back(argument < module_.bound() ? module_.definition(argument).result_type()
+                                               : integer_type_);
   }
-  emit(SpvOpFunctionCall,
-       std::array{void_type(), new_id(), mark, graph, selector == 0 ? graph : selector});
+  Id& mark = marks_[{name, types}];
+  if (mark == 0) {
+    mark = declare_function(void_type(), types);
+    annotations_.add(SpvOpName, {mark}, spirv::encode(name));
+  }
+  keep_globals(arguments);
+  functions_.add(SpvOpFunctionCall, {void_type(), new_id(), mark}, arguments);
+}
+
+void Slice::name(Id variable, std::string_view name) {
+  if (name.starts_with(stand_in_prefix) || expansions_.contains(variable)) return;
+  annotations_.add(SpvOpName, {variable}, spirv::encode(name));
 }
 
 Id Slice::void_type() {

@@ -4,6 +4,7 @@
 #include <functional>
 #include <map>
 #include <span>
+#include <string_view>
 #include <vector>
 
 #include "lower/flow/graph.h"
@@ -25,6 +26,10 @@ using spirv::Words;
 // variable it gets the variable's type, and returns a pointer.
 using Expansion = std::function<nir_def*(nir_builder* b, std::span<nir_def* const> operands,
                                          const glsl_type* type)>;
+
+inline bool is_line(Instruction instruction) {
+  return instruction.opcode() == SpvOpLine || instruction.opcode() == SpvOpNoLine;
+}
 
 // A module of one function and all that it needs, so that the cost of translating a kernel does
 // not depend on the rest of its program. What is expanded passes through Mesa as a stand-in: a
@@ -48,6 +53,10 @@ class Slice {
   void emit(SpvOp opcode, Words operands);
   void expand(Instruction instruction, Words operands, Expansion expansion);
   void expand_variable(Instruction variable, Expansion expansion);
+  // Calls an undefined function of that name, which must outlive the slice.
+  void call_mark(std::string_view name, Words arguments);
+  // Gives the variable that name in NIR.
+  void name(Id variable, std::string_view name);
 
   // For straighten().
   void copy(Instruction instruction);
@@ -79,8 +88,8 @@ class Slice {
   Id bound_;
   Id integer_type_ = 0;
   Id void_type_ = 0;
-  std::map<Id, Id> private_pointers_;  // By the type pointed to.
-  std::map<Id, Id> ends_of_blocks_;    // By the selector's type.
+  std::map<Id, Id> private_pointers_;                                 // By the type pointed to.
+  std::map<std::pair<std::string_view, std::vector<Id>>, Id> marks_;  // By name and types.
   std::map<Id, bool> converging_functions_;
   std::vector<flow::Graph> graphs_;
   std::vector<bool> kept_;

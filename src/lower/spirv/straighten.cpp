@@ -69,8 +69,6 @@ class Straightener {
         blocks_.push_back({.label = instruction[1]});
         break;
       case SpvOpPhi: blocks_.back().phis.push_back({instruction}); break;
-      case SpvOpLine:
-      case SpvOpNoLine:
       case SpvOpLoopMerge:
       case SpvOpSelectionMerge: break;
       default:
@@ -198,6 +196,7 @@ class Straightener {
     }
     for (const Instruction instruction : block.code) {
       slice_.copy(instruction);
+      if (is_line(instruction)) continue;
       node.size += instruction.opcode() == SpvOpFunctionCall ? size_of_call : 1;
       node.converges |= slice_.converges(instruction);
     }

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <vector>
+
+#include "spirv/debug_notes.h"
+
+namespace clang {
+class SourceManager;
+}
+
+namespace trefoil::compiler {
+
+// The text of the sources that were no files, under the names and lines that positions have.
+std::vector<spirv::ListingNote> listings_of(const clang::SourceManager& sources);
+
+}  // namespace trefoil::compiler
