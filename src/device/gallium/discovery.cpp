@@ -1,4 +1,4 @@
-// find_screens().
+// find_screens() and open_cpu_screen().
 
 #include <fcntl.h>
 #include <unistd.h>
@@ -13,6 +13,7 @@
 #include <utility>
 
 #include "compiler/glsl_types.h"
+#include "device/cpu_screen.h"
 #include "device/gallium/driver.h"
 #include "device/gallium/drivers/mesa_drivers.h"
 #include "device/screen.h"
@@ -178,6 +179,11 @@ Screens find_screens() {
     if (maps) maps = !std::exchange(taken, true);
   }
   return screens;
+}
+
+std::unique_ptr<Screen> open_cpu_screen() {
+  glsl_type_singleton_init_or_ref();
+  return open_without_node(lanepipe_driver());
 }
 
 }  // namespace trefoil::device
