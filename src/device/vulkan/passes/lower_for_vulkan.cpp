@@ -2,6 +2,7 @@
 
 #include "device/vulkan/passes/passes.h"
 #include "nir/run_pass.h"
+#include "nir/simplify_values.h"
 #include "util/settings.h"
 
 namespace trefoil::device::vulkan {
@@ -91,15 +92,6 @@ unsigned least_bit_size(const nir_instr* instruction, void*) {
   }
 }
 
-bool tidy(nir_shader* shader) {
-  bool progress = RUN_PASS(nir_copy_prop, shader);
-  progress |= RUN_PASS(nir_opt_remove_phis, shader);
-  progress |= RUN_PASS(nir_opt_constant_folding, shader);
-  progress |= RUN_PASS(nir_opt_cse, shader);
-  progress |= RUN_PASS(nir_opt_dce, shader);
-  return progress;
-}
-
 void simplify(nir_shader* shader) {
   // Passes can undo each other for ever, and any round leaves a correct shader.
   constexpr int most_rounds = 16;
@@ -107,7 +99,7 @@ void simplify(nir_shader* shader) {
   for (int round = 0; progress && round < most_rounds; ++round) {
     RUN_PASS(nir_lower_alu_to_scalar, shader, nullptr, nullptr);
     RUN_PASS(nir_lower_pack, shader);
-    progress = tidy(shader);
+    progress = simplify_values(shader);
     progress |= RUN_PASS(nir_opt_algebraic, shader);
     progress |= RUN_PASS(nir_opt_dead_cf, shader);
   }
@@ -122,7 +114,7 @@ void lower_operations(nir_shader* shader, const Features& features) {
   RUN_PASS(nir_lower_alu, shader);
   simplify(shader);
   if (RUN_PASS(nir_lower_int64, shader)) simplify(shader);
-  while (RUN_PASS(nir_opt_algebraic_late, shader)) tidy(shader);
+  while (RUN_PASS(nir_opt_algebraic_late, shader)) simplify_values(shader);
 }
 
 // No algebra may follow these, since it would undo them.
@@ -133,7 +125,7 @@ void guard_operations(nir_shader* shader, const Features& features) {
   RUN_PASS(keep_rounding_to_half, shader);
   RUN_PASS(forbid_reassociation, shader);
   nir_metadata_preserve(nir_shader_get_entrypoint(shader), nir_metadata_none);
-  tidy(shader);
+  simplify_values(shader);
 }
 
 }  // namespace
@@ -167,7 +159,7 @@ PushedArguments lower_for_vulkan(nir_shader* shader, const Variant& variant,
   const Regions regions(shader, variant.pointers);
   RUN_PASS(mark_read_only_loads, shader, regions);
   RUN_PASS(keep_accesses_out_of_loops, shader, regions);
-  tidy(shader);
+  simplify_values(shader);
   if (RUN_PASS(unroll_counted_loops, shader)) simplify(shader);
   RUN_PASS(raise_alignments, shader, variant);
   if (variant.has_small_buffers) RUN_PASS(share_addresses, shader);
