@@ -9,6 +9,7 @@
 
 #include "device/fence.h"
 #include "device/launch.h"
+#include "device/planned_launch.h"
 #include "device/resource.h"
 
 namespace trefoil::device {
@@ -43,6 +44,10 @@ class Stream {
   void launch(const Launch& launch);
   // Makes what code that would, and touches no memory.
   void prepare(const Launch& launch);
+  // For a launch that has run, and will again.
+  PlannedLaunch plan(const Launch& launch);
+  // It must have a start. Throws as the other.
+  void launch(const PlannedLaunch& planned);
   // How long launches have waited for machine code since the last call. Applications tune
   // themselves by a launch's profiled time, which must not include that.
   std::chrono::nanoseconds take_compile_time() { return std::exchange(compile_time_, {}); }

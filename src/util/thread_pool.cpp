@@ -4,6 +4,7 @@
 #include <atomic>
 #include <bit>
 #include <exception>
+#include <utility>
 #include <vector>
 
 #include "util/machine.h"
@@ -141,21 +142,22 @@ class ParallelJob final : public Workers::Job {
 };
 
 std::optional<Interval> Claims::next() {
+  if (!job_) return std::exchange(whole_, std::nullopt);
   const std::optional<Interval> chunk = claim();
-  if (chunk && owner_) job_.owners_part_ += chunk->size();
+  if (chunk && owner_) job_->owners_part_ += chunk->size();
   return chunk;
 }
 
 std::optional<Interval> Claims::claim() {
-  if (owner_ && job_.shares_.empty()) {
-    if (auto range = job_.next_alone()) return range;
+  if (owner_ && job_->shares_.empty()) {
+    if (auto range = job_->next_alone()) return range;
   }
-  for (; emptied_ < job_.shares_.size(); ++emptied_) {
-    auto& share = job_.shares_[(share_ + emptied_) % job_.shares_.size()];
+  for (; emptied_ < job_->shares_.size(); ++emptied_) {
+    auto& share = job_->shares_[(share_ + emptied_) % job_->shares_.size()];
     const uint64_t next = share.next.load(std::memory_order_relaxed);
     if (next >= share.end) continue;
     // Chunks shrink towards the end, so that all threads finish together.
-    const uint64_t size = std::clamp((share.end - next) / 4, job_.least_chunk_, job_.chunk_);
+    const uint64_t size = std::clamp((share.end - next) / 4, job_->least_chunk_, job_->chunk_);
     const uint64_t begin = share.next.fetch_add(size, std::memory_order_relaxed);
     if (begin < share.end) return Interval{begin, std::min(begin + size, share.end)};
   }

@@ -23,7 +23,9 @@ class ParallelJob;
 // One thread's part in a job.
 class Claims {
  public:
-  Claims(ParallelJob& job, unsigned share, bool owner) : job_(job), share_(share), owner_(owner) {}
+  Claims(ParallelJob& job, unsigned share, bool owner) : job_(&job), share_(share), owner_(owner) {}
+  // All of [0, count) in one chunk, for work that is no job.
+  explicit Claims(uint64_t count) : whole_(Interval{0, count}) {}
 
   // The next chunk, from the thread's own share first and then from those of slower threads.
   std::optional<Interval> next();
@@ -31,10 +33,11 @@ class Claims {
  private:
   std::optional<Interval> claim();
 
-  ParallelJob& job_;
-  unsigned share_;
+  ParallelJob* job_ = nullptr;
+  std::optional<Interval> whole_;
+  unsigned share_ = 0;
   unsigned emptied_ = 0;
-  bool owner_;
+  bool owner_ = false;
 };
 
 using Participant = std::function<void(Claims&)>;

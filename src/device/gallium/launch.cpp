@@ -1,4 +1,4 @@
-// Stream::launch() and Stream::prepare().
+// Stream::launch(), Stream::prepare() and Stream::plan().
 
 #include <algorithm>
 #include <cstring>
@@ -213,6 +213,24 @@ void Stream::launch(const Launch& launch) {
   BoundState bindings(context, launch);
   bindings.bind();
   compile_time_ += screen_.driver().launch(context.get(), grid_of(launch), launch, most_threads_);
+}
+
+PlannedLaunch Stream::plan(const Launch& launch) {
+  const auto context = pipe().lock();
+  BoundState bindings(context, launch);
+  bindings.bind();
+  return {screen_.driver().plan(context.get(), grid_of(launch), launch), uses(launch)};
+}
+
+void Stream::launch(const PlannedLaunch& planned) {
+  // Such a plan needs no context.
+  if (screen_.driver().quirks().context_per_stream) {
+    compile_time_ += planned.start(most_threads_);
+    return;
+  }
+  const auto context = pipe().lock();
+  context.order(planned.uses);
+  compile_time_ += planned.start(most_threads_);
 }
 
 }  // namespace trefoil::device

@@ -16,6 +16,7 @@
 #include <array>
 #include <chrono>
 #include <cstdint>
+#include <functional>
 
 #include "util/code_failure.h"
 
@@ -52,5 +53,11 @@ std::chrono::nanoseconds launch(pipe_context* context, const pipe_grid_info& gri
 
 // Only makes that code.
 void prepare(pipe_context* context, const pipe_grid_info& grid, const MemoryFacts& memory);
+
+// The result does what launch() would now, with copies of the bindings and of that many bytes of
+// arguments. It needs no context, and any threads may call it at once. The grid is not empty.
+using Start = std::function<std::chrono::nanoseconds(unsigned most_threads)>;
+Start plan(pipe_context* context, const pipe_grid_info& grid, const MemoryFacts& memory,
+           size_t argument_bytes);
 
 }  // namespace trefoil::lanepipe

@@ -93,6 +93,7 @@ lanepipe = declare_dependency(
       'runtime/groups.cpp',
       'runtime/kernel.cpp',
       'runtime/patience.cpp',
+      'runtime/planned_launch.cpp',
       'runtime/resource.cpp',
       'runtime/screen.cpp',
       'runtime/specialization.cpp',

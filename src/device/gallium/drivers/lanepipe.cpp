@@ -72,6 +72,11 @@ class Lanepipe final : public Driver {
                const Launch& launch) const override {
     lanepipe::prepare(context, grid, facts_of(launch));
   }
+
+  PlannedLaunch::Start plan(pipe_context* context, const pipe_grid_info& grid,
+                            const Launch& launch) const override {
+    return lanepipe::plan(context, grid, facts_of(launch), launch.arguments.size());
+  }
 };
 
 constexpr Lanepipe driver;

@@ -96,9 +96,11 @@ void ZinkKernels::place_barrier() {
                              0, nullptr, 0, nullptr);
 }
 
-void ZinkKernels::push_arguments(const vulkan::Pipeline& pipeline, const Launch& launch) {
+ZinkKernels::Pushed ZinkKernels::arguments_for(const vulkan::Pipeline& pipeline,
+                                               const Launch& launch) {
   const vulkan::PushedArguments& arguments = pipeline.arguments();
-  if (arguments.size() == 0) return;
+  Pushed pushed{};
+  if (arguments.size() == 0) return pushed;
   const std::span<const std::byte> block = launch.arguments;
   vulkan::LaunchValues values{.range = vulkan::range_of(launch)};
   if (arguments.needs_block()) {
@@ -111,10 +113,8 @@ void ZinkKernels::push_arguments(const vulkan::Pipeline& pipeline, const Launch&
     values.block_address = trefoil_zink_use_buffer(context_, copy) + offset;
     pipe_resource_reference(&copy, nullptr);
   }
-  std::array<std::byte, vulkan::PushedArguments::most_bytes> pushed{};
   arguments.fill(pushed, block, values);
-  device_.CmdPushConstants(trefoil_zink_record(context_).commands, pipeline.layout(),
-                           VK_SHADER_STAGE_COMPUTE_BIT, 0, arguments.size(), pushed.data());
+  return pushed;
 }
 
 void ZinkKernels::bind_descriptors(const vulkan::Pipeline& pipeline) {
@@ -158,13 +158,36 @@ void ZinkKernels::bind_descriptors(const vulkan::Pipeline& pipeline) {
                                 0, 1, &set, 0, nullptr);
 }
 
-void ZinkKernels::launch(const Launch& launch) {
-  const auto [pipeline, grid] = kernel_->prepare(launch);
-  bind_descriptors(pipeline);
-  push_arguments(pipeline, launch);
+void ZinkKernels::start(const vulkan::Kernel::Dispatch& dispatch, const Pushed& pushed) {
+  const auto& [pipeline, grid] = dispatch;
   VkCommandBuffer commands = trefoil_zink_record(context_).commands;
+  if (const uint32_t size = pipeline.arguments().size()) {
+    device_.CmdPushConstants(commands, pipeline.layout(), VK_SHADER_STAGE_COMPUTE_BIT, 0, size,
+                             pushed.data());
+  }
   device_.CmdBindPipeline(commands, VK_PIPELINE_BIND_POINT_COMPUTE, pipeline.handle());
   device_.CmdDispatch(commands, grid[0], grid[1], grid[2]);
+}
+
+void ZinkKernels::launch(const Launch& launch) {
+  const vulkan::Kernel::Dispatch dispatch = kernel_->prepare(launch);
+  bind_descriptors(dispatch.pipeline);
+  start(dispatch, arguments_for(dispatch.pipeline, launch));
+}
+
+PlannedLaunch::Start ZinkKernels::plan(const Launch& launch) {
+  const vulkan::Kernel::Dispatch dispatch = kernel_->prepare(launch);
+  const vulkan::Pipeline& pipeline = dispatch.pipeline;
+  if (!pipeline.descriptors().empty() || pipeline.arguments().needs_block()) return nullptr;
+  std::vector<pipe_resource*> buffers;
+  for (const GlobalBinding& global : launch.globals) {
+    if (global.address.resource) buffers.push_back(global.address.resource->pipe());
+  }
+  return [this, dispatch, buffers, pushed = arguments_for(pipeline, launch)](unsigned) {
+    for (pipe_resource* buffer : buffers) trefoil_zink_use_buffer(context_, buffer);
+    start(dispatch, pushed);
+    return std::chrono::nanoseconds{};
+  };
 }
 
 }  // namespace trefoil::device

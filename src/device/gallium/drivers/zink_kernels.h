@@ -1,10 +1,12 @@
 #pragma once
 
+#include <array>
 #include <map>
 #include <span>
 #include <vector>
 
 #include "device/launch.h"
+#include "device/planned_launch.h"
 #include "device/vulkan/descriptor_pool.h"
 #include "device/vulkan/kernel.h"
 #include "pipe/p_state.h"
@@ -21,8 +23,11 @@ class ZinkKernels {
 
   // With all of it bound. Throws Failure and CodeFailure.
   void launch(const Launch& launch);
+  // Null if it has descriptors or a block of arguments, which last for only one batch.
+  PlannedLaunch::Start plan(const Launch& launch);
 
  private:
+  using Pushed = std::array<std::byte, vulkan::PushedArguments::most_bytes>;
   struct BatchDescriptors {
     vulkan::DescriptorPool pool;
     unsigned turn;
@@ -33,7 +38,8 @@ class ZinkKernels {
   void take_over_states();
   void take_over_bindings();
   void place_barrier();
-  void push_arguments(const vulkan::Pipeline& pipeline, const Launch& launch);
+  Pushed arguments_for(const vulkan::Pipeline& pipeline, const Launch& launch);
+  void start(const vulkan::Kernel::Dispatch& dispatch, const Pushed& pushed);
   void bind_descriptors(const vulkan::Pipeline& pipeline);
 
   pipe_context* context_;

@@ -166,4 +166,9 @@ void prepare(pipe_context* context, const pipe_grid_info& grid, const MemoryFact
   own(context).kernel->prepare(bind(context, grid, memory, 0));
 }
 
+Start plan(pipe_context* context, const pipe_grid_info& grid, const MemoryFacts& memory,
+           size_t argument_bytes) {
+  return own(context).kernel->plan(bind(context, grid, memory, 0), argument_bytes);
+}
+
 }  // namespace trefoil::lanepipe

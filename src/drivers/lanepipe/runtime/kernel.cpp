@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "compiler/nir/nir_serialize.h"
-#include "drivers/lanepipe/runtime/dispatch.h"
+#include "drivers/lanepipe/runtime/planned_launch.h"
 #include "drivers/lanepipe/target.h"
 #include "llvm/Config/llvm-config.h"
 #include "nir.h"
@@ -47,13 +47,27 @@ std::shared_ptr<Specialization> ComputeKernel::specialization(Variant variant) {
 }
 
 void ComputeKernel::prepare(const BoundLaunch& launch) {
-  make_code(*specialization(variant_for(traits_, launch)), launch);
+  make_code(*specialization(variant_for(traits_, launch)), frame_of(launch));
 }
 
 std::chrono::nanoseconds ComputeKernel::run(const BoundLaunch& launch) {
   if (launch.items(0) == 0 || launch.items(1) == 0 || launch.items(2) == 0) return {};
-  return dispatch(*specialization(variant_for(traits_, launch)), traits_, launch,
-                  uint64_t{shader_->info.shared_size} + launch.variable_shared_bytes);
+  const ImageDescriptors images = descriptors_of(traits_, launch);
+  Frame frame = frame_of(launch);
+  frame.images = images.data();
+  return dispatch(*specialization(variant_for(traits_, launch)), frame, shared_bytes(launch),
+                  launch.most_threads);
+}
+
+Start ComputeKernel::plan(const BoundLaunch& launch, size_t argument_bytes) {
+  const auto planned =
+      std::make_shared<PlannedLaunch>(specialization(variant_for(traits_, launch)), traits_, launch,
+                                      argument_bytes, shared_bytes(launch));
+  return [planned](unsigned most_threads) { return planned->run(most_threads); };
+}
+
+uint64_t ComputeKernel::shared_bytes(const BoundLaunch& launch) const {
+  return uint64_t{shader_->info.shared_size} + launch.variable_shared_bytes;
 }
 
 }  // namespace trefoil::lanepipe

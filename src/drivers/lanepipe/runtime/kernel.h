@@ -21,11 +21,13 @@ class ComputeKernel {
 
   unsigned private_bytes() const;
   unsigned subgroup_size() const { return traits_.subgroup_size; }
-  // As lanepipe::prepare() and lanepipe::launch().
+  // As lanepipe::prepare(), lanepipe::launch() and lanepipe::plan().
   void prepare(const BoundLaunch& launch);
   std::chrono::nanoseconds run(const BoundLaunch& launch);
+  Start plan(const BoundLaunch& launch, size_t argument_bytes);
 
  private:
+  uint64_t shared_bytes(const BoundLaunch& launch) const;
   std::shared_ptr<Specialization> specialization(Variant variant);
 
   std::shared_ptr<const nir_shader> shader_;

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <atomic>
+#include <memory>
+#include <vector>
+
+#include "drivers/lanepipe/runtime/dispatch.h"
+
+namespace trefoil::lanepipe {
+
+// A launch that has its variant and its own copy of the bindings. Thread-safe.
+class PlannedLaunch {
+ public:
+  PlannedLaunch(std::shared_ptr<Specialization> specialization, const Traits& traits,
+                const BoundLaunch& launch, size_t argument_bytes, uint64_t shared_bytes);
+
+  // As lanepipe::launch().
+  std::chrono::nanoseconds run(unsigned most_threads);
+
+ private:
+  std::atomic<bool> has_shortcut_ = false;
+  std::atomic<bool> seeks_shortcut_;  // The thread that clears it writes `shortcut_`.
+  Shortcut shortcut_;
+  Frame frame_;
+  uint64_t shared_bytes_;
+  std::shared_ptr<Specialization> specialization_;
+  std::vector<std::byte> arguments_;
+  ImageDescriptors images_;
+  decltype(MemoryFacts::bytes_ahead) bytes_ahead_;
+};
+
+}  // namespace trefoil::lanepipe
