@@ -17,6 +17,7 @@ runtime_sources = files(
   'launch/kernel_launch.cpp',
   'launch/printf_output.cpp',
   'launch/range.cpp',
+  'launch/repeated_launch.cpp',
   'memory/buffer.cpp',
   'memory/device_addresses.cpp',
   'memory/image.cpp',
@@ -35,12 +36,15 @@ runtime_sources = files(
   'program/device_code.cpp',
   'program/kernel.cpp',
   'program/program.cpp',
+  'replay/command_buffer.cpp',
+  'replay/replay.cpp',
   'schedule/callbacks.cpp',
   'schedule/command.cpp',
   'schedule/cpu_engine.cpp',
   'schedule/engine.cpp',
   'schedule/event.cpp',
   'schedule/gpu_engine.cpp',
+  'schedule/semaphore.cpp',
   'schedule/threads.cpp',
 )
 

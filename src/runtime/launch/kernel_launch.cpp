@@ -32,6 +32,7 @@ std::string describe(const Kernel& kernel, size_t index) {
 }
 
 Access access_of(const compiler::ArgumentInfo& argument, const Memory& memory) {
+  if (argument.kind == ArgumentKind::pipe) return Access::read_write;
   const bool read_only = argument.kind == ArgumentKind::constant_pointer ||
                          argument.access == spirv::AccessQualifier::read_only ||
                          (memory.flags() & CL_MEM_READ_ONLY) != 0;
@@ -93,10 +94,14 @@ struct KernelLaunch::Bindings {
   std::pmr::vector<device::ImageView> images{&arena};
 };
 
-void require_arguments(const Kernel& kernel) {
+bool has_arguments(const Kernel& kernel) {
+  return std::ranges::all_of(kernel.values(), &ArgumentValue::is_set);
+}
+
+void require_arguments(const Kernel& kernel, cl_int code) {
   const auto unset = std::ranges::find(kernel.values(), false, &ArgumentValue::is_set);
   if (unset == kernel.values().end()) return;
-  fail(CL_INVALID_KERNEL_ARGS, describe(kernel, unset - kernel.values().begin()), " is not set");
+  fail(code, describe(kernel, unset - kernel.values().begin()), " is not set");
 }
 
 KernelLaunch::KernelLaunch(const Kernel& kernel, const Device& device, const Range& range)
@@ -244,7 +249,7 @@ void KernelLaunch::bind(Bindings& bindings, device::Stream* stream) const {
   const auto bind_buffer = [&](const Memory& buffer, Access access,
                                std::optional<uint32_t> offset) {
     const device::Address address =
-        stream ? static_cast<const Buffer&>(buffer).acquire(*stream, access)
+        stream ? buffer.acquire(*stream, access)
                : device::Address::of(buffer.storage().host() + buffer.storage_offset());
     bindings.globals.push_back({offset, address, access != Access::read, buffer.size()});
   };
@@ -338,10 +343,27 @@ void KernelLaunch::launch_with_printf(Bindings& bindings, device::Stream& stream
   print_records(records, strings);
 }
 
-void KernelLaunch::run(Execution& execution) const {
-  construct_variables(code_->program(), execution);
+void KernelLaunch::announce(Execution& execution) const {
   execution.note_launch(code_->pace(), double(range_.global[0]) * double(range_.global[1]) *
                                            double(range_.global[2]));
+}
+
+device::PlannedLaunch KernelLaunch::plan(device::Stream& stream) const {
+  if (!whole_state_ || lowered_.uses_printf) return {};
+  Bindings bindings;
+  bind(bindings, &stream);
+  return stream.plan(describe_launch(bindings));
+}
+
+void KernelLaunch::acquire(Execution& execution) const {
+  announce(execution);
+  Bindings bindings;
+  bind(bindings, &execution.stream());
+}
+
+void KernelLaunch::run(Execution& execution) const {
+  construct_variables(code_->program(), execution);
+  announce(execution);
   run_on(execution.stream());
 }
 

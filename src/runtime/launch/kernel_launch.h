@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "device/launch.h"
+#include "device/planned_launch.h"
 #include "runtime/launch/range.h"
 #include "runtime/program/kernel.h"
 #include "runtime/schedule/execution.h"
@@ -15,8 +16,9 @@ namespace lower {
 struct LoweredKernel;
 }
 
+bool has_arguments(const Kernel& kernel);
 // Throws unless every argument of the kernel is set.
-void require_arguments(const Kernel& kernel);
+void require_arguments(const Kernel& kernel, cl_int code = CL_INVALID_KERNEL_ARGS);
 
 // A kernel with its arguments as they were when it was enqueued. Making one checks all that depends
 // on the device, and compiles the kernel if need be. The range is valid and not empty.
@@ -29,8 +31,15 @@ class KernelLaunch final : public Action {
   static void construct_variables(DeviceCode& program, Execution& execution);
 
   void run(Execution& execution) const override;
+  bool launches_kernels() const override { return true; }
   bool is_worth_preparing() const override { return worth_preparing_; }
   void prepare(device::Stream& stream) const override;
+
+  const KernelCode& code() const { return *code_; }
+  // For a launch that has run. The plan is empty if each run needs work of its own.
+  device::PlannedLaunch plan(device::Stream& stream) const;
+  // Before the plan runs: tells the scheduler of it, and brings its memory to the device.
+  void acquire(Execution& execution) const;
 
  private:
   struct MemoryArgument {
@@ -52,6 +61,7 @@ class KernelLaunch final : public Action {
   // With no stream, it only finds where buffers are in host memory.
   void bind(Bindings& bindings, device::Stream* stream) const;
   device::Launch describe_launch(Bindings& bindings) const;
+  void announce(Execution& execution) const;
   void run_on(device::Stream& stream) const;
   void launch(Bindings& bindings, device::Stream& stream) const;
   void launch_with_printf(Bindings& bindings, device::Stream& stream) const;

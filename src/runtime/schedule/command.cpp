@@ -62,10 +62,11 @@ Command::Command(Queue& queue, cl_command_type type, ActionPointer action)
 }
 
 Ref<Command> Command::enqueue(Queue& queue, cl_command_type type, std::span<Event* const> wait_list,
-                              ActionPointer action, bool blocking) {
+                              ActionPointer action, bool blocking, unsigned promised) {
   Ref<Command> command(new Command(queue, type, std::move(action)));
   Lock lock = lock_scheduler();
   command->engine().prepare();
+  command->blockers_ = promised;
   command->join(wait_list);
   if (blocking) {
     command->wait(lock);
@@ -106,8 +107,7 @@ void Command::join(std::span<Event* const> wait_list) {
   follows_all_ = queue_->in_order() || (orders && wait_list.empty());
   try {
     for_each_dependency(wait_list, [this](Event& event, Tie tie) {
-      event.dependents_.push_back({this, tie});
-      if (!event.self_) event.self_ = event;
+      event.add_dependent(*this, tie);
       if (tie != Tie::stream) ++blockers_;
     });
   } catch (const std::bad_alloc&) {
@@ -131,12 +131,23 @@ void Command::join(std::span<Event* const> wait_list) {
   if (awaits_preparation_) engine().add_upcoming(*this);
 }
 
+void Command::keep_promise(Event* event) noexcept {
+  const Lock lock = lock_scheduler();
+  if (!event || event->finished()) {
+    return hear_of_end(Tie::wait_list, event ? event->status() : dependency_failure);
+  }
+  const Tie tie = event->is_ahead_on(engine()) ? Tie::stream : Tie::wait_list;
+  try {
+    event->add_dependent(*this, tie);
+  } catch (const std::bad_alloc&) {
+    return hear_of_end(Tie::wait_list, CL_OUT_OF_HOST_MEMORY);
+  }
+  if (tie == Tie::stream) unblock();
+}
+
 void Command::adopt(Event& child) {
   const Lock lock = lock_scheduler();
-  if (!child.finished()) {
-    child.dependents_.push_back({this, Tie::parent});
-    if (!child.self_) child.self_ = child;
-  }
+  if (!child.finished()) child.add_dependent(*this, Tie::parent);
   ++children_;
   if (child.finished()) hear_of_end(Tie::parent, child.status());
 }
@@ -200,7 +211,7 @@ void Command::run(Execution& execution) noexcept {
     static LibraryUse launching;
     static LibraryUse submitting;
     const device::Caps& caps = queue_->device().screen().caps();
-    const bool launches = type_ == CL_COMMAND_NDRANGE_KERNEL || type_ == CL_COMMAND_TASK;
+    const bool launches = action_->launches_kernels();
     std::optional<Working> working;
     if (!caps.survives_exit && (launches || !caps.cpu)) {
       working.emplace(launches ? launching : submitting);
@@ -284,7 +295,7 @@ void Command::finish_users(const Context& context, const svm::Allocation& alloca
   }
   for (const auto& [command, action] : unfinished) {
     // One that is running and has let go of its action is about to complete.
-    if (action ? action->uses().includes(allocation) : command->status() == CL_RUNNING) {
+    if (action ? action->may_use(allocation) : command->status() == CL_RUNNING) {
       command->wait_without_noticing_failure(lock);
     }
   }

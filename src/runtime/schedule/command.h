@@ -30,9 +30,10 @@ struct Profile {
 class Command final : public Event {
  public:
   // A marker or barrier with no wait list waits for all that came before it. With `blocking`, this
-  // waits, and throws if the command or an earlier one of the queue has failed.
+  // waits, and throws if the command or an earlier one of the queue has failed. The command also
+  // waits for `promised` events that are not known yet.
   static Ref<Command> enqueue(Queue& queue, cl_command_type type, std::span<Event* const> wait_list,
-                              ActionPointer action, bool blocking);
+                              ActionPointer action, bool blocking, unsigned promised = 0);
   // Waits for all that is in the queue now, and throws if the device failed to do some of it.
   static void finish_all(Queue& queue);
   // Waits for the commands in the context's queues that may use the allocation, and for no others
@@ -46,6 +47,8 @@ class Command final : public Event {
   Profile& profile() { return profile_; }
   // For an application that shows interest without waiting.
   void hurry() const;
+  // Names one of the promised events. Null stands for one that has failed.
+  void keep_promise(Event* event) noexcept;
 
   // For the engine, with no lock held. After a failure, later steps are skipped.
   template <typename Step>

@@ -54,6 +54,10 @@ class Event : public ContextObject<cl_event, CL_INVALID_EVENT> {
     Tie tie;
   };
 
+  void add_dependent(Command& command, Tie tie) {
+    dependents_.push_back({&command, tie});
+    if (!self_) self_ = *this;
+  }
   // Whether work that `engine` starts from now on is sure to come after this event's.
   virtual bool is_ahead_on(const Engine& /*engine*/) const { return false; }
 

@@ -8,8 +8,9 @@
 namespace trefoil {
 
 namespace device {
+class Screen;
 class Stream;
-}
+}  // namespace device
 class Event;
 class Pace;
 
@@ -35,6 +36,9 @@ class Execution {
   // The action launches a kernel, which it keeps alive with its pace.
   virtual void note_launch(Pace& /*pace*/, double /*work_items*/) {}
 
+  // An action of many parts calls this between them. What it has recorded so far may be submitted.
+  virtual void between_steps() {}
+
  protected:
   ~Execution() = default;
 };
@@ -46,13 +50,19 @@ class Action {
  public:
   virtual ~Action() = default;
   virtual void run(Execution& execution) const = 0;
+  virtual bool launches_kernels() const { return false; }
+  virtual bool may_use(const svm::Allocation& allocation) const {
+    return uses_.includes(allocation);
+  }
 
   // An idle thread may do part of the work while the command still waits for others. That must
   // have no effect that the application can see, and run() must not depend on it.
   virtual bool is_worth_preparing() const { return false; }
   virtual void prepare(device::Stream& /*stream*/) const {}
 
-  const svm::Uses& uses() const { return uses_; }
+  // A GPU may do it beside its stream, once the commands that it waits for have ended.
+  virtual bool can_run_aside() const { return false; }
+  virtual void run_aside(device::Screen& /*screen*/) const {}
 
  protected:
   explicit Action(svm::Uses uses = {}) : uses_(std::move(uses)) {}

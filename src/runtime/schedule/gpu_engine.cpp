@@ -86,15 +86,28 @@ class Recording final : public Execution {
   void adopt(Event& child) override { command_.adopt(child); }
   void note_launch(Pace& pace, double work_items) override {
     if (!device().screen().caps().times_submissions) return;
-    pace_ = &pace;
-    work_items_ = work_items;
-    expected_seconds_ = pace.expected(work_items).value_or(max_batch_seconds);
+    const double seconds = pace.expected(work_items).value_or(max_batch_seconds);
+    launches_.push_back({&pace, work_items, seconds});
+    expected_seconds_ += seconds;
+    unsubmitted_seconds_ += seconds;
+  }
+  // A long action is cut up by the rules of batches. The last fence stands for all its parts.
+  void between_steps() override {
+    if (++unsubmitted_steps_ < max_batch && unsubmitted_seconds_ < max_batch_seconds) return;
+    if (!first_submitted_) first_submitted_ = host_time();
+    stream().flush();
+    unsubmitted_steps_ = 0;
+    unsubmitted_seconds_ = 0;
   }
 
   double expected_seconds() const { return expected_seconds_; }
+  // If the action has submitted some of its work by itself.
+  std::optional<cl_ulong> first_submitted() const { return first_submitted_; }
   // Its batch took that many times as long as expected.
   void learn(double factor) const {
-    if (pace_ && !command_.has_ended()) pace_->learn(work_items_, expected_seconds_ * factor);
+    if (command_.has_ended()) return;
+    for (const auto& [pace, work_items, seconds] : launches_)
+      pace->learn(work_items, seconds * factor);
   }
 
   Command& command() const { return command_; }
@@ -120,12 +133,20 @@ class Recording final : public Execution {
   void complete() noexcept { last_reference_ = command_.complete(); }
 
  private:
+  struct TimedLaunch {
+    Pace* pace;
+    double work_items;
+    double expected_seconds;
+  };
+
   Command& command_;
   std::optional<device::Stream>& stream_;
   bool used_device_ = false;
-  Pace* pace_ = nullptr;
-  double work_items_ = 0;
+  std::vector<TimedLaunch> launches_;
   double expected_seconds_ = 0;
+  double unsubmitted_seconds_ = 0;
+  size_t unsubmitted_steps_ = 0;
+  std::optional<cl_ulong> first_submitted_;
   device::Timestamp start_;
   device::Timestamp end_;
   Ref<Event> last_reference_;
@@ -208,6 +229,10 @@ class GpuEngine final : public Engine {
   void submit(Batch& batch, bool load_was_light) noexcept {
     try {
       batch.submitted = host_time();
+      for (const Recording& recording : batch.recordings) {
+        batch.submitted =
+            std::min(batch.submitted, recording.first_submitted().value_or(batch.submitted));
+      }
       batch.device_is_open = stream_.has_value();
       const bool used = std::ranges::any_of(batch.recordings, &Recording::used_device);
       batch.fence = used ? stream_->flush() : device::Fence();
