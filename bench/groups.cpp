@@ -29,8 +29,10 @@ std::vector<std::pair<const char*, const char*>> all_rows() {
   for (const RecipeGroup& group : recipe_groups()) {
     for (const Recipe& recipe : group.recipes) rows.emplace_back(group.name, recipe.name);
   }
-  rows.emplace_back("latency", round_trip_name);
-  rows.emplace_back("latency", paused_name);
+  for (const char* name :
+       {round_trip_name, enqueued_chain_name, replayed_chain_name, paused_name}) {
+    rows.emplace_back("latency", name);
+  }
   for (const char* name : latency_names) rows.emplace_back("latency", name);
   for (const auto& transfer : transfers) rows.emplace_back("bandwidth", transfer.first);
   for (const char* name : {triad_rows.opencl, triad_rows.native})

@@ -20,6 +20,8 @@ struct RecipeGroup {
 std::vector<RecipeGroup> recipe_groups();
 
 inline constexpr char round_trip_name[] = "round_trip";
+inline constexpr char enqueued_chain_name[] = "chain_enqueued";
+inline constexpr char replayed_chain_name[] = "chain_replayed";
 inline constexpr char paused_name[] = "after_pause";
 
 inline constexpr std::pair<const char*, Transfer> transfers[] = {

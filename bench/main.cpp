@@ -97,6 +97,9 @@ class Benchmark {
 
   void run_latencies(Table& table) const {
     if (wants(round_trip_name)) table.add(round_trip_name, measure_all(round_trip_trial()));
+    for (const char* name : {enqueued_chain_name, replayed_chain_name}) {
+      if (wants(name)) table.add(name, measure_all(chain_trial(name == replayed_chain_name)));
+    }
     if (wants(paused_name) && options_.mode != Mode::submit) {
       const std::vector<Recipe> recipes = math_recipes();
       const Recipe& recipe = *std::ranges::find(recipes, std::string_view("nbody"), &Recipe::name);

@@ -3,6 +3,7 @@ bench_kernels = files(
   'kernels/bitonic_sort.cl',
   'kernels/black_scholes.cl',
   'kernels/blend_float4.cl',
+  'kernels/chain_step.cl',
   'kernels/collatz.cl',
   'kernels/convolution.cl',
   'kernels/dot_product.cl',
@@ -82,6 +83,7 @@ peak_loops = static_library(
 trefoil_bench = executable(
   'trefoil-bench',
   files(
+    'command_buffer.cpp',
     'driver.cpp',
     'groups.cpp',
     'latency.cpp',
@@ -95,6 +97,7 @@ trefoil_bench = executable(
     'worker.cpp',
     'workload.cpp',
     'workloads/ceiling.cpp',
+    'workloads/chain.cpp',
     'workloads/cooperative.cpp',
     'workloads/filter.cpp',
     'workloads/integer.cpp',
@@ -118,6 +121,7 @@ trefoil_bench = executable(
   cpp_args: ['-DCL_USE_DEPRECATED_OPENCL_1_2_APIS', '-ffp-contract=off'],
   # A driver may bring a newer C++ library than the system's, which must not be loaded first.
   link_args: ['-static-libstdc++', '-static-libgcc'],
+  include_directories: '../include',
   link_with: peak_loops,
   dependencies: [opencl_loader, threads],
 )

@@ -4,6 +4,7 @@
 #include <array>
 #include <stdexcept>
 
+#include "command_buffer.h"
 #include "worker.h"
 
 namespace trefoil::bench {
@@ -62,9 +63,7 @@ Session::Session(const std::string& wanted) {
 }
 
 Owned<cl_kernel> Session::build(const std::string& source, const std::string& kernel) const {
-  if (source.find("cl_khr_fp64") != std::string::npos &&
-      query_text(clGetDeviceInfo, device_.id, CL_DEVICE_EXTENSIONS).find("cl_khr_fp64") ==
-          std::string::npos) {
+  if (source.find("cl_khr_fp64") != std::string::npos && !has_extension("cl_khr_fp64")) {
     throw Unsupported("no double precision");
   }
   if (source.find("image2d_t") != std::string::npos) {
@@ -112,6 +111,11 @@ bool Session::is_gpu() const {
   return (type & CL_DEVICE_TYPE_GPU) != 0;
 }
 
+bool Session::has_extension(const char* name) const {
+  return query_text(clGetDeviceInfo, device_.id, CL_DEVICE_EXTENSIONS).find(name) !=
+         std::string::npos;
+}
+
 void Session::finish() const { check(clFinish(queue()), "finishing"); }
 
 Loaded::Loaded(const Session& session, const Workload& workload, const std::string& source,
@@ -119,6 +123,8 @@ Loaded::Loaded(const Session& session, const Workload& workload, const std::stri
     : session_(session), workload_(workload), kernel_(session.build(source, kernel)) {
   for (const Memory& memory : workload.memories) memories_.push_back(session.allocate(memory));
 }
+
+Loaded::~Loaded() = default;
 
 void Loaded::set_arguments(const Launch& launch) {
   for (cl_uint index = 0; index < launch.arguments.size(); index++) {
@@ -137,17 +143,32 @@ void Loaded::set_arguments(const Launch& launch) {
   arguments_of_ = &launch;
 }
 
-void Loaded::enqueue_run() {
+template <typename Submit>
+void Loaded::submit_launches(const Submit& submit) {
   for (const Launch& launch : workload_.launches) {
     if (arguments_of_ != &launch) set_arguments(launch);
     std::array<size_t, 3> global, local;
     std::ranges::copy(launch.global, global.begin());
     std::ranges::copy(launch.local, local.begin());
-    check(clEnqueueNDRangeKernel(session_.queue(), kernel_.get(), launch.global.size(), nullptr,
-                                 global.data(), launch.local.empty() ? nullptr : local.data(), 0,
-                                 nullptr, nullptr),
-          "launching");
+    submit(launch.global.size(), global.data(), launch.local.empty() ? nullptr : local.data());
   }
+}
+
+void Loaded::record() {
+  recorded_ = std::make_unique<CommandBuffer>(session_);
+  submit_launches([&](cl_uint dimensions, const size_t* global, const size_t* local) {
+    recorded_->add(kernel_.get(), dimensions, global, local);
+  });
+  recorded_->finalize();
+}
+
+void Loaded::enqueue_run() {
+  if (recorded_) return recorded_->enqueue();
+  submit_launches([&](cl_uint dimensions, const size_t* global, const size_t* local) {
+    check(clEnqueueNDRangeKernel(session_.queue(), kernel_.get(), dimensions, nullptr, global,
+                                 local, 0, nullptr, nullptr),
+          "launching");
+  });
 }
 
 void Loaded::upload(size_t index) {

@@ -31,7 +31,9 @@ class Session {
   explicit Session(const std::string& wanted);
 
   const std::string& description() const { return device_.description; }
+  cl_device_id device() const { return device_.id; }
   bool is_gpu() const;
+  bool has_extension(const char* name) const;
   cl_command_queue queue() const { return queue_.get(); }
 
   Owned<cl_kernel> build(const std::string& source, const std::string& kernel) const;
@@ -44,18 +46,25 @@ class Session {
   Owned<cl_command_queue> queue_{nullptr, clReleaseCommandQueue};
 };
 
+class CommandBuffer;
+
 // A workload on a device.
 class Loaded {
  public:
   Loaded(const Session& session, const Workload& workload, const std::string& source,
          const std::string& kernel);
+  ~Loaded();
 
+  // From now on a run is one enqueue of a command buffer. Throws Unsupported.
+  void record();
   void enqueue_run();
   // Runs once from the initial contents, and throws if a result is wrong.
   void verify();
 
  private:
   void set_arguments(const Launch& launch);
+  template <typename Submit>
+  void submit_launches(const Submit& submit);
   void upload(size_t index);
   Bytes download(size_t index);
 
@@ -64,6 +73,7 @@ class Loaded {
   Owned<cl_kernel> kernel_;
   std::vector<Owned<cl_mem>> memories_;
   const Launch* arguments_of_ = nullptr;
+  std::unique_ptr<CommandBuffer> recorded_;
 };
 
 }  // namespace trefoil::bench

@@ -15,6 +15,8 @@ class KernelTrial : public Trial {
         loaded_(session_, workload, kernel_source(name), name),
         finish_each_(finish_each) {}
 
+  void record() { loaded_.record(); }
+
   void run(int times) override {
     while (times-- > 0) {
       loaded_.enqueue_run();
@@ -106,6 +108,14 @@ MakeTrial kernel_trial(const std::string& name, const Workload& workload) {
 MakeTrial round_trip_trial() {
   return [workload = single_saxpy()](const Driver& driver) {
     return std::make_unique<KernelTrial>(driver, "saxpy", workload, true);
+  };
+}
+
+MakeTrial chain_trial(bool recorded) {
+  return [recorded, workload = chain_of_launches()](const Driver& driver) {
+    auto trial = std::make_unique<KernelTrial>(driver, "chain_step", workload, true);
+    if (recorded) trial->record();
+    return trial;
   };
 }
 

@@ -180,6 +180,8 @@ std::vector<Recipe> unseen_integer_recipes();
 
 // The smallest workload there is: the saxpy kernel on one element.
 Workload single_saxpy();
+// A thousand launches of the chain_step kernel, each on 256 results of the one before.
+Workload chain_of_launches();
 
 const std::string& kernel_source(const std::string& name);
 
