@@ -2,6 +2,7 @@
 
 #include "api/info.h"
 #include "api/memory_arguments.h"
+#include "runtime/memory/mirrored_bytes.h"
 #include "runtime/memory/svm.h"
 #include "trefoil/cl_tokens.h"
 
@@ -18,6 +19,11 @@ Ref<Buffer> create_buffer(cl_context handle, const cl_mem_properties* properties
   const svm::AllocationPointer shared = svm::find(host);
   require(!shared || size <= shared->bytes_after(host), CL_INVALID_BUFFER_SIZE,
           "the buffer is larger than the allocation that it is made from");
+  // With an allocation that a GPU has a copy of, it shares that copy too.
+  if (const MirroredBytes* mirrored = shared ? shared->mirrored_in(context) : nullptr;
+      mirrored && (flags & CL_MEM_USE_HOST_PTR)) {
+    return mirrored->make_buffer(context, request, size);
+  }
 
   auto buffer = make_ref<Buffer>(context, request, size);
   if (flags & CL_MEM_COPY_HOST_PTR) {
@@ -159,17 +165,7 @@ cl_int clEnqueueUnmapMemObject(cl_command_queue command_queue, cl_mem memobj, vo
                                cl_event* event) {
   return guard([&] {
     const Enqueue enqueue(command_queue, num_events_in_wait_list, event_wait_list, event);
-    auto& memory = enqueue.member<Memory>(memobj);
-    const auto [window, written] = memory.remove_mapping(mapped_ptr);
-    try {
-      enqueue.submit(CL_COMMAND_UNMAP_MEM_OBJECT, false,
-                     [window = window, written = written](Execution& run) {
-                       if (written) write_back(run.stream(), window);
-                     });
-    } catch (...) {
-      memory.add_mapping(window, written);
-      throw;
-    }
+    enqueue_unmap(enqueue, CL_COMMAND_UNMAP_MEM_OBJECT, enqueue.member<Memory>(memobj), mapped_ptr);
   });
 }
 

@@ -26,6 +26,20 @@ svm::AllocationPointer allocation_under(const Window& window) {
   return window.memory ? nullptr : svm::find(window.host());
 }
 
+class CopyAction final : public Action {
+ public:
+  CopyAction(Window to, Window from, svm::Uses uses)
+      : Action(std::move(uses)), to_(std::move(to)), from_(std::move(from)) {}
+
+  void run(Execution& execution) const override { copy(execution.stream(), to_, from_); }
+  bool can_run_aside() const override { return can_copy_aside(to_, from_); }
+  void run_aside(device::Screen& screen) const override { copy_aside(screen, to_, from_); }
+
+ private:
+  Window to_;
+  Window from_;
+};
+
 void submit_copy(const Enqueue& enqueue, cl_command_type type, bool blocking, Window to,
                  Window from) {
   require((to.memory || to.offset) && (from.memory || from.offset), CL_INVALID_VALUE,
@@ -33,10 +47,9 @@ void submit_copy(const Enqueue& enqueue, cl_command_type type, bool blocking, Wi
   svm::Uses uses;
   uses.add(allocation_under(to));
   uses.add(allocation_under(from));
-  auto work = [to = std::move(to), from = std::move(from)](Execution& run) {
-    copy(run.stream(), to, from);
-  };
-  enqueue.submit(type, blocking, std::move(work), std::move(uses));
+  enqueue.submit_action(
+      type, blocking,
+      std::make_shared<CopyAction>(std::move(to), std::move(from), std::move(uses)));
 }
 
 }  // namespace
@@ -95,8 +108,10 @@ size_t max_allocation(const Context& context) {
 
 Buffer& enqueued_buffer(const Enqueue& enqueue, cl_mem handle) {
   auto& buffer = enqueue.member<Buffer>(handle);
-  require(buffer.storage_offset() % enqueue.device().limits().buffer_alignment == 0,
-          CL_MISALIGNED_SUB_BUFFER_OFFSET, "the sub-buffer's origin is not aligned for the device");
+  const size_t origin =
+      buffer.parent() ? buffer.storage_offset() - buffer.parent()->storage_offset() : 0;
+  require(origin % enqueue.device().limits().buffer_alignment == 0, CL_MISALIGNED_SUB_BUFFER_OFFSET,
+          "the sub-buffer's origin is not aligned for the device");
   return buffer;
 }
 
@@ -179,6 +194,19 @@ void* enqueue_map(const Enqueue& enqueue, cl_command_type type, bool blocking, c
   enqueue.submit(type, blocking, [=](Execution& run) { map(run.stream(), window, access); });
   window.memory->add_mapping(window, access != Access::read);
   return pointer;
+}
+
+void enqueue_unmap(const Enqueue& enqueue, cl_command_type type, Memory& memory,
+                   const void* pointer) {
+  const auto [window, written] = memory.remove_mapping(pointer);
+  try {
+    enqueue.submit(type, false, [window = window, written = written](Execution& run) {
+      if (written) write_back(run.stream(), window);
+    });
+  } catch (...) {
+    memory.add_mapping(window, written);
+    throw;
+  }
 }
 
 }  // namespace trefoil

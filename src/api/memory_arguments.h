@@ -44,5 +44,7 @@ void enqueue_fill(const Enqueue& enqueue, cl_command_type type, Window to,
                   std::vector<std::byte> pattern);
 void* enqueue_map(const Enqueue& enqueue, cl_command_type type, bool blocking, const Window& window,
                   cl_map_flags flags);
+void enqueue_unmap(const Enqueue& enqueue, cl_command_type type, Memory& memory,
+                   const void* pointer);
 
 }  // namespace trefoil

@@ -3,19 +3,42 @@
 #include <bit>
 
 #include "api/memory_arguments.h"
+#include "api/transfers.h"
+#include "device/failure.h"
+#include "runtime/memory/mirrored_bytes.h"
+#include "runtime/memory/storage.h"
 
 using namespace trefoil;
 
 namespace {
 
 void require_svm(const Enqueue& enqueue) {
-  require(enqueue.device().features().svm, CL_INVALID_OPERATION,
+  require(enqueue.device().features().coarse_grained_svm, CL_INVALID_OPERATION,
           "the device has no shared virtual memory");
 }
 
+// It has a memory object only if a GPU has a copy.
 Window shared_window(const Enqueue& enqueue, const void* pointer, size_t size) {
   require_svm(enqueue);
-  return pointer_window(pointer, size);
+  Window plain = pointer_window(pointer, size);
+  const svm::AllocationPointer allocation = svm::find(pointer);
+  const MirroredBytes* mirrored = allocation ? allocation->mirrored_in(enqueue.context()) : nullptr;
+  return mirrored ? mirrored->buffer().window(allocation->bytes_before(pointer), size) : plain;
+}
+
+// Null if the allocation is for CPU devices alone.
+std::shared_ptr<const MirroredBytes> mirror(Context& context, size_t size, size_t alignment) {
+  const auto gpu = std::ranges::find_if(context.devices(), [](const Ref<Device>& device) {
+    return device->features().coarse_grained_svm && !device->is_cpu();
+  });
+  if (gpu == context.devices().end()) return nullptr;
+  try {
+    return std::make_shared<MirroredBytes>(context, (*gpu)->screen(), size, alignment);
+  } catch (const device::AllocationFailure&) {
+    // The host may have far more room than a GPU that the application never uses.
+    if (context.any_device_has(&Features::svm)) return nullptr;
+    throw;
+  }
 }
 
 // False for a pointer that clSVMAlloc did not give.
@@ -27,7 +50,7 @@ bool free_allocation(const void* pointer) {
 
 void check_allocation(const Context& context, cl_svm_mem_flags flags, size_t size,
                       cl_uint alignment) {
-  require(context.any_device_has(&Features::svm), CL_INVALID_OPERATION,
+  require(context.any_device_has(&Features::coarse_grained_svm), CL_INVALID_OPERATION,
           "no device has shared virtual memory");
   constexpr cl_svm_mem_flags kinds = CL_MEM_SVM_FINE_GRAIN_BUFFER | CL_MEM_SVM_ATOMICS;
   require(!(flags & ~(kernel_access_flags | kinds)), CL_INVALID_VALUE,
@@ -35,6 +58,8 @@ void check_allocation(const Context& context, cl_svm_mem_flags flags, size_t siz
   check_flags(flags & kernel_access_flags);
   require((flags & kinds) != CL_MEM_SVM_ATOMICS, CL_INVALID_VALUE,
           "CL_MEM_SVM_ATOMICS needs CL_MEM_SVM_FINE_GRAIN_BUFFER");
+  require(!(flags & kinds) || context.any_device_has(&Features::svm), CL_INVALID_VALUE,
+          "no device has fine-grained shared virtual memory");
   require(size != 0 && size <= max_allocation(context), CL_INVALID_BUFFER_SIZE,
           "an allocation holds 1 to ", max_allocation(context), " bytes, not ", size);
   require(alignment == 0 || std::has_single_bit(alignment), CL_INVALID_VALUE,
@@ -43,10 +68,26 @@ void check_allocation(const Context& context, cl_svm_mem_flags flags, size_t siz
 
 }  // namespace
 
+void trefoil::copy_shared(const Enqueue& enqueue, bool blocking, void* to, const void* from,
+                          size_t size) {
+  enqueue_copy(enqueue, CL_COMMAND_SVM_MEMCPY, blocking, shared_window(enqueue, to, size),
+               shared_window(enqueue, from, size));
+}
+
+void trefoil::fill_shared(const Enqueue& enqueue, void* to, const void* pattern,
+                          size_t pattern_size, size_t size) {
+  const Window window = shared_window(enqueue, to, size);
+  enqueue_fill(enqueue, CL_COMMAND_SVM_MEMFILL, window,
+               check_pattern(pattern, pattern_size, window.offset, size));
+}
+
 void* clSVMAlloc(cl_context context, cl_svm_mem_flags flags, size_t size, cl_uint alignment) {
   return guard(nullptr, [&] {
-    check_allocation(from_handle<Context>(context), flags, size, alignment);
-    return svm::allocate({.size = size, .alignment = alignment});
+    auto& owner = from_handle<Context>(context);
+    check_allocation(owner, flags, size, alignment);
+    return svm::allocate(
+        {.size = size, .alignment = alignment},
+        flags & CL_MEM_SVM_FINE_GRAIN_BUFFER ? nullptr : mirror(owner, size, alignment));
   });
 }
 
@@ -70,7 +111,8 @@ cl_int clEnqueueSVMFree(cl_command_queue command_queue, cl_uint num_svm_pointers
             "the list of pointers and its length disagree");
     enqueue.submit(
         CL_COMMAND_SVM_FREE, false,
-        [=, pointers = std::vector(svm_pointers, svm_pointers + num_svm_pointers)](Execution&) {
+        [=, pointers = std::vector(svm_pointers, svm_pointers + num_svm_pointers)](Execution& run) {
+          run.stream().finish();
           if (pfn_free_func) {
             pfn_free_func(command_queue, pointers.size(), std::vector(pointers).data(), user_data);
           } else {
@@ -85,8 +127,7 @@ cl_int clEnqueueSVMMemcpy(cl_command_queue command_queue, cl_bool blocking_copy,
                           const cl_event* event_wait_list, cl_event* event) {
   return guard([&] {
     const Enqueue enqueue(command_queue, num_events_in_wait_list, event_wait_list, event);
-    enqueue_copy(enqueue, CL_COMMAND_SVM_MEMCPY, blocking_copy,
-                 shared_window(enqueue, dst_ptr, size), shared_window(enqueue, src_ptr, size));
+    copy_shared(enqueue, blocking_copy, dst_ptr, src_ptr, size);
   });
 }
 
@@ -95,9 +136,7 @@ cl_int clEnqueueSVMMemFill(cl_command_queue command_queue, void* svm_ptr, const 
                            const cl_event* event_wait_list, cl_event* event) {
   return guard([&] {
     const Enqueue enqueue(command_queue, num_events_in_wait_list, event_wait_list, event);
-    const Window to = shared_window(enqueue, svm_ptr, size);
-    enqueue_fill(enqueue, CL_COMMAND_SVM_MEMFILL, to,
-                 check_pattern(pattern, pattern_size, to.offset, size));
+    fill_shared(enqueue, svm_ptr, pattern, pattern_size, size);
   });
 }
 
@@ -106,10 +145,14 @@ cl_int clEnqueueSVMMap(cl_command_queue command_queue, cl_bool blocking_map, cl_
                        const cl_event* event_wait_list, cl_event* event) {
   return guard([&] {
     const Enqueue enqueue(command_queue, num_events_in_wait_list, event_wait_list, event);
-    shared_window(enqueue, svm_ptr, size);
+    const Window window = shared_window(enqueue, svm_ptr, size);
     require(size != 0, CL_INVALID_VALUE, "the size is zero");
     check_map_flags(flags);
-    enqueue.submit_action(CL_COMMAND_SVM_MAP, blocking_map, nullptr);
+    if (window.memory) {
+      enqueue_map(enqueue, CL_COMMAND_SVM_MAP, blocking_map, window, flags);
+    } else {
+      enqueue.submit_action(CL_COMMAND_SVM_MAP, blocking_map, nullptr);
+    }
   });
 }
 
@@ -118,8 +161,12 @@ cl_int clEnqueueSVMUnmap(cl_command_queue command_queue, void* svm_ptr,
                          cl_event* event) {
   return guard([&] {
     const Enqueue enqueue(command_queue, num_events_in_wait_list, event_wait_list, event);
-    shared_window(enqueue, svm_ptr, 0);
-    enqueue.submit_action(CL_COMMAND_SVM_UNMAP, false, nullptr);
+    const Ref<Memory> memory = shared_window(enqueue, svm_ptr, 0).memory;
+    if (memory && memory->map_count() != 0) {
+      enqueue_unmap(enqueue, CL_COMMAND_SVM_UNMAP, *memory, svm_ptr);
+    } else {
+      enqueue.submit_action(CL_COMMAND_SVM_UNMAP, false, nullptr);
+    }
   });
 }
 
@@ -132,9 +179,23 @@ cl_int clEnqueueSVMMigrateMem(cl_command_queue command_queue, cl_uint num_svm_po
     require_svm(enqueue);
     require(num_svm_pointers != 0 && svm_pointers, CL_INVALID_VALUE, "there are no pointers");
     check_migration_flags(flags);
+    std::vector<Window> windows;
     for (cl_uint i = 0; i < num_svm_pointers; ++i) {
-      shared_window(enqueue, svm_pointers[i], sizes ? sizes[i] : 0);
+      Window window = shared_window(enqueue, svm_pointers[i], sizes ? sizes[i] : 0);
+      if (!window.memory) continue;
+      // No size stands for the whole allocation.
+      if (window.size[0] == 0)
+        window = static_cast<Buffer&>(*window.memory).window(0, window.memory->size());
+      windows.push_back(std::move(window));
     }
-    enqueue.submit_action(CL_COMMAND_SVM_MIGRATE_MEM, false, nullptr);
+    enqueue.submit(CL_COMMAND_SVM_MIGRATE_MEM, false, [flags, windows](Execution& run) {
+      const device::Screen* target =
+          flags & CL_MIGRATE_MEM_OBJECT_HOST ? nullptr : &run.stream().screen();
+      const bool keeps = !(flags & CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED);
+      for (const Window& window : windows) {
+        window.memory->storage().acquire(target, window.range(),
+                                         keeps ? Access::read : Access::overwrite);
+      }
+    });
   });
 }

@@ -23,6 +23,7 @@ runtime_sources = files(
   'memory/image.cpp',
   'memory/image_format.cpp',
   'memory/memory.cpp',
+  'memory/mirrored_bytes.cpp',
   'memory/residency.cpp',
   'memory/storage.cpp',
   'memory/svm.cpp',

@@ -36,6 +36,7 @@ MATRIX = {
     "api": DEVICES,
     "memory": DEVICES + ["several", "radeonsi:navi21", "iris:tgl"],
     "kernels": DEVICES + LESSER_CPUS + SIMULATED,
+    "replay": DEVICES,
     "math": ["lanepipe", "llvmpipe"],
     "simulator": SIMULATED,
     "lanepipe": ["lanepipe"] + LESSER_CPUS,

@@ -9,6 +9,7 @@ test(
       'images.cpp',
       'kernel_accesses.cpp',
       'several_devices.cpp',
+      'side_transfers.cpp',
       'svm.cpp',
       'transfers.cpp',
       'usm.cpp',

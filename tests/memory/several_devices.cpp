@@ -41,6 +41,27 @@ TEST_F(SeveralDevices, TakeTurnsWithABuffer) {
   EXPECT_EQ(contents(buffer), expected);
 }
 
+TEST_F(SeveralDevices, TakeTurnsWithSharedVirtualMemory) {
+  Bytes expected = noise(1000), read(1000);
+  void* shared = clSVMAlloc(context, 0, expected.size(), 0);
+  const auto copy = [&](void* to, const void* from) {
+    check(clEnqueueSVMMemcpy(queue, CL_TRUE, to, from, expected.size(), 0, nullptr, nullptr));
+  };
+  copy(shared, expected.data());
+  for (cl_device_id next : devices) {
+    use(next);
+    if (!device_info<cl_device_svm_capabilities>(CL_DEVICE_SVM_CAPABILITIES)) continue;
+    const auto kernel = build_kernel("kernel void k(global uchar* p) { p[get_global_id(0)]++; }");
+    ASSERT_OK(clSetKernelArgSVMPointer(kernel, 0, shared));
+    launch(kernel, {expected.size()});
+    expected = incremented(expected);
+  }
+  use(devices[0]);
+  copy(read.data(), shared);
+  EXPECT_EQ(read, expected);
+  clSVMFree(context, shared);
+}
+
 TEST_F(SeveralDevices, WriteTheirOwnPartsOfOneBufferAtOnce) {
   const auto buffer = upload(Bytes(256 * devices.size()));
   std::vector<Owned<cl_command_queue>> queues;

@@ -140,6 +140,37 @@ TEST_F(Transfers, RectanglesMoveOnlyTheirOwnBytes) {
   EXPECT_EQ(contents(copied), expected_read);
 }
 
+// A GPU moves 16, 4 or 1 byte at a time, and stages some MiB at a time.
+TEST_F(Transfers, RectanglesOfEveryWidthAndOfManyRows) {
+  const Triple origin{};
+  for (const Triple region :
+       {Triple{16, 33, 3}, {12, 1, 70}, {1, 900, 2}, {4000, 1100, 2}, {2048, 700, 7}}) {
+    const size_t gap = region[0] & -region[0] & 31;
+    const Pitches inside{region[0] + gap, (region[0] + gap) * (region[1] + 1)};
+    const Pitches outside{region[0] + 16, (region[0] + 16) * region[1]};
+    const Bytes host = noise(outside.slice * region[2], 2);
+    Bytes expected = noise(inside.slice * region[2]);
+    const auto buffer = upload(expected);
+    ASSERT_OK(clEnqueueWriteBufferRect(queue, buffer, CL_FALSE, origin.data(), origin.data(),
+                                       region.data(), inside.row, inside.slice, outside.row,
+                                       outside.slice, host.data(), 0, nullptr, nullptr));
+    copy_box(expected.data(), inside, host.data(), outside, region);
+    EXPECT_TRUE(contents(buffer) == expected) << region[0];
+
+    Bytes read(host.size()), expected_read(host.size());
+    const auto copied = upload(read);
+    copy_box(expected_read.data(), outside, host.data(), outside, region);
+    ASSERT_OK(clEnqueueReadBufferRect(queue, buffer, CL_TRUE, origin.data(), origin.data(),
+                                      region.data(), inside.row, inside.slice, outside.row,
+                                      outside.slice, read.data(), 0, nullptr, nullptr));
+    EXPECT_TRUE(read == expected_read) << region[0];
+    ASSERT_OK(clEnqueueCopyBufferRect(queue, buffer, copied, origin.data(), origin.data(),
+                                      region.data(), inside.row, inside.slice, outside.row,
+                                      outside.slice, 0, nullptr, nullptr));
+    EXPECT_TRUE(contents(copied) == expected_read) << region[0];
+  }
+}
+
 TEST_F(Transfers, RectanglesInOneBufferMayInterleave) {
   const auto buffer = upload(noise(64));
   const auto copy = [&](Triple to, Triple region, size_t row_pitch) {

@@ -11,6 +11,7 @@
 #include "runtime/launch/printf_output.h"
 #include "runtime/memory/buffer.h"
 #include "runtime/memory/image.h"
+#include "runtime/memory/mirrored_bytes.h"
 #include "runtime/memory/storage.h"
 #include "runtime/memory/svm.h"
 #include "runtime/objects/error.h"
@@ -67,6 +68,13 @@ std::vector<StringTable> bounded_memory(std::span<const device::GlobalBinding> g
          {global.address.host() - global.bytes_before, global.bytes_before + global.size}});
   }
   return tables;
+}
+
+void require_reach(bool reaches, const Device& device) {
+  require(reaches, CL_INVALID_OPERATION, device.name(),
+          device.features().coarse_grained_svm
+              ? " reaches only the coarse-grained memory that clSVMAlloc gave for this context"
+              : " has no shared virtual memory");
 }
 
 void require_slots(size_t needed, size_t available, const char* what) {
@@ -164,12 +172,13 @@ void KernelLaunch::capture_arguments(const Kernel& kernel, const Device& device)
     const ArgumentValue& value = kernel.values()[index];
     const compiler::ArgumentInfo& info = code_->info().arguments[index];
     if (value.is_shared_virtual) {
-      const void* pointer = pointer_at(block_, layout.offsets[index]);
-      capture_pointer(pointer, svm::find(pointer), layout.offsets[index]);
-      shared_virtual_.back().is_restrict = info.declaration.is_restrict;
+      const uint32_t offset = layout.offsets[index];
+      require_reach(capture_pointer(kernel, device, pointer_at(block_, offset), offset,
+                                    info.declaration.is_restrict),
+                    device);
     }
-    if (info.kind == ArgumentKind::value && svm::in_use() && device.features().svm) {
-      capture_pointers_in_value(layout.offsets[index], info.size);
+    if (info.kind == ArgumentKind::value && svm::in_use()) {
+      capture_pointers_in_value(kernel, device, layout.offsets[index], info.size);
     }
     if (value.is_device_address) {
       uint64_t address = 0;
@@ -189,43 +198,55 @@ void KernelLaunch::capture_arguments(const Kernel& kernel, const Device& device)
                    lowered_.inline_samplers.end());
 
   const IndirectAccess& indirect = kernel.indirect();
-  for (const void* pointer : indirect.svm_pointers)
-    capture_pointer(pointer, svm::find(pointer), {});
+  for (const void* pointer : indirect.svm_pointers) {
+    require_reach(capture_pointer(kernel, device, pointer, {}), device);
+  }
   // These need no binding: a CPU's driver assumes nothing of a pointer that the kernel loads.
   for (const void* pointer : indirect.usm_pointers) uses_.add(svm::find(pointer));
   for (const uint64_t address : indirect.device_addresses) {
     capture_addressed(kernel, device, address);
   }
+  require_reach(!indirect.anywhere || device.features().svm, device);
   if (indirect.anywhere) shared_virtual_.emplace_back();
-  require(shared_virtual_.empty() || device.features().svm, CL_INVALID_OPERATION, device.name(),
-          " has no shared virtual memory");
   require_slots(layout.textures, device.limits().max_read_images, "read-only images");
   require_slots(layout.images, device.limits().max_write_images, "writable images");
   require_slots(samplers_.size(), device.limits().max_samplers, "samplers");
 }
 
-void KernelLaunch::capture_pointer(const void* pointer, svm::AllocationPointer allocation,
-                                   std::optional<uint32_t> argument_offset) {
-  shared_virtual_.push_back(binding_of(pointer, allocation.get(), argument_offset));
+bool KernelLaunch::capture_pointer(const Kernel& kernel, const Device& device, const void* pointer,
+                                   std::optional<uint32_t> argument_offset, bool is_restrict) {
+  svm::AllocationPointer allocation = svm::find(pointer);
+  const MirroredBytes* mirrored = allocation ? allocation->mirrored_in(kernel.context()) : nullptr;
+  if (device.features().svm) {
+    shared_virtual_.push_back(binding_of(pointer, allocation.get(), argument_offset));
+    shared_virtual_.back().is_restrict = is_restrict;
+    // A GPU may have the latest bytes.
+    if (mirrored) addressed_.push_back({mirrored->buffer()});
+  } else if (!device.features().coarse_grained_svm || (pointer && !mirrored)) {
+    return false;
+  } else if (mirrored) {
+    addressed_.push_back({mirrored->buffer(), argument_offset, allocation->bytes_before(pointer)});
+  }
   uses_.add(std::move(allocation));
+  return true;
 }
 
 // SYCL and HIP compilers pass most pointers inside structs. Bound like arguments, they give the
 // driver the same facts as buffers do. A number that only looks like such a pointer is harmless: if
 // the kernel makes an address of it, that is where the address leads.
-void KernelLaunch::capture_pointers_in_value(uint32_t offset, uint64_t size) {
+void KernelLaunch::capture_pointers_in_value(const Kernel& kernel, const Device& device,
+                                             uint32_t offset, uint64_t size) {
   if (offset % sizeof(void*) != 0) return;
   for (uint32_t word = offset; word + sizeof(void*) <= offset + size; word += sizeof(void*)) {
     const void* pointer = pointer_at(block_, word);
-    svm::AllocationPointer allocation = svm::find(pointer);
-    if (allocation) capture_pointer(pointer, std::move(allocation), word);
+    if (svm::find(pointer)) capture_pointer(kernel, device, pointer, word);
   }
 }
 
 // Any address may be passed, as long as the kernel does not follow it.
 void KernelLaunch::capture_addressed(const Kernel& kernel, const Device& device, uint64_t address) {
   Ref<Memory> buffer = DeviceAddresses::find(kernel.context(), device.screen(), address);
-  if (buffer) addressed_.push_back(std::move(buffer));
+  if (buffer) addressed_.push_back({std::move(buffer)});
 }
 
 void KernelLaunch::capture_local_memory(const Kernel& kernel, const Device& device) {
@@ -253,9 +274,13 @@ void KernelLaunch::bind(Bindings& bindings, device::Stream* stream) const {
                : device::Address::of(buffer.storage().host() + buffer.storage_offset());
     bindings.globals.push_back({offset, address, access != Access::read, buffer.size()});
   };
-  for (const Ref<Memory>& buffer : addressed_) {
+  for (const auto& [buffer, offset, bytes_before] : addressed_) {
     bind_buffer(*buffer, buffer->flags() & CL_MEM_READ_ONLY ? Access::read : Access::read_write,
-                {});
+                offset);
+    device::GlobalBinding& bound = bindings.globals.back();
+    bound.address.offset += bytes_before;
+    bound.size -= bytes_before;
+    bound.bytes_before = bytes_before;
   }
   for (const auto& [memory, offset, info] : memory_) {
     const Access access = access_of(*info, *memory);

@@ -47,15 +47,23 @@ class KernelLaunch final : public Action {
     uint32_t offset;
     const compiler::ArgumentInfo* info;
   };
+  // A buffer that the kernel reaches by its address on the device.
+  struct Addressed {
+    Ref<Memory> buffer;
+    std::optional<uint32_t> argument_offset;
+    uint64_t bytes_before = 0;  // Where that argument points.
+  };
   struct Bindings;
 
   KernelLaunch(KernelCode& constructor, const Device& device);
 
   void settle_range(const Device& device);
   void capture_arguments(const Kernel& kernel, const Device& device);
-  void capture_pointer(const void* pointer, svm::AllocationPointer allocation,
-                       std::optional<uint32_t> argument_offset);
-  void capture_pointers_in_value(uint32_t offset, uint64_t size);
+  // False if the device does not reach that memory.
+  bool capture_pointer(const Kernel& kernel, const Device& device, const void* pointer,
+                       std::optional<uint32_t> argument_offset, bool is_restrict = false);
+  void capture_pointers_in_value(const Kernel& kernel, const Device& device, uint32_t offset,
+                                 uint64_t size);
   void capture_addressed(const Kernel& kernel, const Device& device, uint64_t address);
   void capture_local_memory(const Kernel& kernel, const Device& device);
   // With no stream, it only finds where buffers are in host memory.
@@ -72,7 +80,7 @@ class KernelLaunch final : public Action {
   const device::ComputeState* whole_state_ = nullptr;  // Null if the range goes in pieces.
   std::vector<std::byte> block_;
   std::vector<MemoryArgument> memory_;
-  std::vector<Ref<Memory>> addressed_;  // The buffers that it reaches by their device addresses.
+  std::vector<Addressed> addressed_;
   std::vector<device::GlobalBinding> shared_virtual_;  // Arguments, and what pointers lead to.
   std::vector<device::SamplerState> samplers_;
   uint32_t local_argument_bytes_ = 0;

@@ -39,7 +39,8 @@ DeviceAddresses::DeviceAddresses(const Memory& buffer) : buffer_(buffer) {
   for (const Ref<Device>& device : buffer.context().devices()) {
     device::Stream stream(device->screen());
     const uint64_t address = stream.device_address(
-        buffer.storage().acquire_bytes(stream.screen(), {0, 0}, Access::read));
+        buffer.storage().acquire_bytes(stream.screen(), {0, 0}, Access::read) +
+        buffer.storage_offset());
     entries.emplace(key_of(buffer, values_.size(), address), Entry{WeakRef(buffer), buffer.size()});
     values_.push_back(address);
   }

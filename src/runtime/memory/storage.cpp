@@ -27,9 +27,16 @@ Storage::Storage(const Context& context, uint64_t size, cl_mem_flags flags, void
   // Memory that is sure to be needed is taken now, so that the creating call reports its lack.
   if (first_home()) {
     allocate(copies_[0]);
+    copies_[0].is_moving = (flags & CL_MEM_COPY_HOST_PTR) != 0;
   } else if (only_host_ || (flags & CL_MEM_ALLOC_HOST_PTR)) {
     allocate_host();
   }
+}
+
+Storage::Storage(const Context& context, device::MirroredBuffer mirror)
+    : Storage(context, mirror.size(), CL_MEM_USE_HOST_PTR, mirror.host()) {
+  copy_of(mirror.screen()).resource = mirror.resource();
+  mirror_.emplace(std::move(mirror));
 }
 
 bool Storage::shares_host(const device::Screen& screen) const {
@@ -82,7 +89,7 @@ void Storage::allocate(Copy& copy) {
   }
 }
 
-void Storage::transfer(const Copy& copy, ByteRange range, bool to_host) {
+void Storage::transfer(Copy& copy, ByteRange range, bool to_host) {
   allocate_host();
   device::Place host{device::Address::of(host_ + range.begin)};
   const device::Place device{{&*copy.resource, range.begin}};
@@ -93,12 +100,20 @@ void Storage::transfer(const Copy& copy, ByteRange range, bool to_host) {
     size = pixels_->size;
     size[0] *= pixels_->pixel_bytes;
   }
+  copy.is_moving = true;
   device::Stream stream(*copy.screen);
   if (to_host) {
     stream.copy(host, device, size);
   } else {
     stream.copy(device, host, size);
   }
+}
+
+void Storage::finish_moving(const device::Screen& screen) {
+  const std::lock_guard lock(mutex_);
+  Copy& copy = copy_of(screen);
+  if (copy.is_moving) device::Stream(*copy.screen).finish();
+  copy.is_moving = false;
 }
 
 std::byte* Storage::host() {

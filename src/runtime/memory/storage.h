@@ -8,6 +8,7 @@
 
 #include "device/allocation.h"
 #include "device/mapped_buffer.h"
+#include "device/mirrored_buffer.h"
 #include "device/resource.h"
 #include "runtime/memory/access.h"
 #include "runtime/memory/residency.h"
@@ -35,6 +36,8 @@ class Storage {
   // `host` is the application's memory under CL_MEM_USE_HOST_PTR, and is otherwise ignored.
   Storage(const Context& context, uint64_t size, cl_mem_flags flags, void* host,
           std::optional<Pixels> pixels = {});
+  // The mirror is the host's copy and its screen's.
+  Storage(const Context& context, device::MirroredBuffer mirror);
 
   bool is_texture() const { return pixels_.has_value(); }
   bool serves_several_screens() const { return copies_.size() > 1; }
@@ -53,11 +56,15 @@ class Storage {
   device::Address acquire_bytes(const device::Screen& screen, ByteRange range, Access access);
   const device::Resource& acquire_texture(const device::Screen& screen, Access access);
 
+  // Bytes that move outside a command of their own may still be on their way in a screen's stream.
+  void finish_moving(const device::Screen& screen);
+
  private:
   struct Copy {
     device::Screen* screen;
     bool shares_host;
     std::optional<device::Resource> resource;
+    bool is_moving = false;
   };
 
   static constexpr Residency::Copies host_bit = 1;
@@ -69,7 +76,7 @@ class Storage {
   device::TextureLayout texture_layout(const device::Screen& screen) const;
   void allocate_host();
   void allocate(Copy& copy);
-  void transfer(const Copy& copy, ByteRange range, bool to_host);
+  void transfer(Copy& copy, ByteRange range, bool to_host);
 
   const uint64_t size_;
   const cl_mem_flags flags_;
@@ -79,6 +86,7 @@ class Storage {
   ObjectMutex mutex_;
   std::optional<device::HostMemory> plain_memory_;
   std::optional<device::MappedBuffer> mapped_memory_;
+  std::optional<device::MirroredBuffer> mirror_;
   std::byte* host_ = nullptr;
   std::vector<Copy> copies_;  // One for each screen of the context.
   Residency residency_;

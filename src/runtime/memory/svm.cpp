@@ -5,6 +5,7 @@
 #include <map>
 #include <mutex>
 
+#include "runtime/memory/mirrored_bytes.h"
 #include "util/made_once.h"
 #include "util/object_mutex.h"
 
@@ -41,11 +42,19 @@ void note_bounds(const Allocations& allocations) {
 }  // namespace
 
 // With one byte more, the end of an array is never the start of any other memory.
-Allocation::Allocation(Request request)
-    : request_(std::move(request)), memory_(request_.size + 1, request_.alignment) {}
+Allocation::Allocation(Request request, std::shared_ptr<const MirroredBytes> mirrored)
+    : request_(std::move(request)),
+      mirrored_(std::move(mirrored)),
+      begin_(mirrored_ ? mirrored_->begin()
+                       : plain_.emplace(request_.size + 1, request_.alignment).data()) {}
 
-void* allocate(Request request) {
-  const auto allocation = std::make_shared<const Allocation>(std::move(request));
+const MirroredBytes* Allocation::mirrored_in(const Context& context) const {
+  return mirrored_ && &mirrored_->buffer().context() == &context ? mirrored_.get() : nullptr;
+}
+
+void* allocate(Request request, std::shared_ptr<const MirroredBytes> mirrored) {
+  const auto allocation =
+      std::make_shared<const Allocation>(std::move(request), std::move(mirrored));
   const std::lock_guard lock(record().mutex);
   record().allocations.emplace(allocation->begin(), allocation);
   note_bounds(record().allocations);

@@ -1,16 +1,22 @@
 #pragma once
 
 // Memory that the application holds by pointer: shared virtual memory, and Intel's unified shared
-// memory. Only CPU devices have it, so it is plain host memory of every kind at once. One record of
-// allocations serves to free them, to answer queries, to check arguments and to bound them.
+// memory. For CPU devices it is plain host memory of every kind at once, and a GPU has a copy of
+// coarse-grained memory at the same address. One record of allocations serves to free them, to
+// answer queries, to check arguments and to bound them.
 
 #include <bitset>
 #include <cstddef>
 #include <memory>
+#include <optional>
 #include <vector>
 
 #include "device/allocation.h"
 #include "runtime/objects/context.h"
+
+namespace trefoil {
+class MirroredBytes;
+}
 
 namespace trefoil::svm {
 
@@ -29,10 +35,13 @@ struct Request {
 
 class Allocation {
  public:
-  explicit Allocation(Request request);
+  // Without `mirrored` it is plain host memory.
+  Allocation(Request request, std::shared_ptr<const MirroredBytes> mirrored);
 
   const Request& request() const { return request_; }
-  std::byte* begin() const { return memory_.data(); }
+  std::byte* begin() const { return begin_; }
+  // Null unless a GPU of that context reaches it. Commands then treat it as a buffer.
+  const MirroredBytes* mirrored_in(const Context& context) const;
   size_t bytes_before(const void* pointer) const {
     return reinterpret_cast<uintptr_t>(pointer) - reinterpret_cast<uintptr_t>(begin());
   }
@@ -40,13 +49,15 @@ class Allocation {
 
  private:
   const Request request_;
-  const device::HostMemory memory_;
+  const std::shared_ptr<const MirroredBytes> mirrored_;
+  std::optional<device::HostMemory> plain_;
+  std::byte* const begin_;
 };
 
 // Commands hold what they name, so an allocation that is freed too early lasts until they end.
 using AllocationPointer = std::shared_ptr<const Allocation>;
 
-void* allocate(Request request);
+void* allocate(Request request, std::shared_ptr<const MirroredBytes> mirrored = {});
 // Takes the allocation out of the record. False if another thread has done so first.
 bool free(const Allocation& allocation);
 // The allocation that `pointer` lies in or ends, or null.

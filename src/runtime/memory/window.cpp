@@ -1,6 +1,8 @@
 #include "runtime/memory/window.h"
 
+#include "device/host_transfer.h"
 #include "device/rows.h"
+#include "device/screen.h"
 #include "runtime/memory/storage.h"
 
 namespace trefoil {
@@ -52,7 +54,10 @@ ByteRange Window::range() const {
 bool Window::contiguous() const { return range().end - offset == size[0] * size[1] * size[2]; }
 
 bool Window::overlaps(const Window& other) const {
-  if (memory && &memory->storage() != &other.memory->storage()) return false;
+  const auto storage_of = [](const Window& window) {
+    return window.memory ? &window.memory->storage() : nullptr;
+  };
+  if (storage_of(*this) != storage_of(other)) return false;
   if (range().end <= other.offset || other.range().end <= offset) return false;
   // The rows of each rise in address, so walk both together.
   const device::Rows rows(linear_place(*this, {nullptr, offset}),
@@ -82,6 +87,28 @@ void copy(device::Stream& stream, const Window& to, const Window& from) {
   const bool on_host = !to.memory && from.memory && host_has(from);
   const auto source = on_host ? from.host_place() : device_place(stream, from, Access::read);
   stream.copy(device_place(stream, to, Access::overwrite), source, to.size);
+}
+
+bool can_copy_aside(const Window& to, const Window& from) {
+  // For less, the change of queues costs more than the overlap gains.
+  constexpr uint64_t fewest_bytes = 1 << 20;
+  return bool(to.memory) != bool(from.memory) && to.contiguous() && from.contiguous() &&
+         is_byte_range(to.memory ? to : from) && to.range().end - to.offset >= fewest_bytes;
+}
+
+void copy_aside(device::Screen& screen, const Window& to, const Window& from) {
+  const Window& inside = to.memory ? to : from;
+  Storage& storage = inside.memory->storage();
+  const uint64_t size = to.range().end - to.offset;
+  if (from.memory && host_has(from)) {
+    storage.finish_moving(screen);
+    return device::copy_host(to.host(), from.host(), size);
+  }
+  const device::Address on_device =
+      storage.acquire_bytes(screen, inside.range(), to.memory ? Access::overwrite : Access::read);
+  storage.finish_moving(screen);
+  screen.copy_aside(to.memory ? on_device : device::Address::of(to.host()),
+                    to.memory ? device::Address::of(from.host()) : on_device, size);
 }
 
 void copy_row_by_row(device::Stream& stream, const Window& to, const Window& from) {

@@ -35,6 +35,9 @@ struct Window {
 
 // The work of commands. Windows that are copied have the same size.
 void copy(device::Stream& stream, const Window& to, const Window& from);
+// The same on a GPU's copy engine, beside its stream. The commands before it must have ended.
+bool can_copy_aside(const Window& to, const Window& from);
+void copy_aside(device::Screen& screen, const Window& to, const Window& from);
 // For windows with as many rows, but with one's in slices.
 void copy_row_by_row(device::Stream& stream, const Window& to, const Window& from);
 void fill(device::Stream& stream, const Window& to, std::span<const std::byte> pattern);

@@ -10,11 +10,14 @@ struct Device::Hardware {
   explicit Hardware(std::unique_ptr<device::Screen> found)
       : screen(std::move(found)),
         compiler_features(compiler_features_of(screen->caps())),
-        engine(screen->caps().cpu ? make_cpu_engine() : make_gpu_engine(*screen)) {}
+        engine(screen->caps().cpu ? make_cpu_engine() : make_gpu_engine(*screen)),
+        // Its commands, too, are done when their action returns.
+        copy_engine(screen->copies_aside() ? make_cpu_engine() : nullptr) {}
 
   std::unique_ptr<device::Screen> screen;
   compiler::FeatureSet compiler_features;
   std::unique_ptr<Engine> engine;
+  std::unique_ptr<Engine> copy_engine;
 };
 
 Device::Device(std::unique_ptr<device::Screen> screen)
@@ -50,5 +53,7 @@ const compiler::FeatureSet& Device::compiler_features() const {
 }
 
 Engine& Device::engine() const { return *hardware_->engine; }
+
+Engine* Device::copy_engine() const { return hardware_->copy_engine.get(); }
 
 }  // namespace trefoil

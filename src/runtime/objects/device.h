@@ -43,6 +43,8 @@ class Device final : public ObjectWithHandle<cl_device_id, CL_INVALID_DEVICE> {
 
   // Runs the commands of all of this device's queues.
   Engine& engine() const;
+  // Runs long transfers beside a GPU's kernels. Null if the device cannot.
+  Engine* copy_engine() const;
 
  private:
   struct Hardware;

@@ -21,6 +21,18 @@ std::list<const Queue*>& all_queues() {
   return made_once([] { return std::list<const Queue*>(); });
 }
 
+// A change of engines costs time, so only work that something could overlap goes aside.
+Engine& engine_for(const Queue& queue, const Action* action) {
+  Engine* aside = queue.device().copy_engine();
+  if (!aside || !action || !action->can_run_aside()) return queue.device().engine();
+  const Lock lock = lock_scheduler();
+  const bool has_company = std::ranges::any_of(all_queues(), [&](const Queue* other) {
+    return other != &queue && &other->context() == &queue.context() &&
+           &other->device() == &queue.device();
+  });
+  return has_company || !queue.in_order() ? *aside : queue.device().engine();
+}
+
 void require_no_failure(Queue& queue) {
   const cl_int failure = std::exchange(queue.backlog().failure, CL_SUCCESS);
   if (failure != CL_SUCCESS) {
@@ -54,7 +66,7 @@ Queue::~Queue() {
 Command::Command(Queue& queue, cl_command_type type, ActionPointer action)
     : Event(queue.context(), CL_QUEUED),
       queue_(queue),
-      engine_(queue.device().engine()),
+      engine_(engine_for(queue, action.get())),
       type_(type),
       action_(std::move(action)),
       observed_action_(action_) {
@@ -216,6 +228,8 @@ void Command::run(Execution& execution) noexcept {
     if (!caps.survives_exit && (launches || !caps.cpu)) {
       working.emplace(launches ? launching : submitting);
     }
+    if (&engine_ == queue_->device().copy_engine())
+      return action_->run_aside(queue_->device().screen());
     action_->run(execution);
   });
 }

@@ -189,6 +189,11 @@ class Zink final : public Driver {
     ZinkKernels::of(context).launch(launch);
     return {};
   }
+
+  PlannedLaunch::Start plan(pipe_context* context, const pipe_grid_info& /*grid*/,
+                            const Launch& launch) const override {
+    return ZinkKernels::of(context).plan(launch);
+  }
 };
 
 constexpr Zink driver;
