@@ -2,7 +2,7 @@
 
 // cl_khr_command_buffer 0.9.8, and cl_khr_command_buffer_mutable_dispatch 0.9.5. Older
 // OpenCL-Headers give the same names to functions and a struct of another shape, so those are in a
-// namespace here. Newer ones need CL_ENABLE_BETA_EXTENSIONS.
+// namespace here.
 
 #include <CL/cl_ext.h>
 

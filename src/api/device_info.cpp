@@ -6,6 +6,7 @@
 #include "device/screen.h"
 #include "program/compiler.h"
 #include "runtime/objects/capabilities.h"
+#include "trefoil/cl_command_buffer.h"
 #include "trefoil/cl_tokens.h"
 #include "util/machine.h"
 #include "util/u_cpu_detect.h"
@@ -283,6 +284,16 @@ Answered query_feature(const Device& device, cl_device_info name, InfoWriter out
     case CL_DEVICE_EXECUTION_CAPABILITIES:
       return out.value<cl_device_exec_capabilities>(
           CL_EXEC_KERNEL | bits_if(has.native_kernels, CL_EXEC_NATIVE_KERNEL));
+    case CL_DEVICE_COMMAND_BUFFER_CAPABILITIES_KHR:
+      return out.value<cl_bitfield>(CL_COMMAND_BUFFER_CAPABILITY_KERNEL_PRINTF_KHR |
+                                    CL_COMMAND_BUFFER_CAPABILITY_SIMULTANEOUS_USE_KHR);
+    case CL_DEVICE_MUTABLE_DISPATCH_CAPABILITIES_KHR:
+      return out.value<cl_bitfield>(khr::all_dispatch_fields);
+    case CL_DEVICE_SEMAPHORE_TYPES_KHR:
+      return out.value<cl_semaphore_type_khr>(CL_SEMAPHORE_TYPE_BINARY_KHR);
+    case CL_DEVICE_COMMAND_BUFFER_REQUIRED_QUEUE_PROPERTIES_KHR:
+      return out.value<cl_command_queue_properties>(0);
+    case CL_DEVICE_COMMAND_BUFFER_SUPPORTED_QUEUE_PROPERTIES_KHR:
     case CL_DEVICE_QUEUE_ON_HOST_PROPERTIES:
       return out.value<cl_command_queue_properties>(CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE |
                                                     CL_QUEUE_PROFILING_ENABLE);

@@ -1,5 +1,7 @@
 #include "api/enqueue.h"
 
+#include <algorithm>
+
 #include "runtime/schedule/command.h"
 
 namespace trefoil {
@@ -14,9 +16,20 @@ Enqueue::Enqueue(cl_command_queue queue, cl_uint wait_count, const cl_event* wai
   }
 }
 
+bool Enqueue::waits_for_failure() const {
+  return std::ranges::any_of(wait_list_,
+                             [](const Event* event) { return event->status() < CL_COMPLETE; });
+}
+
 void Enqueue::submit_action(cl_command_type type, bool blocking, ActionPointer action) const {
-  const auto command = Command::enqueue(queue_, type, wait_list_, std::move(action), blocking);
+  submit_command(type, blocking, std::move(action));
+}
+
+Ref<Command> Enqueue::submit_command(cl_command_type type, bool blocking, ActionPointer action,
+                                     unsigned promised) const {
+  auto command = Command::enqueue(queue_, type, wait_list_, std::move(action), blocking, promised);
   if (event_out_) *event_out_ = publish(command);
+  return command;
 }
 
 }  // namespace trefoil

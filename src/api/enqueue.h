@@ -9,6 +9,7 @@
 
 namespace trefoil {
 
+class Command;
 class Event;
 
 // What every clEnqueue* call has in common. Making one checks the queue and the wait list.
@@ -21,9 +22,11 @@ class Enqueue {
  public:
   Enqueue(cl_command_queue queue, cl_uint wait_count, const cl_event* wait_list,
           cl_event* event_out);
+  virtual ~Enqueue() = default;
 
   Context& context() const { return queue_.context(); }
   Device& device() const { return queue_.device(); }
+  bool waits_for_failure() const;
 
   // from_handle(), and CL_INVALID_CONTEXT for an object of another context than the queue's.
   template <typename T>
@@ -40,12 +43,18 @@ class Enqueue {
     submit_action(type, blocking, action_of(std::move(function), std::move(uses)));
   }
   // A null action is a command that only takes its place in the order.
-  void submit_action(cl_command_type type, bool blocking, ActionPointer action) const;
+  virtual void submit_action(cl_command_type type, bool blocking, ActionPointer action) const;
+  // Always to the queue. See Command::enqueue().
+  Ref<Command> submit_command(cl_command_type type, bool blocking, ActionPointer action,
+                              unsigned promised = 0) const;
+
+ protected:
+  explicit Enqueue(Queue& queue) : queue_(queue) {}
 
  private:
   Queue& queue_;
   std::vector<Event*> wait_list_;
-  cl_event* event_out_;
+  cl_event* event_out_ = nullptr;
 };
 
 }  // namespace trefoil

@@ -1,5 +1,7 @@
 // Enqueueing kernels.
 
+#include "api/launch.h"
+
 #include <algorithm>
 #include <cstring>
 
@@ -12,20 +14,6 @@
 using namespace trefoil;
 
 namespace {
-
-// With no global size the range is empty.
-Range read_range(cl_uint dimensions, const size_t* offset, const size_t* global) {
-  require(dimensions >= 1 && dimensions <= 3, CL_INVALID_WORK_DIMENSION, "a range has 1 to 3",
-          " dimensions, not ", dimensions);
-  Range range{.dimensions = dimensions};
-  for (size_t axis = 0; axis < dimensions; ++axis) {
-    range.global[axis] = global ? global[axis] : 0;
-    range.offset[axis] = offset ? offset[axis] : 0;
-    require(range.offset[axis] <= SIZE_MAX - range.global[axis], CL_INVALID_GLOBAL_OFFSET,
-            "the offset and the size in dimension ", axis, " add up to more than size_t holds");
-  }
-  return range;
-}
 
 void check_group_size(const Range& range, const compiler::KernelInfo& kernel,
                       const Device& device) {
@@ -58,17 +46,34 @@ ActionPointer record_launch(const Kernel& kernel, const Device& device, cl_uint 
   require_arguments(kernel);
   Range range = read_range(dimensions, offset, global);
   if (range.empty()) return nullptr;
-
-  if (local) {
-    std::copy_n(local, dimensions, range.local.begin());
-  } else {
-    range.local = choose_group_size(range, code, device);
-  }
-  check_group_size(range, code.info(), device);
+  settle_group_size(range, local, code, device);
   return std::make_shared<KernelLaunch>(kernel, device, range);
 }
 
 }  // namespace
+
+Range trefoil::read_range(cl_uint dimensions, const size_t* offset, const size_t* global) {
+  require(dimensions >= 1 && dimensions <= 3, CL_INVALID_WORK_DIMENSION, "a range has 1 to 3",
+          " dimensions, not ", dimensions);
+  Range range{.dimensions = dimensions};
+  for (size_t axis = 0; axis < dimensions; ++axis) {
+    range.global[axis] = global ? global[axis] : 0;
+    range.offset[axis] = offset ? offset[axis] : 0;
+    require(range.offset[axis] <= SIZE_MAX - range.global[axis], CL_INVALID_GLOBAL_OFFSET,
+            "the offset and the size in dimension ", axis, " add up to more than size_t holds");
+  }
+  return range;
+}
+
+void trefoil::settle_group_size(Range& range, const size_t* local, KernelCode& code,
+                                const Device& device) {
+  if (local) {
+    std::copy_n(local, range.dimensions, range.local.begin());
+  } else {
+    range.local = choose_group_size(range, code, device);
+  }
+  check_group_size(range, code.info(), device);
+}
 
 cl_int CL_API_CALL clEnqueueNDRangeKernel(cl_command_queue queue, cl_kernel kernel,
                                           cl_uint dimensions, const size_t* offset,

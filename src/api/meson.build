@@ -1,6 +1,8 @@
 api_sources = files(
   'absent.cpp',
   'buffer_commands.cpp',
+  'command_buffer.cpp',
+  'command_recording.cpp',
   'context.cpp',
   'device.cpp',
   'device_info.cpp',
@@ -17,11 +19,14 @@ api_sources = files(
   'lookup.cpp',
   'memory.cpp',
   'memory_arguments.cpp',
+  'mutable_dispatch.cpp',
   'platform.cpp',
   'program.cpp',
   'program_info.cpp',
   'queue.cpp',
+  'recorder.cpp',
   'sampler.cpp',
+  'semaphore.cpp',
   'svm.cpp',
   'usm.cpp',
 )

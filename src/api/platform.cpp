@@ -5,6 +5,7 @@
 #include "api/info.h"
 #include "api/lookup.h"
 #include "runtime/objects/capabilities.h"
+#include "trefoil/cl_command_buffer.h"
 #include "trefoil/cl_tokens.h"
 
 using namespace trefoil;
@@ -23,6 +24,8 @@ Answered query(cl_platform_info name, InfoWriter out) {
       return out.array<cl_name_version>(platform_extensions());
     case CL_PLATFORM_HOST_TIMER_RESOLUTION: return out.value<cl_ulong>(1);
     case CL_PLATFORM_ICD_SUFFIX_KHR: return out.string("TREFOIL");
+    case CL_PLATFORM_SEMAPHORE_TYPES_KHR:
+      return out.value<cl_semaphore_type_khr>(CL_SEMAPHORE_TYPE_BINARY_KHR);
     default: unknown_query(name);
   }
 }
@@ -66,6 +69,32 @@ void* clGetExtensionFunctionAddress(const char* function) {
       {"clGetKernelSubGroupInfoKHR", address(clGetKernelSubGroupInfoKHR)},
       {"clGetKernelSuggestedLocalWorkSizeKHR", address(clGetKernelSuggestedLocalWorkSizeKHR)},
       {"clSetKernelArgDevicePointerEXT", address(clSetKernelArgDevicePointerEXT)},
+      {"clCreateCommandBufferKHR", address(khr::clCreateCommandBufferKHR)},
+      {"clRetainCommandBufferKHR", address(khr::clRetainCommandBufferKHR)},
+      {"clReleaseCommandBufferKHR", address(khr::clReleaseCommandBufferKHR)},
+      {"clFinalizeCommandBufferKHR", address(khr::clFinalizeCommandBufferKHR)},
+      {"clEnqueueCommandBufferKHR", address(khr::clEnqueueCommandBufferKHR)},
+      {"clGetCommandBufferInfoKHR", address(khr::clGetCommandBufferInfoKHR)},
+      {"clCommandBarrierWithWaitListKHR", address(khr::clCommandBarrierWithWaitListKHR)},
+      {"clCommandCopyBufferKHR", address(khr::clCommandCopyBufferKHR)},
+      {"clCommandCopyBufferRectKHR", address(khr::clCommandCopyBufferRectKHR)},
+      {"clCommandCopyBufferToImageKHR", address(khr::clCommandCopyBufferToImageKHR)},
+      {"clCommandCopyImageKHR", address(khr::clCommandCopyImageKHR)},
+      {"clCommandCopyImageToBufferKHR", address(khr::clCommandCopyImageToBufferKHR)},
+      {"clCommandFillBufferKHR", address(khr::clCommandFillBufferKHR)},
+      {"clCommandFillImageKHR", address(khr::clCommandFillImageKHR)},
+      {"clCommandSVMMemcpyKHR", address(khr::clCommandSVMMemcpyKHR)},
+      {"clCommandSVMMemFillKHR", address(khr::clCommandSVMMemFillKHR)},
+      {"clCommandNDRangeKernelKHR", address(khr::clCommandNDRangeKernelKHR)},
+      {"clUpdateMutableCommandsKHR", address(khr::clUpdateMutableCommandsKHR)},
+      {"clGetMutableCommandInfoKHR", address(khr::clGetMutableCommandInfoKHR)},
+      {"clCreateSemaphoreWithPropertiesKHR", address(clCreateSemaphoreWithPropertiesKHR)},
+      {"clRetainSemaphoreKHR", address(clRetainSemaphoreKHR)},
+      {"clReleaseSemaphoreKHR", address(clReleaseSemaphoreKHR)},
+      {"clGetSemaphoreInfoKHR", address(clGetSemaphoreInfoKHR)},
+      {"clGetSemaphoreHandleForTypeKHR", address(clGetSemaphoreHandleForTypeKHR)},
+      {"clEnqueueSignalSemaphoresKHR", address(clEnqueueSignalSemaphoresKHR)},
+      {"clEnqueueWaitSemaphoresKHR", address(clEnqueueWaitSemaphoresKHR)},
       {"clDeviceMemAllocINTEL", address(clDeviceMemAllocINTEL)},
       {"clEnqueueMemAdviseINTEL", address(clEnqueueMemAdviseINTEL)},
       {"clEnqueueMemcpyINTEL", address(clEnqueueMemcpyINTEL)},

@@ -19,37 +19,21 @@ bool Semaphore::is_signalled() const {
   });
 }
 
-void Semaphore::drop_finished() {
+// The oldest pair that lacks this half, or else a new one.
+Semaphore::Pair& Semaphore::pair_without(Ref<Command> Pair::*half) {
   while (!pairs_.empty() && pairs_.front().wait && pairs_.front().wait->finished()) {
     pairs_.pop_front();
   }
+  const auto open =
+      std::ranges::partition_point(pairs_, [=](const Pair& pair) { return bool(pair.*half); });
+  return open != pairs_.end() ? *open : pairs_.emplace_back();
 }
 
-void Semaphore::add_signal(Command& signal) {
+void Semaphore::add(Ref<Command> Pair::*half, Command& command) {
   const std::lock_guard lock(mutex_);
-  drop_finished();
-  auto open = pairs_.end();
-  while (open != pairs_.begin() && !std::prev(open)->signal) --open;
-  if (open != pairs_.end()) {
-    open->signal = signal;
-    open->wait->keep_promise(&signal);
-  } else if (!pairs_.empty() && !pairs_.back().wait) {
-    // Two signals in a row make one, as the later of them.
-    pairs_.back().signal = signal;
-  } else {
-    pairs_.push_back({.signal = signal});
-  }
-}
-
-void Semaphore::add_wait(Command& wait) {
-  const std::lock_guard lock(mutex_);
-  drop_finished();
-  if (!pairs_.empty() && !pairs_.back().wait) {
-    pairs_.back().wait = wait;
-    wait.keep_promise(pairs_.back().signal.get());
-  } else {
-    pairs_.push_back({.wait = wait});
-  }
+  Pair& pair = pair_without(half);
+  pair.*half = command;
+  if (pair.signal && pair.wait) pair.wait->keep_promise(pair.signal.get());
 }
 
 }  // namespace trefoil

@@ -23,9 +23,9 @@ class Semaphore final : public ContextObject<cl_semaphore_khr, CL_INVALID_SEMAPH
   std::span<const cl_properties> properties() const { return properties_; }
   bool is_signalled() const;
 
-  void add_signal(Command& signal);
+  void add_signal(Command& signal) { add(&Pair::signal, signal); }
   // The command has been promised an event for this.
-  void add_wait(Command& wait);
+  void add_wait(Command& wait) { add(&Pair::wait, wait); }
 
  private:
   struct Pair {
@@ -33,7 +33,8 @@ class Semaphore final : public ContextObject<cl_semaphore_khr, CL_INVALID_SEMAPH
     Ref<Command> wait;
   };
 
-  void drop_finished();
+  Pair& pair_without(Ref<Command> Pair::*half);
+  void add(Ref<Command> Pair::*half, Command& command);
 
   const Ref<Device> device_;
   const std::vector<cl_properties> properties_;
