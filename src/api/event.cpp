@@ -1,6 +1,7 @@
 #include "api/guard.h"
 #include "api/info.h"
 #include "runtime/schedule/command.h"
+#include "util/trace.h"
 
 using namespace trefoil;
 
@@ -60,6 +61,7 @@ cl_int clWaitForEvents(cl_uint count, const cl_event* handles) {
       require(&event->context() == &events.front()->context(), CL_INVALID_CONTEXT,
               "the events belong to different contexts");
     }
+    const trace::Span waiting("wait", "clWaitForEvents");
     // The last one is most often the latest, so this thread sleeps only once.
     for (cl_uint index = count; index-- > 0;) events[index]->wait();
     for (cl_uint index = 0; index < count; ++index) {
@@ -93,7 +95,8 @@ cl_int clGetEventProfilingInfo(cl_event event, cl_profiling_info name, size_t ca
   return guard([&] {
     auto* command = dynamic_cast<Command*>(&from_handle<Event>(event));
     const auto time = time_named(name);
-    require(command && command->profiled(), CL_PROFILING_INFO_NOT_AVAILABLE,
+    require(command && (command->queue().properties() & CL_QUEUE_PROFILING_ENABLE),
+            CL_PROFILING_INFO_NOT_AVAILABLE,
             "the event is not from a queue with CL_QUEUE_PROFILING_ENABLE");
     require(command->status() == CL_COMPLETE, CL_PROFILING_INFO_NOT_AVAILABLE,
             "the command has not completed");

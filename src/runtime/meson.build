@@ -13,6 +13,13 @@ error_names = custom_target(
   capture: true,
 )
 
+command_names = custom_target(
+  input: ['schedule/command_names.cpp.mako', opencl_include / 'cl.h'],
+  output: 'command_names.cpp',
+  command: generate_table,
+  capture: true,
+)
+
 runtime_sources = files(
   'launch/kernel_launch.cpp',
   'launch/printf_output.cpp',
@@ -41,6 +48,7 @@ runtime_sources = files(
   'replay/replay.cpp',
   'schedule/callbacks.cpp',
   'schedule/command.cpp',
+  'schedule/command_trace.cpp',
   'schedule/cpu_engine.cpp',
   'schedule/engine.cpp',
   'schedule/event.cpp',
@@ -54,6 +62,7 @@ runtime = declare_dependency(
   link_with: static_library(
     'trefoil-runtime-library',
     runtime_sources,
+    command_names,
     error_names,
     cpp_args: deprecated_api,
     implicit_include_directories: false,

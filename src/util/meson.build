@@ -24,6 +24,8 @@ util = declare_dependency(
       'settings.cpp',
       'stage.cpp',
       'thread_pool.cpp',
+      'trace.cpp',
+      'trace_file.cpp',
       'workers.cpp',
       'working.cpp',
     ),

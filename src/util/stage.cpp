@@ -29,7 +29,8 @@ Stage::Stage(std::string_view kernel, std::string_view name, std::chrono::nanose
       limit_(limit),
       start_(Clock::now()),
       processor_start_(processor_time()),
-      outer_(std::exchange(current, this)) {}
+      outer_(std::exchange(current, this)),
+      span_("compile", name, [=](trace::Details& details) { details.add("kernel", kernel); }) {}
 
 Stage::~Stage() {
   current = outer_;

@@ -3,10 +3,12 @@
 #include <chrono>
 #include <string_view>
 
+#include "util/trace.h"
+
 namespace trefoil {
 
 // One stage in making a kernel's code within the application's process, on the calling thread.
-// TREFOIL_DEBUG=time prints how long it took.
+// TREFOIL_DEBUG=time prints how long it took, and TREFOIL_TRACE shows it.
 class Stage {
  public:
   static constexpr std::chrono::seconds most_processor_time{300};
@@ -29,6 +31,7 @@ class Stage {
   std::chrono::steady_clock::time_point start_;
   std::chrono::nanoseconds processor_start_;
   const Stage* outer_;
+  trace::Span span_;
 };
 
 }  // namespace trefoil

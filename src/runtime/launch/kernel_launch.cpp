@@ -16,6 +16,7 @@
 #include "runtime/memory/svm.h"
 #include "runtime/objects/error.h"
 #include "runtime/program/device_code.h"
+#include "util/trace.h"
 
 namespace trefoil {
 namespace {
@@ -28,7 +29,7 @@ std::array<uint32_t, 3> narrowed(const std::array<uint64_t, 3>& size) {
           static_cast<uint32_t>(size[2])};
 }
 
-std::string describe(const Kernel& kernel, size_t index) {
+std::string argument_name(const Kernel& kernel, size_t index) {
   return concat("argument ", index, " of kernel '", kernel.info().name, "'");
 }
 
@@ -109,7 +110,7 @@ bool has_arguments(const Kernel& kernel) {
 void require_arguments(const Kernel& kernel, cl_int code) {
   const auto unset = std::ranges::find(kernel.values(), false, &ArgumentValue::is_set);
   if (unset == kernel.values().end()) return;
-  fail(code, describe(kernel, unset - kernel.values().begin()), " is not set");
+  fail(code, argument_name(kernel, unset - kernel.values().begin()), " is not set");
 }
 
 KernelLaunch::KernelLaunch(const Kernel& kernel, const Device& device, const Range& range)
@@ -189,7 +190,7 @@ void KernelLaunch::capture_arguments(const Kernel& kernel, const Device& device)
     if (!value.memory) continue;
 
     Ref<Memory> memory = value.memory.lock();
-    if (!memory) fail(CL_INVALID_KERNEL_ARGS, describe(kernel, index), " has been released");
+    if (!memory) fail(CL_INVALID_KERNEL_ARGS, argument_name(kernel, index), " has been released");
     if (info.kind == ArgumentKind::image) static_cast<Image&>(*memory).require_usable_on(device);
     if (memory_.empty()) memory_.reserve(kernel.values().size() - index);
     memory_.push_back({std::move(memory), layout.offsets[index], &info});
@@ -314,6 +315,17 @@ device::Launch KernelLaunch::describe_launch(Bindings& bindings) const {
           .block = narrowed(range_.local),
           .grid = narrowed({range_.group_count(0), range_.group_count(1), range_.group_count(2)}),
           .variable_local_bytes = local_argument_bytes_};
+}
+
+std::string_view KernelLaunch::name() const { return code_->info().name; }
+
+void KernelLaunch::describe(trace::Details& details) const {
+  const auto text = [this](const std::array<uint64_t, 3>& sizes) {
+    std::string joined = concat(sizes[0]);
+    for (size_t axis = 1; axis < range_.dimensions; ++axis) joined += concat('x', sizes[axis]);
+    return joined;
+  };
+  details.add("global_size", text(range_.global)).add("local_size", text(range_.local));
 }
 
 void KernelLaunch::prepare(device::Stream& stream) const {

@@ -34,6 +34,8 @@ class KernelLaunch final : public Action {
   bool launches_kernels() const override { return true; }
   bool is_worth_preparing() const override { return worth_preparing_; }
   void prepare(device::Stream& stream) const override;
+  std::string_view name() const override;
+  void describe(trace::Details& details) const override;
 
   const KernelCode& code() const { return *code_; }
   // For a launch that has run. The plan is empty if each run needs work of its own.

@@ -19,6 +19,8 @@ class RepeatedLaunch final : public Action {
   }
   bool is_worth_preparing() const override { return !has_run_ && launch_.is_worth_preparing(); }
   void prepare(device::Stream& stream) const override { launch_.prepare(stream); }
+  std::string_view name() const override { return launch_.name(); }
+  void describe(trace::Details& details) const override { launch_.describe(details); }
 
  private:
   mutable std::atomic<bool> has_run_ = false;  // The thread that sets it writes `plan_`.

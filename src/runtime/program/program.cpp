@@ -8,6 +8,7 @@
 #include "runtime/schedule/threads.h"
 #include "util/machine.h"
 #include "util/made_once.h"
+#include "util/trace.h"
 
 namespace trefoil {
 
@@ -27,6 +28,11 @@ std::string_view first_error(std::string_view log) {
   const size_t error = log.find("error: ");
   if (error != log.npos) log.remove_prefix(log.rfind('\n', error) + 1);
   return log.substr(0, log.find('\n'));
+}
+
+const char* call_name(Step step) {
+  if (step == Step::link) return "clLinkProgram";
+  return step == Step::build ? "clBuildProgram" : "clCompileProgram";
 }
 
 void run_in_background(std::function<void()> task) {
@@ -262,6 +268,9 @@ void Program::perform(const Job& job) {
   std::optional<size_t> failed;
   for (const auto& target : job.targets) {
     Device& device = *devices_[target.device];
+    const trace::Span span("build", call_name(job.step), [&](trace::Details& details) {
+      details.add("device", device.name()).add("options", last_build(device).options);
+    });
     compiler::Result result;
     std::shared_ptr<DeviceCode> code;
     try {

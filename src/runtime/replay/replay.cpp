@@ -2,7 +2,18 @@
 
 #include <algorithm>
 
+#include "util/trace.h"
+
 namespace trefoil {
+namespace {
+
+void run_traced(const Action& step, Execution& execution) {
+  const trace::Span span("run", step.name().empty() ? "copy or fill" : step.name(),
+                         [&](trace::Details& details) { step.describe(details); });
+  step.run(execution);
+}
+
+}  // namespace
 
 Replay::Replay(std::vector<ActionPointer> steps)
     : steps_(std::move(steps)),
@@ -11,9 +22,14 @@ Replay::Replay(std::vector<ActionPointer> steps)
 
 void Replay::run(Execution& execution) const {
   is_worth_preparing_.store(false, std::memory_order_relaxed);
+  const bool is_traced = trace::is_on();
   for (const ActionPointer& step : steps_) {
     if (&step != &steps_.front()) execution.between_steps();
-    step->run(execution);
+    if (is_traced) {
+      run_traced(*step, execution);
+    } else {
+      step->run(execution);
+    }
   }
 }
 
@@ -26,5 +42,7 @@ void Replay::prepare(device::Stream& stream) const {
     if (step->is_worth_preparing()) step->prepare(stream);
   }
 }
+
+void Replay::describe(trace::Details& details) const { details.add("steps", steps_.size()); }
 
 }  // namespace trefoil

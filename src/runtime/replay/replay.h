@@ -19,6 +19,7 @@ class Replay final : public Action {
   bool may_use(const svm::Allocation& allocation) const override;
   bool is_worth_preparing() const override { return is_worth_preparing_; }
   void prepare(device::Stream& stream) const override;
+  void describe(trace::Details& details) const override;
 
  private:
   const std::vector<ActionPointer> steps_;

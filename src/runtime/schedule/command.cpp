@@ -1,12 +1,12 @@
 #include "runtime/schedule/command.h"
 
 #include <algorithm>
-#include <chrono>
 #include <optional>
 
 #include "device/screen.h"
 #include "device/stream.h"
 #include "runtime/objects/error.h"
+#include "runtime/schedule/command_trace.h"
 #include "runtime/schedule/engine.h"
 #include "util/made_once.h"
 #include "util/working.h"
@@ -42,9 +42,7 @@ void require_no_failure(Queue& queue) {
 
 }  // namespace
 
-cl_ulong host_time() {
-  return std::chrono::nanoseconds(std::chrono::steady_clock::now().time_since_epoch()).count();
-}
+cl_ulong host_time() { return trace::now(); }
 
 Queue::Queue(Context& context, Device& device, cl_command_queue_properties properties,
              QueueHints hints, std::vector<cl_queue_properties> property_list)
@@ -54,6 +52,7 @@ Queue::Queue(Context& context, Device& device, cl_command_queue_properties prope
       hints_(hints),
       property_list_(std::move(property_list)),
       backlog_(std::make_unique<Backlog>()) {
+  if (trace::is_on()) backlog_->trace = std::make_unique<QueueTrace>(device);
   const Lock lock = lock_scheduler();
   backlog_->place = all_queues().insert(all_queues().end(), this);
 }
@@ -73,9 +72,18 @@ Command::Command(Queue& queue, cl_command_type type, ActionPointer action)
   if (profiled()) profile_.queued = host_time();
 }
 
+Command::~Command() = default;
+
 Ref<Command> Command::enqueue(Queue& queue, cl_command_type type, std::span<Event* const> wait_list,
                               ActionPointer action, bool blocking, unsigned promised) {
   Ref<Command> command(new Command(queue, type, std::move(action)));
+  std::optional<trace::Span> waiting;
+  if (queue.backlog().trace) {
+    command->profile_.queued = host_time();
+    command->trace_ =
+        std::make_unique<CommandTrace>(*command, command->action_.get(), wait_list, promised);
+    if (blocking) waiting.emplace("wait", "blocking call");
+  }
   Lock lock = lock_scheduler();
   command->engine().prepare();
   command->blockers_ = promised;
@@ -218,6 +226,9 @@ void Command::make_ready() noexcept {
 
 void Command::run(Execution& execution) noexcept {
   if (!action_) return;
+  std::optional<trace::Span> running;
+  if (trace_ && !failed())
+    running.emplace("run", trace_->name(), [this](auto& details) { trace_->identify(details); });
   attempt([&] {
     // Mesa's drivers may compile at any launch, and those of GPUs submit through threads.
     static LibraryUse launching;
@@ -232,6 +243,11 @@ void Command::run(Execution& execution) noexcept {
       return action_->run_aside(queue_->device().screen());
     action_->run(execution);
   });
+}
+
+void Command::drop_action() noexcept {
+  if (trace_) trace_->record_end(*this, outcome_);
+  action_.reset();
 }
 
 cl_int Command::report_failure() const noexcept {
@@ -285,6 +301,9 @@ void Command::wait_without_noticing_failure(Lock& lock) {
 }
 
 void Command::finish_all(Queue& queue) {
+  const trace::Span waiting("wait", "clFinish", [&](trace::Details& details) {
+    details.add("queue", queue.backlog().trace->name());
+  });
   Engine& engine = queue.device().engine();
   Lock lock = lock_scheduler();
   const Queue::Backlog& backlog = queue.backlog();

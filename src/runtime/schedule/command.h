@@ -13,6 +13,9 @@
 
 namespace trefoil {
 
+class CommandTrace;
+class QueueTrace;
+
 // Nanoseconds on the clock of profiling and of the timer calls.
 cl_ulong host_time();
 
@@ -42,7 +45,9 @@ class Command final : public Event {
 
   cl_command_type type() const override { return type_; }
   Queue& queue() const { return *queue_; }
-  bool profiled() const { return queue_->properties() & CL_QUEUE_PROFILING_ENABLE; }
+  // Whether its times are taken, for the application or for the trace.
+  bool profiled() const { return trace_ || (queue_->properties() & CL_QUEUE_PROFILING_ENABLE); }
+  const CommandTrace* trace() const { return trace_.get(); }
   // The engine fills `started` and `ended`.
   Profile& profile() { return profile_; }
   // For an application that shows interest without waiting.
@@ -61,7 +66,8 @@ class Command final : public Event {
   }
   void run(Execution& execution) noexcept;
   void adopt(Event& child);
-  void drop_action() noexcept { action_.reset(); }
+  // Once the device has done its work, and the profile is filled.
+  void drop_action() noexcept;
   // A command comes to its engine a second time, only to complete, if its children outlasted it.
   bool has_ended() const { return has_ended_; }
   bool failed() const { return outcome_ != CL_COMPLETE; }
@@ -82,6 +88,7 @@ class Command final : public Event {
   friend class CommandList;
 
   Command(Queue& queue, cl_command_type type, ActionPointer action);
+  ~Command() override;
 
   void wait(Lock& lock) override;
   void wait_without_noticing_failure(Lock& lock);
@@ -102,6 +109,7 @@ class Command final : public Event {
   // For other threads, since the engine drops the action with no lock held.
   const std::weak_ptr<const Action> observed_action_;
   Profile profile_;
+  std::unique_ptr<CommandTrace> trace_;
   std::atomic<cl_int> outcome_ = CL_COMPLETE;
   unsigned blockers_ = 0;
   unsigned children_ = 0;  // Unfinished.
@@ -169,6 +177,7 @@ struct Queue::Backlog {
   // a program that keeps no events would read wrong results and see no error.
   cl_int failure = CL_SUCCESS;
   std::list<const Queue*>::iterator place;  // Among all queues.
+  std::unique_ptr<QueueTrace> trace;
 };
 
 }  // namespace trefoil

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <string_view>
 #include <utility>
 
 #include "runtime/memory/svm.h"
@@ -11,6 +12,9 @@ namespace device {
 class Screen;
 class Stream;
 }  // namespace device
+namespace trace {
+class Details;
+}
 class Event;
 class Pace;
 
@@ -63,6 +67,10 @@ class Action {
   // A GPU may do it beside its stream, once the commands that it waits for have ended.
   virtual bool can_run_aside() const { return false; }
   virtual void run_aside(device::Screen& /*screen*/) const {}
+
+  // For TREFOIL_TRACE. Without a name of its own, it goes by that of its command's type.
+  virtual std::string_view name() const { return {}; }
+  virtual void describe(trace::Details& /*details*/) const {}
 
  protected:
   explicit Action(svm::Uses uses = {}) : uses_(std::move(uses)) {}

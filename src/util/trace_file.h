@@ -1,0 +1,12 @@
+#pragma once
+
+#include <string_view>
+
+namespace trefoil::trace {
+
+// Adds elements to the JSON array in the file that TREFOIL_TRACE names. Each begins with a comma.
+// The array is closed again in the same write, so the file is whole however the process ends. A
+// file that cannot be written is reported once.
+void append(std::string_view elements);
+
+}  // namespace trefoil::trace
