@@ -6,6 +6,7 @@ nir = declare_dependency(
       'access.cpp',
       'place_objects.cpp',
       'positions.cpp',
+      'probe.cpp',
       'run_pass.cpp',
       'validate.c',
       'waiting_loops.cpp',

@@ -43,6 +43,7 @@ lanepipe = declare_dependency(
       'emit/memory.cpp',
       'emit/operation.cpp',
       'emit/permute.cpp',
+      'emit/probe.cpp',
     'emit/program.cpp',
       'emit/records.cpp',
       'emit/scratch.cpp',

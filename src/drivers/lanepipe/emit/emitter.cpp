@@ -9,6 +9,7 @@
 #include "drivers/lanepipe/emit/waits.h"
 #include "llvm/IR/MDBuilder.h"
 #include "llvm/IR/Module.h"
+#include "nir/probe.h"
 
 namespace trefoil::lanepipe {
 namespace {
@@ -344,6 +345,7 @@ void Emitter::emit(nir_instr* instruction) {
   }
   if (intrinsic->intrinsic == nir_intrinsic_barrier) return emit_fence(b, intrinsic, variant);
   if (intrinsic->intrinsic == nir_intrinsic_shader_clock) return emit_clock(*this, &intrinsic->def);
+  if (is_probe(instruction)) return emit_probe(*this, intrinsic);
   if (is_patience(instruction)) return emit_patience(*this, intrinsic);
   if (is_refill(instruction)) return program.supply->emit(*this, intrinsic);
   emit_subgroup(*this, intrinsic);

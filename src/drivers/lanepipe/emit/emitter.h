@@ -44,6 +44,7 @@ class Emitter {
   std::vector<Components> parameters;
   unsigned gangs_in_group = 1;
   uint32_t carried_bytes = 0;
+  Value* probe_lanes = nullptr;  // One ProbeLanes serves all probes.
 
   // Begins a region, for the current gang. Values from elsewhere are fetched at this point.
   void enter_region(unsigned region);
@@ -108,6 +109,7 @@ void emit_memory(Emitter& emitter, nir_intrinsic_instr* intrinsic, const AccessI
 void emit_crosswise(Emitter& emitter, nir_intrinsic_instr* intrinsic, const AccessInfo& access);
 void emit_scratch(Emitter& emitter, nir_intrinsic_instr* intrinsic, const AccessInfo& access);
 void emit_atomic(Emitter& emitter, nir_intrinsic_instr* intrinsic, const AccessInfo& access);
+void emit_probe(Emitter& emitter, nir_intrinsic_instr* probe);
 void emit_subgroup(Emitter& emitter, nir_intrinsic_instr* intrinsic);
 // The nodes from `first` to `last` of one list, for the current gang and mask.
 void emit_gang_flow(Emitter& emitter, nir_cf_node* first, nir_cf_node* last);

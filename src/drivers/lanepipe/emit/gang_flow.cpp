@@ -4,6 +4,7 @@
 
 #include "drivers/lanepipe/emit/flow.h"
 #include "drivers/lanepipe/emit/program.h"
+#include "nir/probe.h"
 
 namespace trefoil::lanepipe {
 namespace {
@@ -140,7 +141,7 @@ class GangFlow : public Flow {
     nir_foreach_block_in_cf_node(block, &loop->cf_node) {
       changed |= any_instruction(&block->cf_node, [](nir_instr* instruction) {
         const auto access = access_of(instruction);
-        return instruction->type == nir_instr_type_call ||
+        return instruction->type == nir_instr_type_call || is_probe(instruction) ||
                (access && access->kind != AccessInfo::Kind::load);
       });
       nir_if* branch = nir_block_get_following_if(block);

@@ -3,6 +3,7 @@
 #include "drivers/lanepipe/analysis/objects.h"
 #include "drivers/lanepipe/target.h"
 #include "llvm/IR/Module.h"
+#include "nir/probe.h"
 #include "util/settings.h"
 
 namespace trefoil::lanepipe {
@@ -55,6 +56,8 @@ bool ProgramEmitter::afford_copy(unsigned instructions) {
 }
 
 bool ProgramEmitter::has_effect(nir_instr* instruction) {
+  // A rare one gives the gang up if it can, and is then made by other code.
+  if (is_probe(instruction)) return !is_rare_probe(instruction);
   if (instruction->type != nir_instr_type_call) {
     const auto access = access_of(instruction);
     return access && access->kind != AccessInfo::Kind::load && access->space != Space::scratch;
