@@ -26,6 +26,7 @@ frontend = declare_dependency(
       'ir/lines.cpp',
       'ir/pointee_types.cpp',
       'ir/translate.cpp',
+      'ir/unwritten_variables.cpp',
       'ir/variables.cpp',
       'ir/wide_integers.cpp',
       'link/built_in_imports.cpp',

@@ -58,6 +58,7 @@ Request request_for(Task task, const Input& input, const Options& options,
                     const FeatureSet& features) {
   Request request{.task = task, .options = options, .features = features};
   request.options.detail = std::max(options.detail, detail_for(settings()));
+  request.options.keeps_unwritten_variables = settings().checks.uninitialised;
   std::string& name = request.source.name;
   if (const auto* source = std::get_if<Source>(&input)) {
     check_size("the source", source->text.size(), bounds::source_size);

@@ -43,10 +43,11 @@ struct Options {
   bool create_library = false;
   bool enable_link_options = false;
   SourceDetail detail = SourceDetail::none;
-  bool remarks = false;               // -Rpass=trefoil
-  bool only_preprocess = false;       // For trefoil-cc.
-  bool no_warnings = false;           // -w
-  std::vector<std::string> warnings;  // One for each option that is ignored, for the log.
+  bool keeps_unwritten_variables = false;  // For TREFOIL_CHECK.
+  bool remarks = false;                    // -Rpass=trefoil
+  bool only_preprocess = false;            // For trefoil-cc.
+  bool no_warnings = false;                // -w
+  std::vector<std::string> warnings;       // One for each option that is ignored, for the log.
 };
 
 // what() names the option, with no "error: " in front: "unknown option '-foo'".

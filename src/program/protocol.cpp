@@ -19,7 +19,7 @@ namespace trefoil::compiler {
 static auto fields(Options& options) {
   return std::tie(options.code, options.language, options.front_end, options.argument_info,
                   options.uniform_work_groups, options.create_library, options.enable_link_options,
-                  options.detail, options.only_preprocess);
+                  options.detail, options.keeps_unwritten_variables, options.only_preprocess);
 }
 
 // The limits are checked by the driver, so a cached build serves devices that differ in them.

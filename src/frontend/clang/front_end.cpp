@@ -20,6 +20,7 @@
 #include "frontend/clang/source_files.h"
 #include "frontend/ir/pointee_types.h"
 #include "frontend/ir/translate.h"
+#include "frontend/ir/unwritten_variables.h"
 #include "frontend/ir/variables.h"
 #include "frontend/llvm_version.h"
 #include "frontend/server.h"
@@ -235,6 +236,7 @@ Attempt try_to_compile(const Request& request, std::string_view declarations, Re
   log.append(shown_name(messages));
   if (options.detail != SourceDetail::none)
     note_variables(*action.module, options.code.is_stepped());
+  if (options.keeps_unwritten_variables) mark_unwritten_variables(*action.module);
   action.compiled.module = translate(*action.module);
   if (options.detail == SourceDetail::listings) {
     for (const spirv::ListingNote& note : listings_of(clang.getSourceManager())) {

@@ -19,6 +19,7 @@
 #include "frontend/ir/clang_extensions.h"
 #include "frontend/ir/empty_arrays.h"
 #include "frontend/ir/large_tables.h"
+#include "frontend/ir/unwritten_variables.h"
 #include "frontend/ir/wide_integers.h"
 
 namespace trefoil::compiler {
@@ -37,7 +38,9 @@ void promote_variables(llvm::Function& function) {
   std::vector<llvm::AllocaInst*> variables;
   for (llvm::Instruction& instruction : function.getEntryBlock()) {
     auto* variable = llvm::dyn_cast<llvm::AllocaInst>(&instruction);
-    if (variable && llvm::isAllocaPromotable(variable)) variables.push_back(variable);
+    if (variable && llvm::isAllocaPromotable(variable) && !may_be_unwritten(*variable)) {
+      variables.push_back(variable);
+    }
   }
   llvm::DominatorTree dominators(function);
   llvm::PromoteMemToReg(variables, dominators);

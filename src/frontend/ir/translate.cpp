@@ -50,7 +50,7 @@ std::vector<uint32_t> without_internal_linkage(std::span<const uint32_t> words) 
 void restore_names(spirv::EditableModule& module) {
   const auto restore = [](spirv::EditableInstruction& instruction, size_t index) {
     const std::string name = instruction.view().text(index);
-    if (!name.starts_with(own_function_prefix)) return;
+    if (!name.starts_with(concat(own_function_prefix, "_Z"))) return;
     const auto after = instruction.view().from(instruction.view().after_text(index));
     const std::vector<uint32_t> rest(after.begin(), after.end());
     instruction.words.resize(index);
