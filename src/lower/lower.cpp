@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "lower/check/check.h"
 #include "lower/debug/listings.h"
 #include "lower/debug/marks.h"
 #include "lower/memory/memory.h"
@@ -11,6 +12,7 @@
 #include "nir/run_pass.h"
 #include "nir/waiting_loops.h"
 #include "util/cache.h"
+#include "util/concat.h"
 #include "util/settings.h"
 #include "util/stage.h"
 
@@ -43,6 +45,9 @@ LoweredKernel lower_kernel(const spirv::ModuleIndex& module, const compiler::Ker
     shader->info.subgroup_size = static_cast<gl_subgroup_size>(info.required_sub_group_size);
   }
 
+  if (setting.target.checks.any()) {
+    kernel.checks = add_checks(shader, {setting.target.checks, info, module, *setting.storage});
+  }
   RUN_PASS(inline_functions, shader, setting.target.has_calls);
   require_addressable_variables(shader);  // Each inlined call has its own.
   const Optimisation early{.may_add_tables = true,
@@ -105,7 +110,9 @@ LoweredKernel ParsedExecutable::lower(const compiler::KernelInfo& kernel,
                                       const Target& target) const {
   if (!kernel.refusal.empty()) throw CodeFailure(kernel.refusal);
   const Cache& cache = Cache::instance();
-  const Digest key = digest_of({"kernel", bytes_of(module_->digest), kernel.name, target.name});
+  const auto [bounds, barriers, races, uninitialised] = target.checks;
+  const Digest key = digest_of({"kernel", bytes_of(module_->digest), kernel.name, target.name,
+                                concat(bounds, barriers, races, uninitialised)});
   if (!settings().debug.spirv) {
     if (const auto cached = cache.get(key)) return deserialise(*cached, target);
   }

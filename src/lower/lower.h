@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "device/image_view.h"
+#include "lower/check/catalog.h"
 #include "lower/program_storage.h"
 #include "lower/shader.h"
 #include "lower/target.h"
@@ -23,6 +24,7 @@ struct LoweredKernel {
   Shader shader;
   std::vector<std::byte> constant_data;
   std::vector<device::SamplerState> inline_samplers;  // Their slots follow the arguments'.
+  CheckCatalog checks;                                // Empty without TREFOIL_CHECK.
   uint32_t local_memory_size = 0;
   uint32_t private_memory_size = 0;
   bool waits = false;  // It has a loop that may wait for another work-item.

@@ -19,6 +19,19 @@ void read_vector(blob_reader& in, std::vector<Element>& elements) {
   blob_copy_bytes(&in, elements.data(), elements.size() * sizeof(Element));
 }
 
+// Calls `vector` or `number` for each member of the catalog.
+template <typename Catalog, typename Vector, typename Number>
+void for_each_member(Catalog& checks, Vector vector, Number number) {
+  vector(checks.objects);
+  vector(checks.limits);
+  vector(checks.sites);
+  vector(checks.sources);
+  vector(checks.names);
+  number(checks.facts_offset);
+  number(checks.block_size);
+  number(checks.runs_in_groups);
+}
+
 }  // namespace
 
 std::string serialise(const LoweredKernel& kernel) {
@@ -29,6 +42,9 @@ std::string serialise(const LoweredKernel& kernel) {
   write_vector(out, all_positions(kernel.shader.get()));
   write_vector(out, kernel.constant_data);
   write_vector(out, kernel.inline_samplers);
+  for_each_member(
+      kernel.checks, [&](const auto& elements) { write_vector(out, elements); },
+      [&](uint32_t number) { blob_write_uint32(&out, number); });
   blob_write_uint8(&out, kernel.waits);
   blob_write_uint8(&out, kernel.uses_printf);
   blob_write_uint8(&out, kernel.uses_program_storage);
@@ -46,6 +62,9 @@ LoweredKernel deserialise(std::string_view bytes, const Target& target) {
   restore_positions(kernel.shader.get(), positions);
   read_vector(in, kernel.constant_data);
   read_vector(in, kernel.inline_samplers);
+  for_each_member(
+      kernel.checks, [&](auto& elements) { read_vector(in, elements); },
+      [&](auto& number) { number = blob_read_uint32(&in); });
   kernel.local_memory_size = kernel.shader->info.shared_size;
   kernel.private_memory_size = kernel.shader->scratch_size;
   kernel.waits = blob_read_uint8(&in) != 0;

@@ -23,6 +23,7 @@ Target Target::of(const device::Caps& caps, const nir_shader_compiler_options& o
       .interleaves_sub_groups = caps.interleaves_sub_groups,
       .orders_sub_groups = caps.orders_sub_groups,
       .most_sub_groups = caps.max_subgroups,
+      .checks = caps.lowers_all_operations ? settings().checks : Checks{},
   };
 }
 

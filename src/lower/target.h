@@ -4,6 +4,7 @@
 #include <string>
 
 #include "device/caps.h"
+#include "util/settings.h"
 
 struct nir_shader_compiler_options;
 
@@ -32,6 +33,7 @@ struct Target {
   bool interleaves_sub_groups = true;
   bool orders_sub_groups = false;
   uint32_t most_sub_groups = 256;  // In one work-group.
+  Checks checks;  // Those of TREFOIL_CHECK, if the driver has probes. They are not in `name`.
 };
 
 }  // namespace trefoil::lower

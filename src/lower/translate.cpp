@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "compiler/spirv/nir_spirv.h"
+#include "lower/check/check.h"
 #include "lower/debug/marks.h"
 #include "lower/float_rules.h"
 #include "lower/flow/build.h"
@@ -164,6 +165,7 @@ Shader translate(const spirv::ModuleIndex& module, Id root, const Setting& setti
   expand_stand_ins(nir, slice, preserved, exact);
   fill_positions(nir);
   require_addressable_variables(nir);
+  if (setting.target.checks.any() && setting.library_function == nullptr) mark_for_checks(nir);
   RUN_PASS(lower_to_bytes, nir);
   return shader;
 }

@@ -20,7 +20,8 @@ command_names = custom_target(
   capture: true,
 )
 
-runtime_sources = files(
+subdir('check')
+runtime_sources = check_sources + files(
   'launch/kernel_launch.cpp',
   'launch/printf_output.cpp',
   'launch/range.cpp',

@@ -11,12 +11,6 @@ namespace {
 constexpr uint32_t word = 4;
 constexpr uint32_t most_components = 4;
 
-void move(nir_builder* b, const MemoryCopy& copy, uint32_t offset, unsigned components,
-          unsigned bit_size) {
-  nir_def* value = build_load(b, copy.from.plus(b, offset), components, bit_size, copy.from_flags);
-  build_store(b, copy.to.plus(b, offset), value, copy.to_flags);
-}
-
 uint32_t widest_element(const MemoryCopy& copy, uint32_t offset) {
   return std::min(
       {copy.to.alignment.plus(offset).bytes(), copy.from.alignment.plus(offset).bytes(), word});
@@ -31,9 +25,21 @@ class StraightCopy {
     const uint32_t stride = glsl_get_cl_size(like);
     for (uint32_t start = 0; stride != 0 && start < size_; start += stride) follow(like, start);
     move_untyped(size_);
+    for (const auto& [offset, value] : postponed_) store(offset, value);
   }
 
  private:
+  void store(uint32_t offset, nir_def* value) {
+    build_store(b_, copy_.to.plus(b_, offset), value, copy_.to_flags);
+  }
+
+  void move(uint32_t offset, unsigned components, unsigned bit_size) {
+    nir_def* value =
+        build_load(b_, copy_.from.plus(b_, offset), components, bit_size, copy_.from_flags);
+    if ((copy_.to_flags & copied_access) == 0) return store(offset, value);
+    postponed_.emplace_back(offset, value);
+  }
+
   void follow(const glsl_type* type, uint32_t start) {
     if (glsl_type_is_array(type)) {
       const glsl_type* element = glsl_get_array_element(type);
@@ -51,7 +57,7 @@ class StraightCopy {
     } else if (const uint32_t size = glsl_get_cl_size(type); size > 1 && start + size <= size_) {
       move_untyped(start);
       const unsigned step = element_bytes(glsl_get_bit_size(type));
-      move(b_, copy_, start, size / step, step * 8);
+      move(start, size / step, step * 8);
       moved_ = start + size;
     }
   }
@@ -64,7 +70,7 @@ class StraightCopy {
       // A narrow element may be all that stands before the next word.
       const bool may_widen = step < widest_element(copy_, moved_ + step);
       const uint32_t count = may_widen ? 1 : std::min(left / step, most_components);
-      move(b_, copy_, moved_, count, step * 8);
+      move(moved_, count, step * 8);
       moved_ += count * step;
     }
   }
@@ -73,6 +79,7 @@ class StraightCopy {
   const MemoryCopy& copy_;
   uint32_t size_;
   uint32_t moved_ = 0;
+  std::vector<std::pair<uint32_t, nir_def*>> postponed_;
 };
 
 ObjectPlace advance(nir_builder* b, ObjectPlace place, nir_def* bytes, uint32_t step) {
@@ -120,10 +127,10 @@ void build_copy_loop(nir_builder* b, const MemoryCopy& copy, nir_def* size) {
   const auto loop = [&](nir_def* first, nir_def* end, unsigned components, uint32_t bytes) {
     build_for(b, first, end, nir_imm_intN_t(b, uint64_t{components} * bytes, bits),
               [&](nir_def* done) {
-                MemoryCopy piece = copy;
-                piece.to = advance(b, copy.to, done, components * bytes);
-                piece.from = advance(b, copy.from, done, components * bytes);
-                move(b, piece, 0, components, bytes * 8);
+                const ObjectPlace to = advance(b, copy.to, done, components * bytes);
+                const ObjectPlace from = advance(b, copy.from, done, components * bytes);
+                build_store(b, to, build_load(b, from, components, bytes * 8, copy.from_flags),
+                            copy.to_flags);
               });
   };
   nir_def* most = nir_iand_imm(b, size, ~uint64_t{most_components * element - 1});

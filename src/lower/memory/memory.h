@@ -65,6 +65,10 @@ void read_constant(const nir_variable* object, uint64_t offset, std::span<std::b
 nir_def* extract_bytes(nir_builder* b, std::span<nir_def*> parts, uint64_t first,
                        unsigned components, unsigned bit_size);
 
+// TREFOIL_CHECK puts this on both sides of a copy, to know its pieces. All of those that read then
+// come before those that write.
+inline constexpr gl_access_qualifier copied_access = ACCESS_IS_SWIZZLED_AMD;
+
 struct MemoryCopy {
   ObjectPlace to;
   ObjectPlace from;

@@ -83,6 +83,8 @@ bool fold_constant_loads(nir_shader* shader) {
     const ObjectPlace place = access->place();
     const std::optional<int64_t> offset = access->constant_offset();
     if (place.object == nullptr || place.spaces != nir_var_mem_constant || !offset) return false;
+    // TREFOIL_CHECK has yet to see one that overruns.
+    if (*offset < 0 || *offset + access->size() > size_of(place.object)) return false;
 
     std::array<std::byte, NIR_MAX_VEC_COMPONENTS * sizeof(uint64_t)> bytes{};
     read_constant(place.object, *offset, std::span(bytes).first(access->size()));

@@ -94,12 +94,14 @@ class CallGraph {
   std::vector<FunctionFacts*> order_;
 };
 
-enum class Keep { none, rare, large };
+enum class Keep { none, library, rare, large };
+
+bool has_prefix(const nir_function* function, std::string_view prefix) {
+  return function->name != nullptr && std::string_view(function->name).starts_with(prefix);
+}
 
 // The library gives this prefix to long paths that ordinary arguments never take.
-bool is_rare(const nir_function* function) {
-  return function->name != nullptr && std::string_view(function->name).starts_with("trefoil.rare_");
-}
+bool is_rare(const nir_function* function) { return has_prefix(function, "trefoil.rare_"); }
 
 // Returns the size of the entry point.
 uint64_t plan(const CallGraph& graph, Keep keep) {
@@ -115,6 +117,7 @@ uint64_t plan(const CallGraph& graph, Keep keep) {
     const bool asks = is_rare(declaration) || (large && declaration->dont_inline);
     function->kept = !function->must_inline && declaration->num_params <= most_parameters &&
                      ((keep >= Keep::rare && asks) || (keep == Keep::large && large));
+    if (keep == Keep::library) function->kept = has_prefix(declaration, "trefoil.");
   }
   return graph.order().back()->size;
 }
@@ -160,13 +163,11 @@ void inline_calls(nir_function_impl* caller, CallGraph& graph, SourceMap& map) {
   nir_metadata_preserve(caller, nir_metadata_none);
 }
 
-}  // namespace
-
-void inline_functions(nir_shader* shader, bool may_keep_calls) {
+void inline_all_but(nir_shader* shader, Keep keep) {
   tidy(shader);
   CallGraph graph(root_function(shader));
-  uint64_t size = plan(graph, may_keep_calls ? Keep::rare : Keep::none);
-  if (may_keep_calls && size > inlining_budget) size = plan(graph, Keep::large);
+  uint64_t size = plan(graph, keep);
+  if (keep == Keep::rare && size > inlining_budget) size = plan(graph, Keep::large);
   if (size == largest_function) {
     throw CodeFailure(concat("with its calls inlined, as this device needs, the kernel has over ",
                              largest_function, " instructions"));
@@ -194,5 +195,13 @@ void inline_functions(nir_shader* shader, bool may_keep_calls) {
   map.store(shader);
   nir_sweep(shader);
 }
+
+}  // namespace
+
+void inline_functions(nir_shader* shader, bool may_keep_calls) {
+  inline_all_but(shader, may_keep_calls ? Keep::rare : Keep::none);
+}
+
+void inline_own_functions(nir_shader* shader) { inline_all_but(shader, Keep::library); }
 
 }  // namespace trefoil::lower

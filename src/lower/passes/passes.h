@@ -17,6 +17,8 @@ void require_addressable_variables(nir_shader* shader);
 
 // Leaves only the entry point, unless calls may stay and inlining all would make too much code.
 void inline_functions(nir_shader* shader, bool may_keep_calls);
+// Leaves only the calls to the built-in library.
+void inline_own_functions(nir_shader* shader);
 
 // The cheap clean-up that unoptimised SPIR-V needs.
 void tidy(nir_shader* shader);

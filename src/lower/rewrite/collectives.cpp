@@ -36,13 +36,13 @@ constexpr unsigned ordered_slots = 2;
 class Exchange {
  public:
   Exchange(nir_builder* b, unsigned slots) : b_(b) {
-    constexpr std::string_view name = "collectives";
     nir_foreach_variable_with_modes(variable, b->shader, nir_var_mem_shared) {
-      if (variable->name != nullptr && variable->name == name) memory_ = variable;
+      if (variable->name != nullptr && variable->name == exchange_name) memory_ = variable;
     }
     if (memory_ != nullptr) return;
-    memory_ = nir_variable_create(b->shader, nir_var_mem_shared,
-                                  glsl_array_type(glsl_uint64_t_type(), slots, 0), name.data());
+    memory_ =
+        nir_variable_create(b->shader, nir_var_mem_shared,
+                            glsl_array_type(glsl_uint64_t_type(), slots, 0), exchange_name.data());
   }
 
   void write(nir_def* index, nir_def* value) {

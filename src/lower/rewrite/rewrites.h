@@ -32,6 +32,9 @@ bool rewrite_printf(Slice& slice, Instruction instruction);
 bool rewrite_stored_variable(Slice& slice, Instruction instruction, const ProgramStorage& storage);
 bool rewrite_work_item_value(Slice& slice, Instruction instruction, const Target& target);
 
+// Of the local variable through which work-group functions pass their values.
+inline constexpr std::string_view exchange_name = "work-group functions";
+
 inline bool has_fma(const nir_shader_compiler_options& options, unsigned bit_size) {
   return !(bit_size == 16   ? options.lower_ffma16
            : bit_size == 32 ? options.lower_ffma32

@@ -8,6 +8,7 @@
 #include "device/stream.h"
 #include "lower/printf_buffer.h"
 #include "nir/pointer_tags.h"
+#include "runtime/check/checked_launch.h"
 #include "runtime/launch/printf_output.h"
 #include "runtime/memory/buffer.h"
 #include "runtime/memory/image.h"
@@ -122,9 +123,13 @@ KernelLaunch::KernelLaunch(const Kernel& kernel, const Device& device, const Ran
   capture_arguments(kernel, device);
   capture_local_memory(kernel, device);
   settle_range(device);
-  // Images, printf and pieces bind more when they run.
+  if (!lowered_.checks.empty()) {
+    for (const ArgumentValue& value : kernel.values()) local_sizes_.push_back(value.local_size);
+    context_ = Ref<Context>(kernel.context());
+  }
+  // Images, printf, checks and pieces bind more when they run.
   worth_preparing_ = code_->note_launch() && device.screen().caps().prepares_launches &&
-                     whole_state_ && !lowered_.uses_printf &&
+                     whole_state_ && !lowered_.uses_printf && lowered_.checks.empty() &&
                      kernel.layout().textures + kernel.layout().images == 0;
 }
 
@@ -386,7 +391,7 @@ void KernelLaunch::announce(Execution& execution) const {
 }
 
 device::PlannedLaunch KernelLaunch::plan(device::Stream& stream) const {
-  if (!whole_state_ || lowered_.uses_printf) return {};
+  if (!whole_state_ || lowered_.uses_printf || !lowered_.checks.empty()) return {};
   Bindings bindings;
   bind(bindings, &stream);
   return stream.plan(describe_launch(bindings));
@@ -407,6 +412,11 @@ void KernelLaunch::run(Execution& execution) const {
 void KernelLaunch::run_on(device::Stream& stream) const {
   Bindings bindings;
   bind(bindings, &stream);
+  std::optional<CheckedLaunch> checked;
+  if (!lowered_.checks.empty()) {
+    checked.emplace(*code_, range_, bindings.block, bindings.globals, local_sizes_);
+    bindings.block = checked->block();
+  }
   try {
     if (lowered_.uses_printf) {
       launch_with_printf(bindings, stream);
@@ -416,6 +426,7 @@ void KernelLaunch::run_on(device::Stream& stream) const {
   } catch (const CodeFailure& failure) {
     code_->report(failure);
   }
+  if (checked) checked->report(context_.get());
 }
 
 }  // namespace trefoil

@@ -85,6 +85,8 @@ class KernelLaunch final : public Action {
   std::vector<Addressed> addressed_;
   std::vector<device::GlobalBinding> shared_virtual_;  // Arguments, and what pointers lead to.
   std::vector<device::SamplerState> samplers_;
+  std::vector<uint64_t> local_sizes_;  // By argument. Only a checked launch has these two.
+  Ref<Context> context_;
   uint32_t local_argument_bytes_ = 0;
   bool worth_preparing_ = false;
 };

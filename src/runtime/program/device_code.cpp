@@ -1,6 +1,7 @@
 #include "runtime/program/device_code.h"
 
 #include <algorithm>
+#include <cstdio>
 
 #include "device/failure.h"
 #include "device/screen.h"
@@ -29,6 +30,16 @@ compiler::Position position_of(const compiler::Module& executable, std::string_v
   return {"<binary>"};
 }
 
+// Silence would pass for a clean result.
+void warn_of_no_checks(const device::Caps& caps) {
+  static std::atomic<bool> has_warned = false;
+  if (has_warned.exchange(true)) return;
+  std::fputs(concat("trefoil: TREFOIL_CHECK checks nothing on ", caps.name,
+                    "; use TREFOIL_DEVICES=lanepipe\n")
+                 .c_str(),
+             stderr);
+}
+
 }  // namespace
 
 void KernelCode::report(const CodeFailure& failure) const {
@@ -40,6 +51,16 @@ void KernelCode::report(const CodeFailure& failure) const {
   const std::lock_guard lock(program_.log_mutex_);
   if (program_.log_.find(line) == std::string::npos) program_.log_ += line;
   fail(CL_OUT_OF_RESOURCES, line.substr(0, line.size() - 1));
+}
+
+std::string KernelCode::position() const {
+  const auto [file, line, column] = position_of(*program_.executable_, info_.name);
+  return line != 0 ? concat(file, ':', line, ':', column) : file;
+}
+
+bool KernelCode::note_report(const std::string& place) {
+  const std::lock_guard lock(mutex_);
+  return reported_.insert(place).second;
 }
 
 const lower::LoweredKernel& KernelCode::lowered() {
@@ -120,6 +141,7 @@ DeviceCode::DeviceCode(const Device& device, compiler::ModulePointer executable)
       target_(lower::Target::of(screen_.caps(), screen_.nir_options())),
       executable_(std::move(executable)),
       program_(executable_) {
+  if (settings().checks.any() && !target_.checks.any()) warn_of_no_checks(screen_.caps());
   for (const compiler::KernelInfo& info : executable_->kernels) kernels_.emplace_back(*this, info);
   for (const compiler::KernelInfo& info : executable_->initialisers) {
     constructors_.emplace_back(*this, info);

@@ -6,6 +6,7 @@
 #include <list>
 #include <memory>
 #include <optional>
+#include <set>
 #include <string>
 #include <string_view>
 
@@ -46,6 +47,11 @@ class KernelCode {
     return !launched_.load(std::memory_order_relaxed) && !launched_.exchange(true);
   }
 
+  // Where the source defines it, as a compiler begins a message.
+  std::string position() const;
+  // True the first time for each fault that TREFOIL_CHECK finds.
+  bool note_report(const std::string& place);
+
   // Adds the failure to the program's log, and throws it as CL_OUT_OF_RESOURCES. The calls above do
   // so with their own.
   [[noreturn]] void report(const CodeFailure& failure) const;
@@ -74,6 +80,7 @@ class KernelCode {
   std::atomic<const Compiled*> latest_ = nullptr;
   std::atomic<bool> launched_ = false;
   Pace pace_;
+  std::set<std::string> reported_;
 };
 
 // An executable on one device: its kernels, and the program-scope variables that they share.

@@ -1,0 +1,32 @@
+#pragma once
+
+// TREFOIL_CHECK: makes a kernel look for its own faults. docs/checking.md says how.
+
+#include "lower/check/catalog.h"
+#include "program/kernel_info.h"
+#include "util/settings.h"
+
+struct nir_shader;
+
+namespace trefoil::spirv {
+class ModuleIndex;
+}
+
+namespace trefoil::lower {
+
+struct ProgramStorage;
+
+// Runs before lower_to_bytes(), and marks what that and the clean-up after it would lose.
+void mark_for_checks(nir_shader* shader);
+
+struct CheckedKernel {
+  Checks checks;
+  const compiler::KernelInfo& info;
+  const spirv::ModuleIndex& module;
+  const ProgramStorage& storage;
+};
+
+// Takes a marked shader that nothing has optimised yet.
+CheckCatalog add_checks(nir_shader* shader, const CheckedKernel& kernel);
+
+}  // namespace trefoil::lower

@@ -1,0 +1,7 @@
+check_sources = files(
+  'checked_launch.cpp',
+  'extents.cpp',
+  'races.cpp',
+  'reports.cpp',
+  'work_items.cpp',
+)
