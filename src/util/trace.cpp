@@ -81,9 +81,10 @@ Details& Details::add_microseconds(std::string_view name, Time length) {
 
 void Entries::add(char phase, std::string_view category, std::string_view name, Point point,
                   std::string_view more, const Details& details) {
-  text_ += concat(",\n{\"ph\":\"", phase, R"(","cat":")", category, R"(","name":)", quoted(name),
-                  ",\"pid\":", getpid(), ",\"tid\":", point.track,
+  text_ += concat(",\n{\"ph\":\"", phase, R"(","pid":)", getpid(), ",\"tid\":", point.track,
                   ",\"ts\":", microseconds(point.time), more);
+  // Perfetto would take even an empty name for that of the slice to end.
+  if (!name.empty()) text_ += concat(R"(,"cat":")", category, R"(","name":)", quoted(name));
   if (!details.members_.empty()) text_ += concat(",\"args\":{", details.members_.substr(1), '}');
   text_ += '}';
 }

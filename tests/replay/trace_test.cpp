@@ -47,16 +47,18 @@ class Application : public RecordingTest {
   }();
 };
 
+std::string text_of(const llvm::json::Object& object, const char* key) {
+  const auto text = object.getString(key);
+  return text ? text->str() : "absent";
+}
+
 struct Entry {
   std::string phase, category, name;
   int64_t track;
   double start, end;
   llvm::json::Object details;
 
-  std::string detail(const char* key) const {
-    const auto text = details.getString(key);
-    return text ? text->str() : "";
-  }
+  std::string detail(const char* key) const { return text_of(details, key); }
 };
 
 class Trace : public testing::Test {
@@ -82,9 +84,9 @@ class Trace : public testing::Test {
       const double start = *object.getNumber("ts");
       const auto length = object.getNumber("dur");
       const llvm::json::Object* details = object.getObject("args");
-      Entry entry{object.getString("ph")->str(),
-                  object.getString("cat")->str(),
-                  object.getString("name")->str(),
+      Entry entry{text_of(object, "ph"),
+                  text_of(object, "cat"),
+                  text_of(object, "name"),
                   *object.getInteger("tid"),
                   start,
                   start + (length ? *length : 0),
@@ -126,7 +128,7 @@ TEST_F(Trace, ItHasTheBuildsTheCommandsAndTheirWaits) {
 
   EXPECT_THAT(names("B"), IsSupersetOf({"clBuildProgram", "lowering", "bump", "clWaitForEvents",
                                         "clFinish", "blocking call"}));
-  EXPECT_EQ(read("B").size(), read("E").size());
+  EXPECT_EQ(names("E"), Names(read("B").size(), "absent"));
   EXPECT_EQ(names("b"), (Names{"bump waits", "bump waits"}));
   EXPECT_EQ(names("e"), names("b"));
   EXPECT_EQ(read("f").size(), 4U) << "one arrow from each enqueue, and one between the launches";
