@@ -154,6 +154,31 @@ TEST_F(CommandBuffers, ALongOneIsOneCommandWithOneProfile) {
   }
 }
 
+// The short kernel must not make the long one look short.
+TEST_F(CommandBuffers, LongKernelsDoNotShareAWatchdogPeriod) {
+  if (!std::getenv("TREFOIL_SIMULATOR") || !std::getenv("AMDGPU_GPU_ID")) {
+    GTEST_SKIP() << "this needs bin/run --simulate radeonsi:GPU";
+  }
+  const Owned program = build(R"(
+      kernel void brief(global uint* p) { p[0] += 1; }
+      kernel void slow(global volatile uint* p) { for (int i = 0; i < 50000; ++i) p[1] += 1; })");
+  const Owned data = upload(Numbers(2));
+  const CommandBuffer buffer = begin();
+  for (const auto& [name, count] : {std::pair{"brief", 4000}, {"slow", 40}}) {
+    const Owned kernel = create(clCreateKernel, program, name);
+    set_arguments(kernel, data);
+    for (int step = 0; step < count; ++step) ASSERT_OK(record(buffer, kernel, 1));
+  }
+  ASSERT_OK(finalize(buffer));
+  setenv("TREFOIL_SIMULATOR_WATCHDOG", "10000000", 1);
+  for (int run = 0; run < 2; ++run) {
+    EXPECT_OK(replay(buffer));
+    EXPECT_OK(clFinish(queue));
+  }
+  unsetenv("TREFOIL_SIMULATOR_WATCHDOG");
+  EXPECT_EQ(download<cl_uint>(data), (Numbers{2 * 4000, 2 * 40 * 50'000}));
+}
+
 TEST_F(CommandBuffers, EveryReplayPrints) {
   const CommandBuffer buffer = begin();
   ASSERT_OK(record(buffer, build_kernel(R"(kernel void k() { printf("%d", 7); })"), 1));
