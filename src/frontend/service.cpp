@@ -128,7 +128,7 @@ void perform(const Request& request, Response& response, Log& log) {
   if (request.task == Task::compile) kind = ModuleKind::object;
   Parts parts =
       request.task == Task::link ? link_inputs(request) : compile_input(request, response, log);
-  if (log.failed()) return;
+  if (log.failed() || request.options.only_preprocess) return;
   if (kind == ModuleKind::executable) {
     for (auto& [module, unit] : define_built_ins(parts.units, request.features, response)) {
       parts.modules.push_back(std::move(module));

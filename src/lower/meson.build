@@ -69,6 +69,7 @@ lower = declare_dependency(
       'rewrite/stored_variables.cpp',
       'rewrite/work_item_values.cpp',
       'serialise.cpp',
+      'spirv/half_samples.cpp',
       'spirv/slice.cpp',
       'spirv/straighten.cpp',
       'target.cpp',

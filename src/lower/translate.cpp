@@ -9,6 +9,7 @@
 #include "lower/flow/build.h"
 #include "lower/memory/memory.h"
 #include "lower/passes/passes.h"
+#include "lower/spirv/half_samples.h"
 #include "nir/run_pass.h"
 #include "util/settings.h"
 
@@ -23,6 +24,7 @@ bool rewrite(Slice& slice, Instruction instruction, const Setting& setting) {
          rewrite_collective(slice, instruction, setting.target) ||
          rewrite_memory_order(slice, instruction) || rewrite_bit_field(slice, instruction) ||
          rewrite_block_access(slice, instruction) || rewrite_clock(slice, instruction) ||
+         rewrite_half_sample(slice, instruction) ||
          rewrite_fast_math(slice, instruction, setting.target) ||
          rewrite_built_in_call(slice, instruction, setting);
 }
@@ -141,7 +143,7 @@ Shader translate(const spirv::ModuleIndex& module, Id root, const Setting& setti
   // Mesa's drivers would make nothing of positions.
   std::optional<SourceMarks> marks;
   if (setting.target.lowers_all_operations && !module.strings().empty()) {
-    marks.emplace(module, false);
+    marks.emplace(module, setting.options.is_stepped());
   }
   const Slice slice(module, root, [&](Slice& made, Instruction instruction) {
     return rewrite(made, instruction, setting) || (marks && marks->rewrite(made, instruction));

@@ -10,9 +10,10 @@ namespace trefoil {
 
 // The line of its position begins here.
 inline constexpr nir_intrinsic_op step_intrinsic = nir_intrinsic_debug_break;
-// Its source is the address of a variable, and its base an index into the SourceMap's. With no
-// position, the variable is seen from every function.
+// Its source is the address of a variable, and its base an index into the SourceMap's.
 inline constexpr nir_intrinsic_op variable_intrinsic = nir_intrinsic_store_preamble;
+// The first of those hold the work-item's ids. They are seen from every function.
+inline constexpr int id_variables = 3;
 
 inline bool is_intrinsic(const nir_instr* instruction, nir_intrinsic_op operation) {
   return instruction->type == nir_instr_type_intrinsic &&

@@ -6,6 +6,7 @@
 
 #include "program/bounds.h"
 #include "program/device_check.h"
+#include "program/preprocess.h"
 #include "program/process_pool.h"
 #include "program/spawn.h"
 #include "spirv/instruction.h"
@@ -125,6 +126,22 @@ Il read_il(std::string_view bytes) {
   Il il{.words = std::move(words)};
   for (const auto& [id, size] : response.constant_sizes) il.constant_sizes[id] = size;
   return il;
+}
+
+Preprocessed preprocess(const Source& source, Options options, const FeatureSet& features) {
+  options.only_preprocess = true;
+  Preprocessed result;
+  const auto step = [&](Log& log) {
+    Response response = answer(request_for(Task::compile, source, options, features));
+    log.append(response.log);
+    if (response.succeeded) result.text = std::move(response.preprocessed);
+    for (const Dependency& found : response.dependencies) {
+      if (found.state == Dependency::State::file) result.headers.push_back(found.path);
+    }
+    return nullptr;
+  };
+  result.log = logged(options, step).log;
+  return result;
 }
 
 Result compile(const Input& input, const Options& options, const FeatureSet& features) {

@@ -39,7 +39,8 @@ static auto fields(Request& request) {
 
 static auto fields(Response& response) {
   return std::tie(response.succeeded, response.log, response.module, response.constant_sizes,
-                  response.dependencies, response.cacheable, response.build_id);
+                  response.dependencies, response.cacheable, response.build_id,
+                  response.preprocessed);
 }
 
 std::string encode_request(const Request& request) { return encode(request); }

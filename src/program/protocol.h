@@ -52,6 +52,7 @@ struct Response {
   std::vector<Dependency> dependencies;
   bool cacheable = true;
   std::string build_id;  // Of the process that answered.
+  std::string preprocessed;
 };
 
 std::string encode_request(const Request& request);

@@ -43,6 +43,7 @@ runtime_sources = check_sources + files(
   'objects/object.cpp',
   'objects/platform.cpp',
   'program/device_code.cpp',
+  'program/inspect.cpp',
   'program/kernel.cpp',
   'program/program.cpp',
   'replay/command_buffer.cpp',

@@ -30,7 +30,7 @@ struct VariableNote {
   static std::optional<VariableNote> read(std::string_view text);
 };
 
-// A piece of a source that was no file. It is an OpString.
+// A piece of a source that has no absolute path. It is an OpString.
 struct ListingNote {
   static constexpr std::string_view prefix = "trefoil.source:";
 

@@ -24,7 +24,8 @@ class Report : public KernelTest {
 
 TEST_F(Report, ADenseKernelHasOnlyItsWidth) {
   EXPECT_THAT(report_on("if (i < n) out[i] = in[i] + in[n];"),
-              testing::MatchesRegex("trefoil: kernel 'k' runs 1 x . vectors of [0-9]+ lanes\n"));
+              testing::MatchesRegex(
+                  "[-.a-z0-9]+:1: remark: kernel 'k' runs 1 x . vectors of [0-9]+ lanes\n"));
 }
 
 // With this topic nothing comes from the disk cache, so a variant that was dropped reports again.
@@ -65,17 +66,18 @@ TEST_F(Report, CodeIsMadeWhileALaunchStillWaits) {
 TEST_F(Report, GenericPointersFromMemoryAndChosenObjectsNeedNoScatter) {
   EXPECT_THAT(report_on("int* global* table = (int* global*)in; if (n < 0) table[0][i] = 1;"
                         "int a = in[i], b = n; int* less = a < b ? &a : &b; out[i] = *less;"),
-              testing::MatchesRegex("trefoil: kernel 'k' runs 1 x . vectors of [0-9]+ lanes\n"));
+              testing::MatchesRegex(
+                  "[-.a-z0-9]+:1: remark: kernel 'k' runs 1 x . vectors of [0-9]+ lanes\n"));
 }
 
 TEST_F(Report, AnIndexFromMemoryIsNamed) {
   EXPECT_THAT(report_on("out[i] = in[in[i]];"),
-              testing::ContainsRegex("gather: .*because its address comes from memory"));
+              testing::ContainsRegex("'in' is read .*because its index comes from memory"));
 }
 
 TEST_F(Report, AnUnknownStrideIsNamed) {
   EXPECT_THAT(report_on("out[i * n] = i;"),
-              testing::ContainsRegex("scatter: .*has no constant stride after .*imul"));
+              testing::ContainsRegex("'out' is written .*because its index is multiplied"));
 }
 
 TEST_F(Report, AWideStrideIsGiven) {

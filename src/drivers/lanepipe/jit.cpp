@@ -1,38 +1,35 @@
 #include "drivers/lanepipe/jit.h"
 
-#include <unistd.h>
-
-#include <algorithm>
 #include <array>
-#include <atomic>
-#include <fstream>
 #include <mutex>
 
 #include "drivers/lanepipe/bit_selections.h"
+#include "drivers/lanepipe/debug/inlined_accesses.h"
+#include "drivers/lanepipe/debug/listing.h"
+#include "drivers/lanepipe/debug/stepped_code.h"
 #include "drivers/lanepipe/hoist_invariants.h"
 #include "drivers/lanepipe/llvm_guard.h"
 #include "drivers/lanepipe/llvm_version.h"
 #include "drivers/lanepipe/target.h"
 #include "drivers/lanepipe/wrapping_loops.h"
 #include "llvm-c/Transforms/PassBuilder.h"
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/CodeGen/MachineModuleInfo.h"
 #include "llvm/CodeGen/Passes.h"
+#include "llvm/CodeGen/TargetLowering.h"
 #include "llvm/CodeGen/TargetPassConfig.h"
-#include "llvm/ExecutionEngine/Orc/ExecutionUtils.h"
-#include "llvm/ExecutionEngine/Orc/RTDyldObjectLinkingLayer.h"
-#include "llvm/ExecutionEngine/RTDyldMemoryManager.h"
+#include "llvm/CodeGen/TargetSubtargetInfo.h"
 #include "llvm/IR/Constants.h"
 #include "llvm/IR/Instructions.h"
 #include "llvm/IR/LegacyPassManager.h"
 #include "llvm/IR/Verifier.h"
+#include "llvm/MC/MCAsmInfo.h"
 #include "llvm/MC/TargetRegistry.h"
-#include "llvm/Object/SymbolSize.h"
 #include "llvm/Support/TargetSelect.h"
 #include "llvm/Target/TargetMachine.h"
 #include "llvm/Transforms/Utils/Cloning.h"
 #include "util/code_failure.h"
 #include "util/concat.h"
-#include "util/object_mutex.h"
 #include "util/settings.h"
 #include "util/stage.h"
 #include "util/working.h"
@@ -65,16 +62,6 @@ constexpr unsigned most_rotated = 10000;
 constexpr unsigned longest_block = 1000;
 // The code generator takes about a kibibyte for each.
 constexpr unsigned most_instructions = 4'000'000;
-
-void check(llvm::Error error) {
-  if (error) throw CodeFailure(llvm::toString(std::move(error)));
-}
-
-template <typename Value>
-Value take(llvm::Expected<Value> result) {
-  check(result.takeError());
-  return std::forward<Value>(*result);
-}
 
 // A machine serves one thread at a time, and takes long enough to make to be worth keeping.
 class Machines {
@@ -138,6 +125,9 @@ std::string generate(llvm::TargetMachine& machine, llvm::Module& module, llvm::C
   if (treatment.ordered) steps->disablePass(&llvm::MachineSchedulerID);
   const bool cannot_select = steps->addISelPasses();
   steps->addMachinePasses();
+  if (!module.debug_compile_units().empty() && !treatment.stepped) {
+    generator.add(create_inlined_access_pass());
+  }
   steps->setInitialized();
   if (cannot_select ||
       target.addAsmPrinter(generator, stream, nullptr, type, functions->getMMI().getContext())) {
@@ -145,7 +135,8 @@ std::string generate(llvm::TargetMachine& machine, llvm::Module& module, llvm::C
   }
   generator.run(module);
   delete &generator;
-  return std::string(bytes);
+  if (type == object_file) return std::string(bytes);
+  return with_source_lines(bytes.str(), machine.getMCAsmInfo()->getCommentString());
 }
 
 void run_passes(llvm::TargetMachine& machine, llvm::Module& module, const char* passes) {
@@ -158,7 +149,9 @@ void run_passes(llvm::TargetMachine& machine, llvm::Module& module, const char* 
 
 void optimize(llvm::TargetMachine& machine, llvm::Module& module, Treatment treatment) {
   const unsigned size = module.getInstructionCount();
-  if (treatment.scalar && size <= most_vectorised) {
+  if (treatment.stepped) {
+    prepare_for_stepping(module);
+  } else if (treatment.scalar && size <= most_vectorised) {
     const auto passes = scalar_passes(treatment.long_loops);
     run_passes(machine, module, passes[0].c_str());
     protect_wrapping_loops(module);
@@ -199,7 +192,7 @@ void check_module(const llvm::Module& module) {
 }
 
 std::string optimize_and_generate(llvm::TargetMachine& machine, llvm::Module& module,
-                                  Treatment treatment) {
+                                  Treatment treatment, llvm::CodeGenFileType type) {
   {
     const Stage stage(treatment.kernel, "LLVM's passes");
     optimize(machine, module, treatment);
@@ -211,96 +204,36 @@ std::string optimize_and_generate(llvm::TargetMachine& machine, llvm::Module& mo
     llvm::errs() << generate(machine, *llvm::CloneModule(module), assembly_file, treatment);
   }
   const Stage stage(treatment.kernel, "code generation");
-  return generate(machine, module, object_file, treatment);
+  return generate(machine, module, type, treatment);
 }
 
-// Each object's sections come from one mapping, so that they are within reach of 32-bit offsets.
-class NearbySections : public llvm::RTDyldMemoryManager {
- public:
-  bool needsToReserveAllocationSpace() override { return true; }
-
-  void reserveAllocationSpace(uintptr_t code, SectionAlignment /*alignment*/, uintptr_t constants,
-                              SectionAlignment /*alignment*/, uintptr_t variables,
-                              SectionAlignment /*alignment*/) override {
-    using llvm::sys::Memory;
-    constexpr size_t room_to_align = 1024;
-    std::error_code ignored;  // An empty block makes every section fail, which the linker reports.
-    block_ = llvm::sys::OwningMemoryBlock(
-        Memory::allocateMappedMemory(code + constants + variables + room_to_align, nullptr,
-                                     Memory::MF_READ | Memory::MF_WRITE, ignored));
-    next_ = block_.base();
-    left_ = block_.allocatedSize();
+bool is_called_by_llvm(const llvm::TargetMachine& machine, const llvm::Module& module,
+                       std::string_view name) {
+  const llvm::TargetLowering& lowering =
+      *machine.getSubtargetImpl(*module.begin())->getTargetLowering();
+  for (unsigned call = 0; call < llvm::RTLIB::UNKNOWN_LIBCALL; ++call) {
+    const char* called = lowering.getLibcallName(llvm::RTLIB::Libcall(call));
+    if (called && called == name) return true;
   }
+  return false;
+}
 
-  uint8_t* allocateCodeSection(uintptr_t size, unsigned alignment, unsigned /*id*/,
-                               llvm::StringRef /*name*/) override {
-    if (!std::align(std::max(alignment, 1U), size, next_, left_)) return nullptr;
-    left_ -= size;
-    return static_cast<uint8_t*>(std::exchange(next_, static_cast<uint8_t*>(next_) + size));
-  }
-
-  // Kernels have no variables, so all can be made read-only together.
-  uint8_t* allocateDataSection(uintptr_t size, unsigned alignment, unsigned id,
-                               llvm::StringRef name, bool /*read_only*/) override {
-    return allocateCodeSection(size, alignment, id, name);
-  }
-
-  bool finalizeMemory(std::string* reason) override {
-    using llvm::sys::Memory;
-    const auto error =
-        Memory::protectMappedMemory(block_.getMemoryBlock(), Memory::MF_READ | Memory::MF_EXEC);
-    if (error && reason) *reason = error.message();
-    return bool(error);
-  }
-
- private:
-  llvm::sys::OwningMemoryBlock block_;
-  void* next_ = nullptr;
-  size_t left_ = 0;
-};
-
-struct Linker {
-  llvm::orc::ExecutionSession session{
-      std::make_unique<llvm::orc::UnsupportedExecutorProcessControl>()};
-  llvm::orc::RTDyldObjectLinkingLayer layer{session,
-                                            [] { return std::make_unique<NearbySections>(); }};
-  // Processors without an instruction for it call these for fma, rounding and halves.
-  llvm::orc::JITDylib& support = session.createBareJITDylib("support");
-  std::atomic<uint64_t> loaded = 0;
-  ObjectMutex unloading;  // A forked child cannot tell that the session's own lock is held.
-
-  Linker() {
-    session.setErrorReporter([](llvm::Error error) { llvm::consumeError(std::move(error)); });
-    for (const char* name : {"libm.so.6", "libgcc_s.so.1"}) {
-      support.addGenerator(take(llvm::orc::DynamicLibrarySearchGenerator::Load(name, '\0')));
-    }
-  }
-
-  static Linker& instance() {
-    static auto* const linker = new Linker;
-    return *linker;
-  }
-};
-
-// perf looks for the names of generated code in this file.
-void tell_perf(std::string_view object, Entry entry, std::string_view name) {
-  const auto file = take(llvm::object::ObjectFile::createObjectFile({object, ""}));
-  const auto symbols = llvm::object::computeSymbolSizes(*file);
-  const auto is_entry = [](const auto& symbol) {
-    return take(symbol.first.getName()) == entry_name;
-  };
-  const uint64_t start = reinterpret_cast<uintptr_t>(entry) -
-                         take(std::ranges::find_if(symbols, is_entry)->first.getAddress());
-  std::ofstream map(concat("/tmp/perf-", getpid(), ".map"), std::ios::app);
-  for (const auto& [symbol, size] : symbols) {
-    if (take(symbol.getType()) != llvm::object::SymbolRef::ST_Function) continue;
-    map << std::hex << start + take(symbol.getAddress()) << ' ' << size << ' ' << name << '\n';
+// Debuggers and profilers show these. A kernel may have any name, but the code must still find the
+// functions of the C library that LLVM calls.
+void name_functions(const llvm::TargetMachine& machine, llvm::Module& module,
+                    std::string_view kernel) {
+  const bool is_taken = kernel.empty() ||
+                        !(llvm::isAlpha(kernel.front()) || kernel.front() == '_') ||
+                        kernel.starts_with("llvm.") || is_called_by_llvm(machine, module, kernel);
+  const std::string name = concat(is_taken ? "kernel." : "", kernel);
+  for (llvm::Function& function : module) {
+    if (!function.isDeclaration())
+      function.setName(function.hasLocalLinkage() ? name + ".called" : name);
   }
 }
 
-}  // namespace
-
-std::string compile_object(Treatment treatment, llvm::function_ref<void(llvm::Module&)> fill) {
+std::string compile(Treatment treatment, llvm::function_ref<void(llvm::Module&)> fill,
+                    llvm::CodeGenFileType type) {
   static LibraryUse compiling;
   const Working working(compiling);
   Machines::Lease machine = Machines::borrow();
@@ -312,11 +245,13 @@ std::string compile_object(Treatment treatment, llvm::function_ref<void(llvm::Mo
   module.setTargetTriple(machine->getTargetTriple().str());
   module.setDataLayout(machine->createDataLayout());
   fill(module);
+  name_functions(*machine, module, treatment.kernel);
   check_module(module);
 
   std::string object;
   try {
-    run_guarded(*context, [&] { object = optimize_and_generate(*machine, module, treatment); });
+    run_guarded(*context,
+                [&] { object = optimize_and_generate(*machine, module, treatment, type); });
   } catch (...) {
     std::ignore = context.release();
     std::ignore = machine.release();
@@ -325,18 +260,14 @@ std::string compile_object(Treatment treatment, llvm::function_ref<void(llvm::Mo
   return object;
 }
 
-LoadedObject::LoadedObject(std::string_view object, std::string_view name)
-    : library_(&Linker::instance().session.createBareJITDylib(
-                   std::to_string(++Linker::instance().loaded)),
-               [](llvm::orc::JITDylib* library) {
-                 const std::scoped_lock lock(Linker::instance().unloading);
-                 llvm::consumeError(Linker::instance().session.removeJITDylib(*library));
-               }) {
-  Linker& linker = Linker::instance();
-  library_->addToLinkOrder(linker.support);
-  check(linker.layer.add(*library_, llvm::MemoryBuffer::getMemBufferCopy(object)));
-  entry_ = function_at<Entry>(take(linker.session.lookup({library_.get()}, entry_name)));
-  if (settings().debug.jit) tell_perf(object, entry_, name);
+}  // namespace
+
+std::string compile_object(Treatment treatment, llvm::function_ref<void(llvm::Module&)> fill) {
+  return compile(treatment, fill, object_file);
+}
+
+std::string compile_assembly(Treatment treatment, llvm::function_ref<void(llvm::Module&)> fill) {
+  return compile(treatment, fill, assembly_file);
 }
 
 }  // namespace trefoil::lanepipe

@@ -5,6 +5,7 @@
 #include "drivers/lanepipe/analysis/axes.h"
 #include "drivers/lanepipe/instructions.h"
 #include "drivers/lanepipe/target.h"
+#include "nir/positions.h"
 #include "nir/waiting_loops.h"
 #include "util/concat.h"
 #include "util/settings.h"
@@ -84,10 +85,11 @@ Traits traits_of(nir_shader* shader) {
     });
   }
   traits.waits = !waiting_loops_of(nir_shader_get_entrypoint(shader)).empty();
-  traits.cooperative |= traits.waits;
+  // In a debugger, the work-items of a group then follow each other.
+  traits.cooperative |= traits.waits || is_stepped(shader);
   // An image's rows run along the first coordinate, whatever the buffers do. So does the order in
   // which work-items expect each other to run.
-  if (traits.textures + traits.images == 0 && !traits.waits) {
+  if (traits.textures + traits.images == 0 && !traits.waits && !is_stepped(shader)) {
     traits.densest_axis = densest_axis(nir_shader_get_entrypoint(shader));
   }
   return traits;

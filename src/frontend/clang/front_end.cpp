@@ -17,6 +17,7 @@
 #include "frontend/clang/extension_header.h"
 #include "frontend/clang/language.h"
 #include "frontend/clang/listings.h"
+#include "frontend/clang/preprocess.h"
 #include "frontend/clang/source_files.h"
 #include "frontend/ir/pointee_types.h"
 #include "frontend/ir/translate.h"
@@ -142,6 +143,7 @@ class CompileAction : public clang::ASTFrontendAction {
   std::unique_ptr<llvm::Module> module;
   CompiledSource compiled;
   bool names_extension_function = false;
+  bool is_preprocessed = false;
 
  private:
   bool BeginInvocation(clang::CompilerInstance& clang) override {
@@ -166,6 +168,11 @@ class CompileAction : public clang::ASTFrontendAction {
     clang::CompilerInstance& clang = getCompilerInstance();
     clang.getPreprocessor().addPPCallbacks(
         std::make_unique<PreprocessorWatch>(request_, response_, clang.getDiagnostics()));
+    if (request_.options.only_preprocess) {
+      response_.preprocessed = shown_name(preprocessed_text(clang.getPreprocessor()));
+      is_preprocessed = !clang.getDiagnostics().hasErrorOccurred();
+      return;
+    }
     clang.createSema(getTranslationUnitKind(), nullptr);
     clang.getPreprocessor().setTokenWatcher(
         [this, overloads = BuiltInOverloads(clang.getSema()),
@@ -227,13 +234,14 @@ Attempt try_to_compile(const Request& request, std::string_view declarations, Re
     clang.createFileManager(source_files(request.source, declarations, response.dependencies));
     clang.ExecuteAction(action);
   }
-  if (!action.module) {
+  if (!action.module && !action.is_preprocessed) {
     if (declarations.empty() && action.names_extension_function)
       return {.lacks_declarations = true};
     log.append_failure(shown_name(messages));
     return {};
   }
   log.append(shown_name(messages));
+  if (action.is_preprocessed) return {};
   if (options.detail != SourceDetail::none)
     note_variables(*action.module, options.code.is_stepped());
   if (options.keeps_unwritten_variables) mark_unwritten_variables(*action.module);

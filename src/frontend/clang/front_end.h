@@ -17,7 +17,7 @@ struct CompiledSource {
 };
 
 // OpenCL C to SPIR-V. Notes in `response` which files the result depends on. Gives nothing after
-// logging an error, or throws BadInput.
+// logging an error, or throws BadInput. It also gives nothing if it is only to preprocess.
 std::optional<CompiledSource> compile_source(const Request& request, Response& response, Log& log);
 
 // A path, or text with paths in it, as logs show it.

@@ -38,7 +38,9 @@ std::vector<spirv::ListingNote> listings_of(const clang::SourceManager& sources)
     const clang::SrcMgr::SLocEntry& entry = sources.getLocalSLocEntry(index);
     if (!entry.isFile()) continue;
     const std::string_view name = entry.getFile().getName();
-    if (name == base_header_path || !name.starts_with(embedded_folder)) continue;
+    // A relative name means nothing in the folder where the kernel will run.
+    const bool is_found_again = name.starts_with('/') && !name.starts_with(embedded_folder);
+    if (is_found_again || !entry.getFile().getContentCache().OrigEntry) continue;
     const auto start = clang::SourceLocation::getFromRawEncoding(entry.getOffset());
     add_lines(sources, sources.getFileID(start), files);
   }

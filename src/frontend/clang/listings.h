@@ -10,7 +10,8 @@ class SourceManager;
 
 namespace trefoil::compiler {
 
-// The text of the sources that were no files, under the names and lines that positions have.
+// The text of the sources that have no absolute path, under the names and lines that positions
+// have.
 std::vector<spirv::ListingNote> listings_of(const clang::SourceManager& sources);
 
 }  // namespace trefoil::compiler

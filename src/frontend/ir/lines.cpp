@@ -53,6 +53,8 @@ LineMarks::LineMarks(llvm::Module& module) {
           add(instruction, {});
         }
         const llvm::DILocation* place = instruction.getDebugLoc();
+        // Nor does what stores the arguments have a line, so that a debugger stops after it.
+        if (!place && block.isEntryBlock() && std::exchange(last, nullptr)) add(instruction, {});
         if (!place || place->getLine() == 0 || std::exchange(last, place) == place) continue;
         add(instruction, {file_of(*place->getScope()), place->getLine(), place->getColumn()});
       }

@@ -56,7 +56,9 @@ class Declarer {
   void declare(llvm::DbgDeclareInst& declaration) {
     const llvm::DILocalVariable& variable = *declaration.getVariable();
     const auto type = describe_type(variable.getType());
-    if (!type || declaration.getExpression()->getNumElements() != 0) return;
+    unsigned space = 0;
+    const llvm::DIExpression* detour = llvm::DIExpression::extractAddressClass(declaration.getExpression(), space);
+    if (!type || (detour && detour->getNumElements() != 0)) return;
     spirv::SourceRange range;
     if (const auto* block = llvm::dyn_cast<llvm::DILexicalBlock>(
             variable.getScope()->getNonLexicalBlockFileScope())) {

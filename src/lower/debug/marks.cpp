@@ -10,6 +10,7 @@
 #include "lower/spirv/slice.h"
 #include "nir/stepping.h"
 #include "spirv/debug_notes.h"
+#include "util/concat.h"
 
 namespace trefoil::lower {
 namespace {
@@ -77,6 +78,7 @@ void apply_marks(nir_function_impl* function, const SourceMap& map) {
 void declare_ids(nir_shader* shader, SourceMap& map) {
   nir_builder builder = nir_builder_at(nir_before_impl(root_function(shader)));
   nir_builder* b = &builder;
+  uint32_t next = 0;
   const auto declare = [&](const char* name, nir_def* ids, std::optional<size_t> first) {
     nir_deref_instr* array = local_variable(b, glsl_array_type(glsl_uint64_t_type(), 3, 0));
     for (unsigned axis = 0; axis < 3; ++axis) {
@@ -84,9 +86,9 @@ void declare_ids(nir_shader* shader, SourceMap& map) {
       if (first) id = nir_iadd(b, id, load_argument(b, *first + axis * sizeof(uint64_t), 64));
       nir_store_deref(b, nir_build_deref_array_imm(b, array, axis), id, 1);
     }
-    build_variable_mark(b, &array->def, map.variables.size(), 0);
-    map.variables.push_back(
-        spirv::VariableNote{.name = name, .type = R"(array 3 base "size_t" 64 7)"}.text());
+    build_variable_mark(b, &array->def, next, 0);
+    map.variables.at(next++) =
+        spirv::VariableNote{.name = name, .type = R"(array 3 base "size_t" 64 7)"}.text();
   };
   declare("get_global_id", nir_load_global_invocation_id(b, 64),
           offsetof(HiddenArguments, first_global_id));
@@ -99,6 +101,7 @@ void declare_ids(nir_shader* shader, SourceMap& map) {
 SourceMarks::SourceMarks(const spirv::ModuleIndex& module, bool stepped) : module_(module) {
   for (const Instruction name : module.names()) names_.emplace(name[1], name);
   map_.stepped = stepped;
+  if (stepped) map_.variables.resize(id_variables);
   map_.folders = write_listings(module);
 }
 
@@ -160,7 +163,11 @@ void name_arguments(nir_shader* shader, const compiler::KernelInfo& kernel) {
   SourceMap map(shader);
   const ArgumentLayout layout(kernel);
   for (size_t index = 0; index < kernel.arguments.size(); ++index) {
-    map.arguments[layout.offsets[index]] = kernel.arguments[index].declaration.name;
+    using enum compiler::ArgumentKind;
+    const compiler::ArgumentInfo& argument = kernel.arguments[index];
+    if (argument.kind == value || argument.kind == image || argument.kind == sampler) continue;
+    const std::string& name = argument.declaration.name;
+    map.arguments[layout.offsets[index]] = name.empty() ? concat("argument ", index) : name;
   }
   map.store(shader);
 }

@@ -40,7 +40,7 @@ class SourceMarks {
   std::map<std::tuple<spirv::Id, uint32_t, uint32_t>, PositionId> positions_;  // In this function.
 };
 
-// Adds the names of the kernel's arguments to the shader's map, if it has one.
+// Adds the names of the kernel's pointer arguments to the shader's map, if it has one.
 void name_arguments(nir_shader* shader, const compiler::KernelInfo& kernel);
 
 }  // namespace trefoil::lower

@@ -2,22 +2,13 @@
 #include "lower/memory/memory.h"
 #include "lower/passes/passes.h"
 #include "nir/positions.h"
-#include "nir/run_pass.h"
+#include "nir/simplify_values.h"
 
 namespace trefoil::lower {
 namespace {
 
 // Passes can undo each other for ever, and any round leaves a correct shader.
 constexpr int most_rounds = 64;
-
-bool simplify_values(nir_shader* shader) {
-  bool progress = RUN_PASS(nir_copy_prop, shader);
-  progress |= RUN_PASS(nir_opt_remove_phis, shader);
-  progress |= RUN_PASS(nir_opt_dce, shader);
-  progress |= RUN_PASS(nir_opt_constant_folding, shader);
-  progress |= RUN_PASS(nir_opt_cse, shader);
-  return progress;
-}
 
 // Each round promotes what the pointers that were promoted in the one before point to.
 bool promote_objects(nir_shader* shader) {

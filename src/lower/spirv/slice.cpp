@@ -185,6 +185,12 @@ Id Slice::constant(uint32_t value) {
   return id;
 }
 
+Id Slice::add_type(SpvOp opcode, Words operands) {
+  const Id id = new_id();
+  new_globals_.add(opcode, {id}, operands);
+  return id;
+}
+
 void Slice::emit(SpvOp opcode, Words operands) {
   keep_globals(operands);
   functions_.add(opcode, {}, operands);

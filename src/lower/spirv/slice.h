@@ -50,6 +50,7 @@ class Slice {
   // For rewrites.
   Id new_id() { return bound_++; }
   Id constant(uint32_t value);
+  Id add_type(SpvOp opcode, Words operands);
   void emit(SpvOp opcode, Words operands);
   void expand(Instruction instruction, Words operands, Expansion expansion);
   void expand_variable(Instruction variable, Expansion expansion);

@@ -5,6 +5,7 @@
 
 #include "runtime/objects/error.h"
 #include "runtime/program/device_code.h"
+#include "runtime/program/inspect.h"
 #include "runtime/schedule/threads.h"
 #include "util/machine.h"
 #include "util/made_once.h"
@@ -278,6 +279,9 @@ void Program::perform(const Job& job) {
       if (result.module && result.module->kind == ModuleKind::executable) {
         code = std::make_shared<DeviceCode>(device, result.module);
         if (!code->has_use()) result = {nullptr, result.log + std::exchange(code, {})->log()};
+        if (code && job.options.remarks) {
+          result.log += inspect_kernels(device.screen(), result.module, Inspection::remarks);
+        }
       }
     } catch (const std::bad_alloc&) {
       // Short enough to need no allocation.

@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "device/gallium/driver.h"
+#include "drivers/lanepipe/inspect.h"
 #include "drivers/lanepipe/lanepipe.h"
 
 namespace trefoil::device {
@@ -62,6 +63,9 @@ class Lanepipe final : public Driver {
   }
 
   void lower(nir_shader* /*shader*/, const Caps& /*caps*/) const override {}
+
+  std::string remarks(nir_shader* shader) const override { return lanepipe::remarks_on(shader); }
+  std::string assembly(nir_shader* shader) const override { return lanepipe::assembly_of(shader); }
 
   std::chrono::nanoseconds launch(pipe_context* context, const pipe_grid_info& grid,
                                   const Launch& launch, unsigned most_threads) const override {

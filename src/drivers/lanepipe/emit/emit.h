@@ -1,10 +1,10 @@
 #pragma once
 
 #include <cstdint>
-#include <string>
 #include <vector>
 
 #include "drivers/lanepipe/analysis/packs.h"
+#include "drivers/lanepipe/analysis/shape.h"
 #include "drivers/lanepipe/variant.h"
 
 namespace llvm {
@@ -20,14 +20,20 @@ struct Footprint {
   bool partial_sums = false;
 };
 
-struct Emitted {
-  Footprint footprint;
-  bool gives_up = false;                   // The code is optimistic, and has a guess that can fail.
-  std::vector<std::string> slow_accesses;  // Which go lane by lane, and why.
+// One that goes lane by lane.
+struct SlowAccess {
+  const nir_instr* instruction;
+  Shape address;
 };
 
-// Adds an Entry named `entry_name` to the module. `shader` has been arranged for the variant.
-// Throws CodeFailure on NIR that lanepipe has no code for.
+struct Emitted {
+  Footprint footprint;
+  bool gives_up = false;  // The code is optimistic, and has a guess that can fail.
+  std::vector<SlowAccess> slow_accesses;
+};
+
+// Adds an Entry to the module, as its one exported function. `shader` has been arranged for the
+// variant. Throws CodeFailure on NIR that lanepipe has no code for.
 Emitted emit_kernel(llvm::Module& module, nir_shader* shader, const Variant& variant,
                     const Packs& packs, const Gang& gang, Style style);
 

@@ -10,6 +10,7 @@
 #include "llvm/IR/MDBuilder.h"
 #include "llvm/IR/Module.h"
 #include "nir/probe.h"
+#include "nir/stepping.h"
 
 namespace trefoil::lanepipe {
 namespace {
@@ -80,6 +81,7 @@ Emitter::Emitter(ProgramEmitter& program, nir_function_impl* source, llvm::Funct
   std::vector<BITSET_WORD> integers(floats_.size());
   nir_gather_types(source, floats_.data(), integers.data());
   if (variant.audited) audit = std::make_unique<Audit>(*this);
+  if (program.debug) program.debug->begin_function(*this);
 }
 
 Emitter::~Emitter() = default;
@@ -284,6 +286,8 @@ void Emitter::emit_block(nir_block* block, bool uniform_only) {
   };
   nir_foreach_instr(instruction, block) {
     if (left_out(nir_instr_def(instruction))) continue;
+    if (program.debug) program.debug->before(*this, instruction);
+    if (is_debugger_mark(instruction)) continue;
     if (audit) audit->before(instruction);
     if (leads(instruction)) emit(instruction);
     if (audit) audit->after(instruction);
@@ -293,6 +297,7 @@ void Emitter::emit_block(nir_block* block, bool uniform_only) {
     audit->check_use(lanepipe::source(branch->condition));
   }
   if (block->successors[0] && !block->successors[1]) copy_to_phis(block, uniform_only);
+  if (program.debug) program.debug->end_block(*this);
 }
 
 void Emitter::copy_to_phis(nir_block* block, bool uniform_only) {

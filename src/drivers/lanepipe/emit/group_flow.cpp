@@ -62,6 +62,7 @@ class GroupFlow : public Flow {
       emitter_.scratch =
           b.CreateGEP(b.getInt8Ty(), emitter_.frame_field(offsetof(Frame, scratch), b.getPtrTy()),
                       b.CreateMul(emitter_.gang_index, b.getInt64(scratch_bytes)));
+      if (auto& debug = emitter_.program.debug) debug->begin_work_item(emitter_);
       return body();
     }
     const unsigned coordinate = coordinates - 1;

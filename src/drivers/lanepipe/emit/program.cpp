@@ -4,7 +4,6 @@
 #include "drivers/lanepipe/target.h"
 #include "llvm/IR/Module.h"
 #include "nir/probe.h"
-#include "util/settings.h"
 
 namespace trefoil::lanepipe {
 namespace {
@@ -16,20 +15,10 @@ constexpr unsigned most_copies = 3;
 constexpr unsigned fixed_parameters = 6;
 
 void emit_body(Emitter& emitter) {
+  if (auto& debug = emitter.program.debug) debug->begin_work_item(emitter);
   nir_block* first = nir_start_block(emitter.source);
   emitter.enter_region(emitter.regions.of(first));
   emit_gang_flow(emitter, &first->cf_node, &nir_impl_last_block(emitter.source)->cf_node);
-}
-
-std::string reason(const Shape& address) {
-  if (address.regular)
-    return "neighbouring work-items are " + std::to_string(address.stride) + " bytes apart";
-  if (address.culprit->type == nir_instr_type_phi) {
-    return "its address differs with the way taken, at " + text_of(address.culprit);
-  }
-  return (access_of(address.culprit) ? "its address comes from memory, by "
-                                     : "its address has no constant stride after ") +
-         text_of(address.culprit);
 }
 
 }  // namespace
@@ -43,7 +32,9 @@ ProgramEmitter::ProgramEmitter(llvm::Module& module, nir_shader* shader, const V
     : variant(variant),
       keeps_partial_sums(only_partial_sums(shader, variant)),
       module_(module),
-      shader_(shader) {}
+      shader_(shader) {
+  if (has_source_map(shader)) debug.emplace(module, shader);
+}
 
 uint64_t ProgramEmitter::scratch_bytes() const {
   return shader_->scratch_size == 0 ? 0 : llvm::alignTo(shader_->scratch_size, 4) + 4;
@@ -73,9 +64,7 @@ bool ProgramEmitter::has_effect(nir_instr* instruction) {
 }
 
 void ProgramEmitter::note_slow_access(const nir_instr* access, const Shape& address) {
-  if (!settings().debug.perf) return;
-  const char* kind = access_of(access)->kind == AccessInfo::Kind::load ? "gather: " : "scatter: ";
-  slow_accesses_[access->index] = kind + text_of(access) + "\n  because " + reason(address);
+  slow_accesses_.push_back({access, address});
 }
 
 llvm::Function* ProgramEmitter::declare(llvm::FunctionType* type, const char* name, bool exported) {
@@ -83,6 +72,7 @@ llvm::Function* ProgramEmitter::declare(llvm::FunctionType* type, const char* na
       type, exported ? llvm::Function::ExternalLinkage : llvm::Function::InternalLinkage, name,
       module_);
   function->setDoesNotThrow();
+  function->setUWTableKind(llvm::UWTableKind::Async);  // For debuggers and profilers.
   function->addParamAttr(0, llvm::Attribute::NoAlias);
   function->addDereferenceableParamAttr(0, sizeof(Frame));
   function->addParamAttr(
@@ -123,7 +113,8 @@ Emitted ProgramEmitter::emit(const Packs& packs, const Gang& planned, Style styl
   Emitted result{{scratch_bytes() * gang.items() * emitter.gangs_in_group, emitter.carried_bytes,
                   keeps_partial_sums},
                  gives_up_};
-  for (auto& note : slow_accesses_) result.slow_accesses.push_back(std::move(note.second));
+  result.slow_accesses = std::move(slow_accesses_);
+  if (debug) debug->finish();
   return result;
 }
 

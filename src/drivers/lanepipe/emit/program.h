@@ -4,6 +4,7 @@
 #include <map>
 #include <set>
 
+#include "drivers/lanepipe/debug/debug_info.h"
 #include "drivers/lanepipe/emit/emit.h"
 #include "drivers/lanepipe/emit/emitter.h"
 #include "drivers/lanepipe/emit/supply.h"
@@ -19,7 +20,8 @@ class ProgramEmitter {
   const Variant& variant;
   const bool keeps_partial_sums;
   bool expects_failures = false;
-  std::optional<Supply> supply;  // For code that refills its lanes.
+  std::optional<Supply> supply;    // For code that refills its lanes.
+  std::optional<DebugInfo> debug;  // For a shader that has positions.
 
   Emitted emit(const Packs& packs, const Gang& gang, Style style);
   void emit_call(Emitter& caller, const nir_call_instr* call);
@@ -53,7 +55,7 @@ class ProgramEmitter {
   std::map<const nir_function*, bool> effects_;
   unsigned copy_budget_ = 0;
   bool gives_up_ = false;
-  std::map<uint32_t, std::string> slow_accesses_;
+  std::vector<SlowAccess> slow_accesses_;
 };
 
 }  // namespace trefoil::lanepipe

@@ -2,8 +2,10 @@
 #include "drivers/lanepipe/analysis/contention.h"
 #include "drivers/lanepipe/instructions.h"
 #include "drivers/lanepipe/passes/passes.h"
+#include "drivers/lanepipe/remarks.h"
 #include "drivers/lanepipe/target.h"
 #include "nir/place_objects.h"
+#include "nir/positions.h"
 #include "nir/run_pass.h"
 #include "util/made_once.h"
 
@@ -23,6 +25,7 @@ void scalarize(nir_shader* shader) {
 bool simplify_flow(nir_shader* shader) {
   bool progress = RUN_PASS(nir_opt_remove_phis, shader);
   progress |= RUN_PASS(nir_opt_dead_cf, shader);
+  if (is_stepped(shader)) return progress;
   progress |= RUN_PASS(nir_opt_peephole_select, shader, flattened_instructions, false, false);
   progress |= RUN_PASS(nir_opt_loop_unroll, shader);
   return progress;
@@ -156,6 +159,8 @@ const nir_shader_compiler_options& nir_options() {
 }
 
 void finalize(nir_shader* shader) {
+  fill_positions(shader);
+  name_objects(shader);
   RUN_PASS(bound_small_objects, shader);
   RUN_PASS(flatten_objects, shader);
   RUN_PASS(nir_lower_returns, shader);
@@ -202,7 +207,7 @@ void specialize(nir_shader* shader, Variant& variant) {
   if (variant.waits) {
     variant.scalar = variant.scalar || waits_better_alone(shader, variant);
     if (RUN_PASS(take_turns, shader)) optimize(shader);
-  } else if (RUN_PASS(hoist_from_loops, shader, variant)) {
+  } else if (!is_stepped(shader) && RUN_PASS(hoist_from_loops, shader, variant)) {
     scalarize(shader);
     RUN_PASS(nir_opt_cse, shader);
     RUN_PASS(nir_opt_dce, shader);
@@ -213,7 +218,7 @@ void finish_for_analysis(nir_shader* shader, const Variant& variant, bool long_v
   RUN_PASS(restore_comparisons, shader);
   RUN_PASS(balance_sums, shader);
   if (RUN_PASS(split_offsets, shader)) RUN_PASS(nir_opt_cse, shader);
-  RUN_PASS(merge_neighbouring_access, shader, 4U);
+  if (!is_stepped(shader)) RUN_PASS(merge_neighbouring_access, shader, 4U);
   for (unsigned most = 8; long_vectors && most <= 16; most *= 2) {
     RUN_PASS(merge_neighbouring_access, shader, most);
   }

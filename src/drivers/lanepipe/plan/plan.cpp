@@ -8,6 +8,7 @@
 #include "drivers/lanepipe/instructions.h"
 #include "drivers/lanepipe/plan/estimate.h"
 #include "drivers/lanepipe/target.h"
+#include "nir/positions.h"
 #include "util/concat.h"
 
 namespace trefoil::lanepipe {
@@ -160,6 +161,18 @@ class Planner {
   bool lockstep_ = false;
 };
 
+// A debugger follows one work-item at a time, unless the results need more.
+Plan stepped_plan(const nir_shader& shader, const Variant& variant) {
+  if (variant.subgroups) return {.gang{.lanes = subgroup_size_of(shader)}, .is_required = true};
+  if (shader.info.shared_size + shader.info.cs.has_variable_shared_mem != 0 && !variant.scalar &&
+      !variant.waits) {
+    Planner planner(shader, variant);
+    planner.consider({});
+    if (const Plan best = planner.ranked().front(); best.is_required) return best;
+  }
+  return {.approach{.alone = true}, .is_required = true};
+}
+
 }  // namespace
 
 std::string Plan::text() const {
@@ -174,6 +187,7 @@ std::string Plan::text() const {
 }
 
 std::vector<Plan> plans_for(const nir_shader& shader, const Variant& variant) {
+  if (is_stepped(&shader)) return {stepped_plan(shader, variant)};
   // A sub-group is one vector, which LLVM spreads over as many registers as it needs, and its
   // operations see nothing of other parts. Where work-items wait for each other, each further part
   // would only wait longer. And rearranged code would not read the clock where the kernel does.

@@ -7,7 +7,7 @@
 #include "drivers/lanepipe/runtime/planned_launch.h"
 #include "drivers/lanepipe/target.h"
 #include "llvm/Config/llvm-config.h"
-#include "nir.h"
+#include "nir/positions.h"
 
 namespace trefoil::lanepipe {
 namespace {
@@ -18,7 +18,11 @@ Digest digest_of_shader(const nir_shader& shader) {
   const std::unique_ptr<blob, void (*)(blob*)> release(&bytes, blob_finish);
   nir_serialize(&bytes, &shader, true);
   if (bytes.out_of_memory) throw std::bad_alloc();
+  // The code holds the name and the positions, which were stripped with the other names.
   return digest_of({{reinterpret_cast<const char*>(bytes.data), bytes.size},
+                    shader.info.name ? shader.info.name : "",
+                    has_source_map(&shader) ? shader.info.label : "",
+                    bytes_of(all_positions(&shader)),
                     host_target().processor,
                     host_target().features,
                     LLVM_VERSION_STRING});
@@ -56,14 +60,21 @@ std::chrono::nanoseconds ComputeKernel::run(const BoundLaunch& launch) {
   Frame frame = frame_of(launch);
   frame.images = images.data();
   return dispatch(*specialization(variant_for(traits_, launch)), frame, shared_bytes(launch),
-                  launch.most_threads);
+                  keeps_to_one_thread() ? 1 : launch.most_threads);
 }
 
 Start ComputeKernel::plan(const BoundLaunch& launch, size_t argument_bytes) {
   const auto planned =
       std::make_shared<PlannedLaunch>(specialization(variant_for(traits_, launch)), traits_, launch,
                                       argument_bytes, shared_bytes(launch));
-  return [planned](unsigned most_threads) { return planned->run(most_threads); };
+  return [planned, alone = keeps_to_one_thread()](unsigned most_threads) {
+    return planned->run(alone ? 1 : most_threads);
+  };
+}
+
+// Another thread would hit a breakpoint in the middle of a step. But a group may wait for it.
+bool ComputeKernel::keeps_to_one_thread() const {
+  return is_stepped(shader_.get()) && !traits_.waits;
 }
 
 uint64_t ComputeKernel::shared_bytes(const BoundLaunch& launch) const {

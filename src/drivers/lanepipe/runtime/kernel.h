@@ -27,6 +27,7 @@ class ComputeKernel {
   Start plan(const BoundLaunch& launch, size_t argument_bytes);
 
  private:
+  bool keeps_to_one_thread() const;
   uint64_t shared_bytes(const BoundLaunch& launch) const;
   std::shared_ptr<Specialization> specialization(Variant variant);
 

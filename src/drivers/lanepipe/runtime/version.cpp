@@ -4,7 +4,9 @@
 #include <cstring>
 
 #include "drivers/lanepipe/plan/describe.h"
+#include "drivers/lanepipe/remarks.h"
 #include "drivers/lanepipe/runtime/specialization.h"
+#include "nir/positions.h"
 #include "util/concat.h"
 #include "util/default_arithmetic.h"
 #include "util/settings.h"
@@ -19,19 +21,17 @@ struct CodeHeader {
   std::chrono::nanoseconds compiling{};
 };
 
-void report(std::string_view name, const Variant& variant, const std::string& plan,
-            const Emitted& emitted) {
-  std::string text = concat("trefoil: kernel '", name, "' runs ", plan, "\n");
-  if (variant.waits)
-    text += "its groups run in order, because a loop may wait for other work-items\n";
-  for (const auto& note : emitted.slow_accesses) text += note + "\n";
-  std::fputs(text.c_str(), stderr);
-}
-
 }  // namespace
 
 Style first_style(const Variant& variant) {
   return variant.walk == Walk::flat ? Style::optimistic : Style::careful;
+}
+
+Treatment treatment_for(const Arrangement& arranged, const Variant& variant) {
+  const char* name = arranged.shader->info.name;
+  // A launch that has few work-items gives each much to do.
+  return {arranged.variant.scalar, variant.scalar && !variant.waits, arranged.ordered,
+          is_stepped(arranged.shader.get()), name ? name : ""};
 }
 
 std::string Version::text() const {
@@ -54,19 +54,19 @@ std::string Version::compile(Style style, const Outlined& outlined) const {
   if (debug.nir) nir_print_shader(arranged.shader.get(), stderr);
   if (debug.plan && speaks) std::fputs(describe(arranged, plan.gang).c_str(), stderr);
   if (debug.validate) validate(arranged);
+  if (debug.perf && speaks) {
+    std::fputs(remarks_on(*specialized->shader, specialized->variant, plan, text()).c_str(),
+               stderr);
+  }
   CodeHeader header;
   const auto emit = [&](llvm::Module& module) {
     const Emitted emitted = emit_kernel(module, arranged.shader.get(), arranged.variant,
                                         arranged.packs, plan.gang, style);
     header.outline = {emitted.footprint, emitted.gives_up};
-    if (debug.perf && speaks) report(name, arranged.variant, text(), emitted);
     stage.reset();
     if (outlined) outlined(header.outline);
   };
-  // A launch that has few work-items gives each much to do.
-  const Treatment treatment{plan.approach.alone, owner_.variant.scalar && !owner_.variant.waits,
-                            arranged.ordered, name};
-  const std::string object = compile_object(treatment, emit);
+  const std::string object = compile_object(treatment_for(arranged, owner_.variant), emit);
   header.compiling = std::chrono::steady_clock::now() - start;
   return std::string(reinterpret_cast<const char*>(&header), sizeof header) + object;
 }

@@ -9,6 +9,7 @@
 
 #include "drivers/lanepipe/emit/emit.h"
 #include "drivers/lanepipe/jit.h"
+#include "drivers/lanepipe/loaded_object.h"
 #include "drivers/lanepipe/plan/plan.h"
 
 namespace trefoil::lanepipe {
@@ -62,5 +63,8 @@ class Version {
 
 // The style that runs most of a launch.
 Style first_style(const Variant& variant);
+
+// `variant` is the one that the shader was specialized for.
+Treatment treatment_for(const Arrangement& arranged, const Variant& variant);
 
 }  // namespace trefoil::lanepipe
