@@ -6,9 +6,11 @@
 #include <filesystem>
 #include <map>
 
+#include "device/cpu_screen.h"
 #include "lower/lower.h"
-#include "program/compiler.h"
+#include "program/preprocess.h"
 #include "runtime/objects/capabilities.h"
+#include "runtime/program/inspect.h"
 #include "tools/command_line.h"
 #include "tools/files.h"
 #include "util/concat.h"
@@ -26,8 +28,11 @@ std::string coloured(std::string_view line) {
       line.find_first_not_of(" ~^") == std::string_view::npos) {
     return concat("\033[1;32m", line, "\033[0m");
   }
-  const std::pair<std::string_view, const char*> severities[] = {
-      {"fatal error: ", "31"}, {"error: ", "31"}, {"warning: ", "35"}, {"note: ", "36"}};
+  const std::pair<std::string_view, const char*> severities[] = {{"fatal error: ", "31"},
+                                                                 {"error: ", "31"},
+                                                                 {"warning: ", "35"},
+                                                                 {"note: ", "36"},
+                                                                 {"remark: ", "34"}};
   for (const auto& [severity, colour] : severities) {
     const size_t at = line.find(severity);
     if (at == std::string_view::npos || (at != 0 && !line.substr(0, at).ends_with(": "))) continue;
@@ -103,11 +108,13 @@ class Invocation {
 
   bool run() {
     check_outputs();
+    if (command_.emit == Emit::preprocessed) return preprocess_all();
     // Like a C compiler, it goes on to report the errors of every input.
     std::vector<ModulePointer> modules;
     for (const std::string& input : command_.inputs) {
+      if (command_.compile_only) read_ = {};
       modules.push_back(load(input));
-      if (command_.compile_only && modules.back()) emit(modules.back(), output_for(input));
+      if (command_.compile_only && modules.back()) emit(modules.back(), input);
     }
     if (std::ranges::find(modules, nullptr) != modules.end()) return false;
     if (command_.compile_only) return true;
@@ -115,33 +122,103 @@ class Invocation {
         modules.front()->kind == ModuleKind::executable
             ? modules.front()
             : shown(compiler::link(modules, command_.link_options, features_));
-    if (linked) emit(linked, output_for({}));
+    if (linked) emit(linked, command_.inputs.front());
     return linked != nullptr;
   }
 
  private:
+  static std::string named_after(const std::string& input, const char* suffix) {
+    return fs::path(input == "-" ? "a" : input).filename().replace_extension(suffix);
+  }
+
+  // Of one input with -c. Else `input` is the first.
   std::string output_for(const std::string& input) const {
     if (!command_.output.empty()) return command_.output;
-    if (command_.emit == Emit::nir) return "-";
-    const bool spirv = command_.emit == Emit::spirv;
-    if (!command_.compile_only) return spirv ? "a.spv" : "a.out";
-    return fs::path(input == "-" ? "a" : input).filename().replace_extension(spirv ? ".spv" : ".o");
+    switch (command_.emit) {
+      case Emit::assembly: return command_.names_assembly ? named_after(input, ".s") : "-";
+      case Emit::nir:
+      case Emit::preprocessed: return "-";
+      case Emit::spirv: return command_.compile_only ? named_after(input, ".spv") : "a.spv";
+      default: return command_.compile_only ? named_after(input, ".o") : "a.out";
+    }
+  }
+
+  // What is printed has no name, and stands for the object.
+  std::string target_for(const std::string& input) const {
+    const std::string output = output_for(input);
+    return output == "-" ? named_after(input, ".o") : output;
+  }
+
+  std::string rule_file_for(const std::string& input) const {
+    if (!command_.dependencies.file.empty()) return command_.dependencies.file;
+    return fs::path(target_for(input)).replace_extension(".d");
   }
 
   void check_outputs() const {
-    if (command_.emit == Emit::nothing) return;
-    std::map<std::string, std::string> sources;
-    for (const std::string& input : command_.inputs) {
-      const std::string output = output_for(input);
-      if (command_.compile_only && !sources.emplace(output, input).second) {
-        throw UsageError(concat("'", sources[output], "' and '", input,
-                                "' would both be compiled to '", output, "'"));
+    std::map<fs::path, std::string> sources;
+    const auto claim = [&](const std::string& output, const std::string& source) {
+      if (output == "-") return;
+      const auto [first, is_new] = sources.emplace(fs::path(output).lexically_normal(), source);
+      if (!is_new) {
+        throw UsageError(
+            first->second == source && command_.dependencies.wanted
+                ? concat("the output and its rule would both be written to '", output, "'")
+                : concat("'", first->second, "' and '", source, "' would both be compiled to '",
+                         output, "'"));
       }
-      std::error_code ignored;
-      if (fs::equivalent(input, output, ignored)) {
+      for (const std::string& input : command_.inputs) {
+        std::error_code ignored;
+        if (!fs::equivalent(input, output, ignored)) continue;
         throw UsageError(concat("the output would overwrite the input '", input, "'"));
       }
+    };
+    for (const std::string& input : command_.inputs) {
+      if (command_.emit != Emit::nothing) claim(output_for(input), input);
+      if (command_.dependencies.wanted) claim(rule_file_for(input), input);
+      if (!command_.compile_only) break;
     }
+  }
+
+  compiler::Options options_for(const std::string& name) const {
+    compiler::Options options = command_.compile_options;
+    if (name.ends_with(".clcpp") && !options.language.starts_with("CLC++")) {
+      options.language = "CLC++";
+    }
+    return options;
+  }
+
+  compiler::Preprocessed preprocess(const compiler::Source& source) {
+    compiler::Preprocessed result =
+        compiler::preprocess(source, options_for(source.name), features_);
+    for (const std::string& header : result.headers) {
+      read_.headers.push_back(header.starts_with("./") ? header.substr(2) : header);
+    }
+    return result;
+  }
+
+  bool preprocess_all() {
+    std::string text;
+    bool succeeded = true;
+    for (const std::string& input : command_.inputs) {
+      std::string bytes = read(input);
+      if (bytes.starts_with(compiler::binary_magic) || is_spirv(bytes)) {
+        throw UsageError(concat("-E takes only sources, and '", input, "' is already compiled"));
+      }
+      const compiler::Preprocessed result =
+          preprocess({.text = std::move(bytes), .name = name_of(input)});
+      show(result.log, command_.colour);
+      succeeded &= result.text.has_value();
+      text += result.text.value_or("");
+    }
+    if (succeeded) write(text, command_.inputs.front());
+    return succeeded;
+  }
+
+  static std::string name_of(const std::string& input) { return input == "-" ? "<stdin>" : input; }
+
+  std::string read(const std::string& input) {
+    read_.inputs.push_back(input);
+    return read_file(input);
   }
 
   ModulePointer shown(const compiler::Result& result) const {
@@ -149,28 +226,22 @@ class Invocation {
     return result.module;
   }
 
-  ModulePointer load(const std::string& input) const {
-    const std::string name = input == "-" ? "<stdin>" : input;
-    std::string bytes = read_file(input);
+  ModulePointer load(const std::string& input) {
+    const std::string name = name_of(input);
+    std::string bytes = read(input);
     try {
       if (bytes.starts_with(compiler::binary_magic)) return load_compiled(bytes);
-      if (!is_spirv(bytes))
-        return compile(compiler::Source{.text = std::move(bytes), .name = name});
+      if (!is_spirv(bytes)) {
+        const compiler::Source source{.text = std::move(bytes), .name = name};
+        if (command_.dependencies.wanted) preprocess(source);
+        return shown(compiler::compile(source, options_for(name), features_));
+      }
       compiler::Il il = compiler::read_il(bytes);
       il.name = name;
-      return compile(il);
+      return shown(compiler::compile(il, command_.compile_options, features_));
     } catch (const BadInput& error) {
       return shown({.log = concat(name, ": error: ", error.what())});
     }
-  }
-
-  ModulePointer compile(const compiler::Input& input) const {
-    compiler::Options options = command_.compile_options;
-    const auto* source = std::get_if<compiler::Source>(&input);
-    if (source && source->name.ends_with(".clcpp") && !options.language.starts_with("CLC++")) {
-      options.language = "CLC++";
-    }
-    return shown(compiler::compile(input, options, features_));
   }
 
   // An executable is taken only alone, to be written in another format.
@@ -184,17 +255,50 @@ class Invocation {
     return module;
   }
 
-  void emit(const ModulePointer& module, const std::string& output) const {
-    switch (command_.emit) {
-      case Emit::binary: write_file(output, compiler::save_binary(*module)); break;
-      case Emit::spirv: write_file(output, bytes_of(module->spirv)); break;
-      case Emit::nir: write_file(output, lower::print_nir(module)); break;
-      case Emit::nothing: break;
+  // Only an executable has code, so an object or a library is linked for this on its own.
+  void show_remarks(ModulePointer module, const std::string& input) const {
+    if (module->kind != ModuleKind::executable) {
+      module = compiler::link({&module, 1}, {}, features_).module;
     }
+    show(module ? inspect(module, Inspection::remarks)
+                : concat(name_of(input),
+                         ": remark: this needs other code, so its remarks come with the link"),
+         command_.colour);
+  }
+
+  static std::string inspect(const ModulePointer& executable, Inspection wanted) {
+    return inspect_kernels(*device::open_cpu_screen(), executable, wanted);
+  }
+
+  void emit(const ModulePointer& module, const std::string& input) const {
+    if (command_.compile_options.remarks) show_remarks(module, input);
+    switch (command_.emit) {
+      case Emit::binary: return write(compiler::save_binary(*module), input);
+      case Emit::spirv: return write(bytes_of(module->spirv), input);
+      case Emit::nir: return write(lower::print_nir(module), input);
+      case Emit::assembly: return write(inspect(module, Inspection::assembly), input);
+      default: return write({}, input);
+    }
+  }
+
+  // The rule comes first, or a failure to write it would leave an output that seems up to date.
+  void write(std::string_view bytes, const std::string& input) const {
+    for (const std::string& header : read_.headers) {
+      std::error_code ignored;
+      if (fs::equivalent(header, output_for(input), ignored) ||
+          (command_.dependencies.wanted && fs::equivalent(header, rule_file_for(input), ignored))) {
+        throw UsageError(concat("the output would overwrite the header '", header, "'"));
+      }
+    }
+    if (command_.dependencies.wanted) {
+      write_file(rule_file_for(input), rule_for(target_for(input), read_, command_.dependencies));
+    }
+    if (command_.emit != Emit::nothing) write_file(output_for(input), bytes);
   }
 
   const CommandLine& command_;
   compiler::FeatureSet features_;
+  Prerequisites read_;  // For the next output.
 };
 
 bool run(const CommandLine& command) {

@@ -3,7 +3,6 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <array>
 #include <filesystem>
 #include <optional>
 
@@ -16,11 +15,19 @@ Compile and link OpenCL C and SPIR-V into binaries for clCreateProgramWithBinary
 A FILE is a source, a SPIR-V module, an object or a library; - is standard input.
 
   -c                   Compile each FILE to an object, and do not link.
+  -E                   Only preprocess, and print the result.
+  -S                   Write the machine code for this processor, with the source's
+                       lines, to the first input's name with .s.
   -create-library      Link a library instead of an executable.
   -o FILE              Write to FILE; - is standard output. The default is a.out,
                        or with -c the input's name with .o.
-  --emit=FORMAT        Write a binary (the default), spirv or nir.
+  --emit=FORMAT        Write a binary (the default), spirv, nir or asm.
   -fsyntax-only        Report errors, and write nothing.
+  -g                   Keep what a debugger needs; with -cl-opt-disable, variables too.
+  -Rpass=trefoil       Say how each kernel runs on this processor, and what slows it.
+  -MD                  Also write a rule for Make or Ninja that lists the headers.
+  -MF FILE             Write it to FILE. The default is the output's name with .d.
+  -MT TARGET, -MP      Name its target; add an empty rule for each header.
   -I FOLDER            Search FOLDER for headers.
   -D NAME[=VALUE]      Define a macro. -U NAME removes one.
   -L FOLDER, -l NAME   Link libNAME.a from the first FOLDER that has it.
@@ -47,6 +54,14 @@ class CommandLineParser {
     if (command_.help || command_.version) return command_;
     command_.compile_options = parse_options(compile_words_, compiler::Step::compile);
     command_.link_options = parse_options(link_words_, compiler::Step::link);
+    // As with a C compiler, it is added to a command that does more.
+    if (only_preprocess_) {
+      command_.emit = Emit::preprocessed;
+      command_.compile_only = false;
+    }
+    if (command_.emit == Emit::assembly) {
+      command_.compile_options.detail = compiler::SourceDetail::listings;
+    }
     for (const size_t index : libraries_) find_library(command_.inputs[index]);
     check();
     return command_;
@@ -90,6 +105,15 @@ class CommandLineParser {
     } else if (argument == "-fsyntax-only") {
       command_.compile_only = true;
       command_.emit = Emit::nothing;
+    } else if (argument == "-E") {
+      only_preprocess_ = true;
+    } else if (argument == "-S") {
+      command_.emit = Emit::assembly;
+      command_.names_assembly = true;
+    } else if (argument == "-MD" || argument == "-MMD") {
+      command_.dependencies.wanted = true;
+    } else if (argument == "-MP") {
+      command_.dependencies.empty_rules = true;
     } else if (argument == "--color" || argument == "-fcolor-diagnostics") {
       command_.colour = true;
     } else if (argument == "-fno-color-diagnostics") {
@@ -110,10 +134,17 @@ class CommandLineParser {
     } else if (const auto library = value(argument, "-l")) {
       libraries_.push_back(command_.inputs.size());
       command_.inputs.push_back(*library);
+    } else if (const auto file = value(argument, "-MF")) {
+      command_.dependencies.file = *file;
+    } else if (const auto target = value(argument, "-MT")) {
+      add_target(*target);
+    } else if (const auto plain_target = value(argument, "-MQ")) {
+      add_target(escaped_for_make(*plain_target));
     } else if (const auto feature = value(argument, "--without")) {
       command_.without.push_back(*feature);
     } else if (const auto format = value(argument, "--emit")) {
-      command_.emit = static_cast<Emit>(choose("--emit", *format, {"binary", "spirv", "nir"}));
+      command_.emit =
+          static_cast<Emit>(choose("--emit", *format, {"binary", "spirv", "nir", "asm"}));
     } else if (const auto when = value(argument, "--color")) {
       const size_t choice = choose("--color", *when, {"never", "always", "auto"});
       command_.colour = choice == 2 ? isatty(STDERR_FILENO) != 0 : choice == 1;
@@ -127,12 +158,20 @@ class CommandLineParser {
     return true;
   }
 
+  void add_target(const std::string& target) {
+    std::string& targets = command_.dependencies.targets;
+    targets += concat(targets.empty() ? "" : " ", target);
+  }
+
   static size_t choose(std::string_view flag, std::string_view word,
-                       const std::array<std::string_view, 3>& choices) {
+                       std::initializer_list<std::string_view> choices) {
     const auto* found = std::ranges::find(choices, word);
     if (found != choices.end()) return found - choices.begin();
-    throw UsageError(concat("option '", flag, "' takes ", choices[0], ", ", choices[1], " or ",
-                            choices[2], ", not '", word, "'"));
+    std::string list;
+    for (const std::string_view& choice : choices) {
+      list += concat(list.empty() ? "" : &choice + 1 == choices.end() ? " or " : ", ", choice);
+    }
+    throw UsageError(concat("option '", flag, "' takes ", list, ", not '", word, "'"));
   }
 
   void find_library(std::string& name) const {
@@ -154,15 +193,25 @@ class CommandLineParser {
     if (command_.compile_only && !command_.output.empty() && command_.inputs.size() > 1) {
       throw UsageError("-o cannot go with -c and several inputs, since each has its own output");
     }
-    if (command_.emit == Emit::nir &&
+    if ((command_.emit == Emit::nir || command_.emit == Emit::assembly) &&
         (command_.compile_only || command_.link_options.create_library)) {
-      throw UsageError(
-          "--emit=nir needs an executable, so it cannot go with -c or -create-library");
+      throw UsageError(concat(command_.emit == Emit::nir ? "--emit=nir"
+                              : command_.names_assembly  ? "-S"
+                                                         : "--emit=asm",
+                              " needs an executable, so it cannot go with -c or -create-library"));
+    }
+    const DependencyOptions& rule = command_.dependencies;
+    if (!rule.wanted && (rule.empty_rules || !rule.file.empty() || !rule.targets.empty())) {
+      throw UsageError("-MF, -MT, -MQ and -MP need -MD");
+    }
+    if (command_.compile_only && !rule.file.empty() && command_.inputs.size() > 1) {
+      throw UsageError("-MF cannot go with -c and several inputs, since each has its own rule");
     }
   }
 
   std::span<char* const> rest_;
   CommandLine command_;
+  bool only_preprocess_ = false;
   std::vector<std::string> compile_words_;
   std::vector<std::string> link_words_;
   std::vector<std::filesystem::path> folders_;

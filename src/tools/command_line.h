@@ -7,10 +7,11 @@
 #include <vector>
 
 #include "program/options.h"
+#include "tools/dependencies.h"
 
 namespace trefoil::tools {
 
-enum class Emit { binary, spirv, nir, nothing };
+enum class Emit { binary, spirv, nir, assembly, preprocessed, nothing };
 
 // What trefoil-cc was asked to do.
 struct CommandLine {
@@ -18,10 +19,12 @@ struct CommandLine {
   bool version = false;
   bool compile_only = false;
   bool colour = false;
+  bool names_assembly = false;  // -S, which writes to a file where --emit=asm prints.
   Emit emit = Emit::binary;
   std::string output;
   std::vector<std::string> inputs;  // With each -l already found.
   std::vector<std::string> without;
+  DependencyOptions dependencies;
   compiler::Options compile_options;
   compiler::Options link_options;
 };

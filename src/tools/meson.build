@@ -19,6 +19,7 @@ trefoil_cc = executable(
   'trefoil-cc',
   'cc_main.cpp',
   'command_line.cpp',
+  'dependencies.cpp',
   'files.cpp',
   dependencies: runtime,
   link_args: '-Wl,--gc-sections',
