@@ -1,0 +1,1 @@
+ptx_sources = files('instructions.cpp', 'registers.cpp', 'tokens.cpp')
