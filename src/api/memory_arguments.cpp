@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include "trefoil/cl_tokens.h"
+#include "util/trace.h"
 
 namespace trefoil {
 namespace {
@@ -34,6 +35,9 @@ class CopyAction final : public Action {
   void run(Execution& execution) const override { copy(execution.stream(), to_, from_); }
   bool can_run_aside() const override { return can_copy_aside(to_, from_); }
   void run_aside(device::Screen& screen) const override { copy_aside(screen, to_, from_); }
+  void describe(trace::Details& details) const override {
+    details.add("bytes", to_.size[0] * to_.size[1] * to_.size[2]);
+  }
 
  private:
   Window to_;

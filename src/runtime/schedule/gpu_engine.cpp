@@ -86,18 +86,24 @@ class Recording final : public Execution {
   void adopt(Event& child) override { command_.adopt(child); }
   void note_launch(Pace& pace, double work_items) override {
     if (!device().screen().caps().times_submissions) return;
-    const double seconds = pace.expected(work_items).value_or(max_batch_seconds);
+    const std::optional<double> expected = pace.expected(work_items);
+    // One fence for a whole action could not tell its long kernels from its short ones.
+    if (!expected && has_steps_) {
+      end_part().finish();
+      alone_since_ = host_time();
+    }
+    const double seconds = expected.value_or(max_batch_seconds);
     launches_.push_back({&pace, work_items, seconds});
     expected_seconds_ += seconds;
     unsubmitted_seconds_ += seconds;
   }
   // A long action is cut up by the rules of batches. The last fence stands for all its parts.
   void between_steps() override {
-    if (++unsubmitted_steps_ < max_batch && unsubmitted_seconds_ < max_batch_seconds) return;
-    if (!first_submitted_) first_submitted_ = host_time();
-    stream().flush();
-    unsubmitted_steps_ = 0;
-    unsubmitted_seconds_ = 0;
+    has_steps_ = true;
+    if (alone_since_) return time_last_launch();
+    if (++unsubmitted_steps_ >= max_batch || unsubmitted_seconds_ >= max_batch_seconds) {
+      end_part().flush();
+    }
   }
 
   double expected_seconds() const { return expected_seconds_; }
@@ -139,6 +145,22 @@ class Recording final : public Execution {
     double expected_seconds;
   };
 
+  // The caller flushes or finishes the stream.
+  device::Stream& end_part() {
+    if (!first_submitted_) first_submitted_ = host_time();
+    unsubmitted_steps_ = 0;
+    unsubmitted_seconds_ = 0;
+    return stream();
+  }
+
+  void time_last_launch() {
+    end_part().finish();
+    TimedLaunch& launch = launches_.back();
+    const double seconds = double(host_time() - *std::exchange(alone_since_, std::nullopt)) * 1e-9;
+    expected_seconds_ += seconds - std::exchange(launch.expected_seconds, seconds);
+    launch.pace->learn(launch.work_items, seconds);
+  }
+
   Command& command_;
   std::optional<device::Stream>& stream_;
   bool used_device_ = false;
@@ -147,6 +169,8 @@ class Recording final : public Execution {
   double unsubmitted_seconds_ = 0;
   size_t unsubmitted_steps_ = 0;
   std::optional<cl_ulong> first_submitted_;
+  bool has_steps_ = false;
+  std::optional<cl_ulong> alone_since_;  // The last launch has the device to itself.
   device::Timestamp start_;
   device::Timestamp end_;
   Ref<Event> last_reference_;
