@@ -16,28 +16,6 @@ cl_int trefoil::refuse_absent(const char* name) noexcept {
   }
 }
 
-cl_mem clCreatePipe(cl_context context, cl_mem_flags, cl_uint, cl_uint, const cl_pipe_properties*,
-                    cl_int* status_out) {
-  return guard(status_out, [&]() -> cl_mem {
-    from_handle<Context>(context);
-    fail(CL_INVALID_OPERATION, "pipes are not supported");
-  });
-}
-
-cl_int clGetPipeInfo(cl_mem pipe, cl_pipe_info, size_t, void*, size_t*) {
-  return guard([&] {
-    Call::look_up(pipe);
-    fail(CL_INVALID_MEM_OBJECT, "pipes are not supported, so this is none");
-  });
-}
-
-cl_int clSetDefaultDeviceCommandQueue(cl_context context, cl_device_id device, cl_command_queue) {
-  return guard([&] {
-    device_in(from_handle<Context>(context), device);
-    fail(CL_INVALID_OPERATION, "queues on the device are not supported");
-  });
-}
-
 cl_int clSetProgramReleaseCallback(cl_program program, void(CL_CALLBACK*)(cl_program, void*),
                                    void*) {
   return guard([&] {

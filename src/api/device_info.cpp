@@ -48,11 +48,19 @@ constexpr cl_device_unified_shared_memory_capabilities_intel all_shared_access =
     CL_UNIFIED_SHARED_MEMORY_CONCURRENT_ACCESS_INTEL |
     CL_UNIFIED_SHARED_MEMORY_CONCURRENT_ATOMIC_ACCESS_INTEL;
 
+// Other devices compile it too, and refuse the kernels that use what they lack.
+bool has_all_of_opencl_c_2(const Features& has) {
+  return has.compiler && has.pipes && has.device_enqueue && has.generic_addresses &&
+         has.program_scope_variables && has.c11_atomics && has.non_uniform_groups &&
+         has.group_collectives && has.read_write_images && has.image_3d_writes && has.depth_images;
+}
+
 std::vector<cl_name_version> language_versions(const Device& device) {
   std::vector<cl_name_version> list;
   for (const cl_version version :
        {CL_MAKE_VERSION(1, 0, 0), CL_MAKE_VERSION(1, 1, 0), CL_MAKE_VERSION(1, 2, 0),
-        CL_MAKE_VERSION(3, 0, 0), CL_MAKE_VERSION(3, 1, 0)}) {
+        CL_MAKE_VERSION(2, 0, 0), CL_MAKE_VERSION(3, 0, 0), CL_MAKE_VERSION(3, 1, 0)}) {
+    if (version == CL_MAKE_VERSION(2, 0, 0) && !has_all_of_opencl_c_2(device.features())) continue;
     if (version <= version_of(device)) list.push_back({version, "OpenCL C"});
   }
   return list;
@@ -161,6 +169,15 @@ Answered query_limit(const Device& device, cl_device_info name, InfoWriter out) 
     case CL_DEVICE_IMAGE_PITCH_ALIGNMENT: return out.value<cl_uint>(limits.image_pitch_alignment);
     case CL_DEVICE_IMAGE_BASE_ADDRESS_ALIGNMENT:
       return out.value<cl_uint>(limits.image_base_alignment);
+    case CL_DEVICE_MAX_PIPE_ARGS: return out.value<cl_uint>(limits.max_pipe_arguments);
+    case CL_DEVICE_PIPE_MAX_ACTIVE_RESERVATIONS:
+      return out.value<cl_uint>(limits.max_pipe_reservations);
+    case CL_DEVICE_PIPE_MAX_PACKET_SIZE: return out.value<cl_uint>(limits.max_pipe_packet);
+    case CL_DEVICE_QUEUE_ON_DEVICE_PREFERRED_SIZE:
+      return out.value<cl_uint>(limits.preferred_device_queue);
+    case CL_DEVICE_QUEUE_ON_DEVICE_MAX_SIZE: return out.value<cl_uint>(limits.max_device_queue);
+    case CL_DEVICE_MAX_ON_DEVICE_QUEUES: return out.value<cl_uint>(limits.max_device_queues);
+    case CL_DEVICE_MAX_ON_DEVICE_EVENTS: return out.value<cl_uint>(limits.max_device_events);
     // Zero means the type's own size.
     case CL_DEVICE_PREFERRED_PLATFORM_ATOMIC_ALIGNMENT:
     case CL_DEVICE_PREFERRED_GLOBAL_ATOMIC_ALIGNMENT:
@@ -227,9 +244,12 @@ Answered query_feature(const Device& device, cl_device_info name, InfoWriter out
       return out.array<cl_name_version>(extensions_of(has, caps));
     case CL_DEVICE_COMPILER_AVAILABLE:
     case CL_DEVICE_LINKER_AVAILABLE: return out.value<cl_bool>(has.compiler);
-    case CL_DEVICE_OPENCL_C_VERSION: return out.string("OpenCL C 1.2 Trefoil");
+    case CL_DEVICE_OPENCL_C_VERSION:
+      return out.string(has_all_of_opencl_c_2(has) ? "OpenCL C 2.0 Trefoil"
+                                                   : "OpenCL C 1.2 Trefoil");
     case CL_DEVICE_OPENCL_C_NUMERIC_VERSION_KHR:
-      return out.value<cl_version>(CL_MAKE_VERSION(1, 2, 0));
+      return out.value<cl_version>(has_all_of_opencl_c_2(has) ? CL_MAKE_VERSION(2, 0, 0)
+                                                              : CL_MAKE_VERSION(1, 2, 0));
     case CL_DEVICE_OPENCL_C_ALL_VERSIONS:
       return out.array<cl_name_version>(language_versions(device));
     case CL_DEVICE_OPENCL_C_FEATURES: return out.array<cl_name_version>(language_features_of(has));
@@ -285,8 +305,10 @@ Answered query_feature(const Device& device, cl_device_info name, InfoWriter out
       return out.value<cl_device_exec_capabilities>(
           CL_EXEC_KERNEL | bits_if(has.native_kernels, CL_EXEC_NATIVE_KERNEL));
     case CL_DEVICE_COMMAND_BUFFER_CAPABILITIES_KHR:
-      return out.value<cl_bitfield>(CL_COMMAND_BUFFER_CAPABILITY_KERNEL_PRINTF_KHR |
-                                    CL_COMMAND_BUFFER_CAPABILITY_SIMULTANEOUS_USE_KHR);
+      return out.value<cl_bitfield>(
+          CL_COMMAND_BUFFER_CAPABILITY_KERNEL_PRINTF_KHR |
+          CL_COMMAND_BUFFER_CAPABILITY_SIMULTANEOUS_USE_KHR |
+          bits_if(has.device_enqueue, CL_COMMAND_BUFFER_CAPABILITY_DEVICE_SIDE_ENQUEUE_KHR));
     case CL_DEVICE_MUTABLE_DISPATCH_CAPABILITIES_KHR:
       return out.value<cl_bitfield>(khr::all_dispatch_fields);
     case CL_DEVICE_SEMAPHORE_TYPES_KHR:
@@ -300,17 +322,14 @@ Answered query_feature(const Device& device, cl_device_info name, InfoWriter out
     case CL_DEVICE_AVAILABLE: return out.value<cl_bool>(device.available());
     case CL_DEVICE_ENDIAN_LITTLE:
     case CL_DEVICE_PREFERRED_INTEROP_USER_SYNC: return out.value<cl_bool>(CL_TRUE);
-    case CL_DEVICE_ERROR_CORRECTION_SUPPORT:
-    case CL_DEVICE_PIPE_SUPPORT: return out.value<cl_bool>(CL_FALSE);
+    case CL_DEVICE_ERROR_CORRECTION_SUPPORT: return out.value<cl_bool>(CL_FALSE);
+    case CL_DEVICE_PIPE_SUPPORT: return out.value<cl_bool>(has.pipes);
     case CL_DEVICE_QUEUE_ON_DEVICE_PROPERTIES:
-    case CL_DEVICE_DEVICE_ENQUEUE_CAPABILITIES: return out.value<cl_bitfield>(0);
-    case CL_DEVICE_QUEUE_ON_DEVICE_PREFERRED_SIZE:
-    case CL_DEVICE_QUEUE_ON_DEVICE_MAX_SIZE:
-    case CL_DEVICE_MAX_ON_DEVICE_QUEUES:
-    case CL_DEVICE_MAX_ON_DEVICE_EVENTS:
-    case CL_DEVICE_MAX_PIPE_ARGS:
-    case CL_DEVICE_PIPE_MAX_ACTIVE_RESERVATIONS:
-    case CL_DEVICE_PIPE_MAX_PACKET_SIZE: return out.value<cl_uint>(0);
+      return out.value<cl_command_queue_properties>(bits_if(
+          has.device_enqueue, CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE | CL_QUEUE_PROFILING_ENABLE));
+    case CL_DEVICE_DEVICE_ENQUEUE_CAPABILITIES:
+      return out.value<cl_device_device_enqueue_capabilities>(bits_if(
+          has.device_enqueue, CL_DEVICE_QUEUE_SUPPORTED | CL_DEVICE_QUEUE_REPLACEABLE_DEFAULT));
     default: return query_arithmetic(device, name, out);
   }
 }

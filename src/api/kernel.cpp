@@ -7,8 +7,10 @@
 #include "api/guard.h"
 #include "api/info.h"
 #include "api/kernel_arguments.h"
+#include "runtime/enqueue/device_queue.h"
 #include "runtime/memory/buffer.h"
 #include "runtime/memory/image.h"
+#include "runtime/memory/pipe.h"
 #include "runtime/objects/sampler.h"
 #include "trefoil/cl_tokens.h"
 
@@ -29,8 +31,8 @@ Handle read_handle(const void* value) {
 }
 
 template <typename T>
-const T& member_of(const Kernel& kernel, typename T::Handle handle) {
-  const T& object = from_handle<T>(handle);
+const T& member_of(const Kernel& kernel, typename T::Handle handle, cl_int code = T::invalid_code) {
+  const T& object = from_handle<T>(handle, code);
   require(&object.context() == &kernel.context(), CL_INVALID_CONTEXT,
           "the argument belongs to another context than the kernel");
   return object;
@@ -150,7 +152,11 @@ void trefoil::set_argument(Kernel& kernel, cl_uint index, size_t size, const voi
       return kernel.set_sampler(index,
                                 member_of<Sampler>(kernel, read_handle<cl_sampler>(value)).state());
     case ArgumentKind::pipe:
-    case ArgumentKind::queue: fail(CL_INVALID_ARG_VALUE, "no device takes such an argument");
+      return kernel.set_memory(index, &member_of<Pipe>(kernel, read_handle<cl_mem>(value)));
+    case ArgumentKind::queue:
+      return kernel.set_queue(
+          index, WeakRef(member_of<DeviceQueue>(kernel, read_handle<cl_command_queue>(value),
+                                                CL_INVALID_DEVICE_QUEUE)));
   }
 }
 

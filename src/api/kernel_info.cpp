@@ -29,6 +29,7 @@ Answered query(const Kernel& kernel, cl_kernel_info name, InfoWriter out) {
 cl_kernel_arg_address_qualifier address_qualifier(ArgumentKind kind) {
   switch (kind) {
     case ArgumentKind::image:
+    case ArgumentKind::pipe:
     case ArgumentKind::global_pointer: return CL_KERNEL_ARG_ADDRESS_GLOBAL;
     case ArgumentKind::constant_pointer: return CL_KERNEL_ARG_ADDRESS_CONSTANT;
     case ArgumentKind::local_pointer: return CL_KERNEL_ARG_ADDRESS_LOCAL;
@@ -45,7 +46,9 @@ cl_kernel_arg_access_qualifier access_qualifier(spirv::AccessQualifier access) {
   }
 }
 
-cl_kernel_arg_type_qualifier type_qualifier(const compiler::ArgumentDeclaration& declaration) {
+cl_kernel_arg_type_qualifier type_qualifier(const compiler::ArgumentInfo& argument) {
+  if (argument.kind == ArgumentKind::pipe) return CL_KERNEL_ARG_TYPE_PIPE;
+  const compiler::ArgumentDeclaration& declaration = argument.declaration;
   return (declaration.is_const ? CL_KERNEL_ARG_TYPE_CONST : 0) |
          (declaration.is_restrict ? CL_KERNEL_ARG_TYPE_RESTRICT : 0) |
          (declaration.is_volatile ? CL_KERNEL_ARG_TYPE_VOLATILE : 0);
@@ -59,7 +62,7 @@ Answered query(const compiler::ArgumentInfo& argument, cl_kernel_arg_info name, 
       return out.value<cl_kernel_arg_access_qualifier>(access_qualifier(argument.access));
     case CL_KERNEL_ARG_TYPE_NAME: return out.string(argument.declaration.type_name);
     case CL_KERNEL_ARG_TYPE_QUALIFIER:
-      return out.value<cl_kernel_arg_type_qualifier>(type_qualifier(argument.declaration));
+      return out.value<cl_kernel_arg_type_qualifier>(type_qualifier(argument));
     case CL_KERNEL_ARG_NAME: return out.string(argument.declaration.name);
     default: unknown_query(name);
   }

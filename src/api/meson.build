@@ -20,6 +20,7 @@ api_sources = files(
   'memory.cpp',
   'memory_arguments.cpp',
   'mutable_dispatch.cpp',
+  'pipe.cpp',
   'platform.cpp',
   'program.cpp',
   'program_info.cpp',

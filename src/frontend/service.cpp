@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "frontend/clang/front_end.h"
+#include "frontend/link/blocks.h"
 #include "frontend/link/built_in_imports.h"
 #include "frontend/link/finish.h"
 #include "frontend/link/intake.h"
@@ -72,6 +73,7 @@ Parts compile_input(const Request& request, Response& response, Log& log) {
     module = take_in(request.il);
     specialize(module, request.constants);
   }
+  hide_block_kernels(module);
   unit.symbols = scan_symbols(module, unit.name, declarations);
   Parts parts{.options = options.code};
   parts.modules.push_back(std::move(module));
@@ -108,6 +110,7 @@ Module join(Parts parts, ModuleKind kind) {
     if (kind == ModuleKind::executable) keep_kernels(part.unit);
     units.push_back(std::move(part.unit));
   }
+  if (kind == ModuleKind::executable) add_block_kernels(module);
   if (std::ranges::any_of(units, &Unit::contraction_off)) forbid_contraction(module);
   finish(module, kind);
   Module result{.kind = kind,

@@ -14,6 +14,7 @@
 
 extern "C" {
 #include "compiler/spirv/spirv_info.h"
+#include "spirv/blocks.h"
 }
 
 namespace trefoil::lower {
@@ -153,7 +154,7 @@ class StorageBuilder {
         return {element.size * evaluate(type[3]).value, element.alignment};
       }
       case SpvOpTypeStruct: return lay_out_struct(type);
-      default: return {};
+      default: return spirv::is_handle_type(type.opcode()) ? Layout{8, 8} : Layout{};
     }
   }
 

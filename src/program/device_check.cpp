@@ -79,6 +79,10 @@ class FeatureCheck {
     if (opcode == SpvOpVariable && instruction[3] == SpvStorageClassCrossWorkgroup) {
       return require("__opencl_c_program_scope_global_variables", "a program-scope variable");
     }
+    if (opcode == SpvOpGetKernelLocalSizeForSubgroupCount ||
+        opcode == SpvOpGetKernelMaxNumSubgroups) {
+      return require("__opencl_c_device_enqueue", "a query about a block");
+    }
     if (opcode == SpvOpTypeImage) {
       const spirv::Type& type = types_[instruction[1]];
       if (instruction[6] != 0) return require("cl_khr_gl_msaa_sharing", "a multi-sample image");
@@ -216,6 +220,8 @@ ModulePointer for_device(Module module, const FeatureSet& features, Log& log) {
     check_sub_group_size(kernel, features.sub_group_sizes, refusals);
     if (refusals.contains(kernel.name)) kernel.refusal = "it " + refusals[kernel.name];
   }
+  // What a block needs, so does each kernel that enqueues it.
+  for (const KernelInfo& block : module.blocks) refusals.erase(block.name);
   const auto is_refused = [&](const KernelInfo& kernel) { return refusals.contains(kernel.name); };
   report(module, refusals,
          std::ranges::all_of(module.kernels, is_refused) ||

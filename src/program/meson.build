@@ -7,6 +7,7 @@ compiler = declare_dependency(
       'binary.cpp',
       'compiler.cpp',
       'device_check.cpp',
+      'enqueued_blocks.cpp',
       'log.cpp',
       'options.cpp',
       'process_pool.cpp',

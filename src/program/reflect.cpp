@@ -6,6 +6,7 @@
 
 #include "program/archive.h"
 #include "program/binary_fields.h"
+#include "program/enqueued_blocks.h"
 #include "program/symbols.h"
 #include "spirv/types.h"
 #include "util/concat.h"
@@ -19,11 +20,21 @@ class Reflection {
     for (const spirv::Instruction instruction : instructions) add(instruction);
   }
 
+  std::vector<KernelInfo> blocks() {
+    std::vector<KernelInfo> blocks(enqueued_.count());
+    for (const spirv::Instruction entry_point : entry_points_) {
+      if (const auto number = enqueued_.number_of(entry_point[2]))
+        blocks[*number] = kernel(entry_point);
+    }
+    return blocks;
+  }
+
   std::vector<KernelInfo> kernels() {
     std::vector<KernelInfo> kernels;
     kernels.reserve(entry_points_.size());
-    for (const spirv::Instruction entry_point : entry_points_)
-      kernels.push_back(kernel(entry_point));
+    for (const spirv::Instruction entry_point : entry_points_) {
+      if (!enqueued_.number_of(entry_point[2])) kernels.push_back(kernel(entry_point));
+    }
     return kernels;
   }
 
@@ -35,6 +46,7 @@ class Reflection {
  private:
   void add(spirv::Instruction instruction) {
     types_.add(instruction);
+    enqueued_.add(instruction);
     switch (instruction.opcode()) {
       case SpvOpEntryPoint: entry_points_.push_back(instruction); break;
       case SpvOpExecutionMode:
@@ -70,6 +82,10 @@ class Reflection {
       kernel.arguments.push_back(argument(kernel, parameter[2], types_[parameter[1]]));
     }
     for (const spirv::Instruction mode : modes_[entry_point[2]]) apply_mode(kernel, mode);
+    enqueued_.describe(entry_point[2], kernel);
+    if (kernel.enqueues && is_initialiser(kernel)) {
+      throw BadInput("the constructor of a program-scope variable cannot enqueue");
+    }
     // The linker lists in the interface every variable that the kernel can reach.
     for (const uint32_t id : entry_point.from(entry_point.after_text(3))) {
       const auto found = local_variables_.find(id);
@@ -89,6 +105,11 @@ class Reflection {
       case SpvOpTypeVector:
       case SpvOpTypeStruct: return argument;
       case SpvOpTypeSampler: argument.kind = ArgumentKind::sampler; return argument;
+      case SpvOpTypeQueue: argument.kind = ArgumentKind::queue; return argument;
+      case SpvOpTypePipe:
+        argument.kind = ArgumentKind::pipe;
+        argument.access = type.access;
+        return argument;
       case SpvOpTypeImage:
         argument.kind = ArgumentKind::image;
         argument.access = type.access;
@@ -140,6 +161,7 @@ class Reflection {
   }
 
   spirv::TypeTable types_;
+  EnqueuedBlocks enqueued_;
   std::vector<spirv::Instruction> entry_points_;
   std::unordered_map<uint32_t, std::vector<spirv::Instruction>> modes_;       // By function.
   std::unordered_map<uint32_t, std::vector<spirv::Instruction>> parameters_;  // By function.
@@ -190,6 +212,9 @@ void reflect(Module& module) {
       (reflection.is_initialiser(kernel) ? module.initialisers : module.kernels)
           .push_back(std::move(kernel));
     }
+    module.blocks = reflection.blocks();
+    const bool uniform = std::ranges::all_of(module.kernels, &KernelInfo::uniform_work_groups);
+    for (KernelInfo& block : module.blocks) block.uniform_work_groups = uniform;
     module.global_variable_size = reflection.global_variable_size();
     module.digest = digest_of({bytes_of(module.spirv), encode(module.options)});
   }

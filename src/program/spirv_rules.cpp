@@ -45,6 +45,8 @@ constexpr auto capability_rules = std::to_array<Rule<uint32_t>>({
     {SpvCapabilityFloat64, {"cl_khr_fp64"}},
     {SpvCapabilityInt64Atomics, {"cl_khr_int64_base_atomics", "cl_khr_int64_extended_atomics"}},
     {SpvCapabilityGenericPointer, {"__opencl_c_generic_address_space"}},
+    {SpvCapabilityPipes, {"__opencl_c_pipes"}},
+    {SpvCapabilityDeviceEnqueue, {"__opencl_c_device_enqueue"}},
     {SpvCapabilityImageBasic, {images}},
     {SpvCapabilityLiteralSampler, {images}},
     {SpvCapabilitySampled1D, {images}},
@@ -86,8 +88,6 @@ constexpr auto capability_rules = std::to_array<Rule<uint32_t>>({
 // No device has these, and the log says what they belong to.
 constexpr auto absent_capabilities = std::to_array<Rule<uint32_t>>({
     {SpvCapabilityImageMipmap, {"cl_khr_mipmap_image"}},
-    {SpvCapabilityPipes, {"__opencl_c_pipes"}},
-    {SpvCapabilityDeviceEnqueue, {"__opencl_c_device_enqueue"}},
 });
 
 // Each with its extension.

@@ -22,6 +22,11 @@ command_names = custom_target(
 
 subdir('check')
 runtime_sources = check_sources + files(
+  'enqueue/child_launch.cpp',
+  'enqueue/device_queue.cpp',
+  'enqueue/enqueue_setup.cpp',
+  'enqueue/family.cpp',
+  'enqueue/shared_tables.cpp',
   'launch/kernel_launch.cpp',
   'launch/printf_output.cpp',
   'launch/range.cpp',
@@ -32,6 +37,7 @@ runtime_sources = check_sources + files(
   'memory/image_format.cpp',
   'memory/memory.cpp',
   'memory/mirrored_bytes.cpp',
+  'memory/pipe.cpp',
   'memory/residency.cpp',
   'memory/storage.cpp',
   'memory/svm.cpp',

@@ -68,6 +68,13 @@ Type image(Instruction instruction) {
   }
 }
 
+Type pipe(Instruction instruction) {
+  const bool writes = instruction[2] == SpvAccessQualifierWriteOnly;
+  Type type = handle(writes ? "write_only pipe" : "pipe");
+  type.access = writes ? AccessQualifier::write_only : AccessQualifier::read_only;
+  return type;
+}
+
 uint64_t times(uint64_t size, uint64_t count) {
   return size != 0 && count > largest_size / size ? largest_size : size * count;
 }
@@ -134,6 +141,10 @@ std::optional<Type> TypeTable::read_type(Instruction instruction) const {
     case SpvOpTypeImage: return image(instruction);
     case SpvOpTypeSampler: return handle("sampler_t");
     case SpvOpTypeEvent: return handle("event_t");
+    case SpvOpTypePipe: return pipe(instruction);
+    case SpvOpTypeReserveId: return handle("reserve_id_t");
+    case SpvOpTypeQueue: return handle("queue_t");
+    case SpvOpTypeDeviceEvent: return handle("clk_event_t");
     default: return std::nullopt;
   }
 }

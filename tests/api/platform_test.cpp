@@ -31,10 +31,6 @@ TEST_F(Platform, AbsentFeaturesAnswerWithErrors) {
   EXPECT_EQ(creation_code(clCreateFromGLBuffer, context, 0U, 1U), CL_INVALID_OPERATION);
   EXPECT_EQ(clEnqueueAcquireGLObjects(queue, 0, nullptr, 0, nullptr, nullptr),
             CL_INVALID_OPERATION);
-  EXPECT_EQ(creation_code(clCreatePipe, context, 0U, 4U, 4U, nullptr), CL_INVALID_OPERATION);
-  EXPECT_EQ(clGetPipeInfo(make_buffer(4), CL_PIPE_PACKET_SIZE, 0, nullptr, nullptr),
-            CL_INVALID_MEM_OBJECT);
-  EXPECT_EQ(clSetDefaultDeviceCommandQueue(context, device, queue), CL_INVALID_OPERATION);
   EXPECT_EQ(creation_code(clCreateProgramWithBuiltInKernels, context, 1U, &device, "any"),
             CL_INVALID_VALUE);
   EXPECT_EQ(clGetExtensionFunctionAddressForPlatform(platform, "clNoSuchCall"), nullptr);

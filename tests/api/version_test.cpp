@@ -36,7 +36,7 @@ TEST_F(Version, ADeviceIsTheNewestIfItHasAllThatThatRequires) {
   const auto languages =
       info_list<cl_name_version>(clGetDeviceInfo, device, CL_DEVICE_OPENCL_C_ALL_VERSIONS);
   EXPECT_EQ(languages.back().version, version);
-  EXPECT_EQ(languages.size(), 4U + has_all);
+  EXPECT_EQ(languages.size(), 4U + has_all + supports("__opencl_c_device_enqueue"));
   const char* newest = has_all ? "-cl-std=CL3.1" : "-cl-std=CL3.0";
   for (const std::string macro : {"__OPENCL_VERSION__", "__OPENCL_C_VERSION__"}) {
     EXPECT_EQ(result(build("#define VALUE " + macro + "\n" + store_value, newest)),

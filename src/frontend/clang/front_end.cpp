@@ -235,6 +235,8 @@ Attempt try_to_compile(const Request& request, std::string_view declarations, Re
     clang.ExecuteAction(action);
   }
   if (!action.module && !action.is_preprocessed) {
+    if (const auto lesser = without_clashing_features(messages, request))
+      return try_to_compile(*lesser, declarations, response, log);
     if (declarations.empty() && action.names_extension_function)
       return {.lacks_declarations = true};
     log.append_failure(shown_name(messages));

@@ -1,5 +1,7 @@
 #include "frontend/clang/language.h"
 
+#include <llvm/Support/Regex.h>
+
 #include <algorithm>
 #include <array>
 
@@ -118,11 +120,14 @@ const Hint* find_hint(std::string_view message) {
   return nullptr;
 }
 
+bool has_feature_macros(std::string_view language) {
+  return language.starts_with("CL3") || language == "CLC++2021";
+}
+
 // Feature macros came with OpenCL C 3.0, but an extension's own are there in every version.
 bool is_macro(std::string_view name, std::string_view language) {
   if (!name.starts_with("__opencl_c_")) return name != "cl_ext_cxx_for_opencl";
-  return language.starts_with("CL3") || language == "CLC++2021" ||
-         name.starts_with("__opencl_c_integer_dot_product") ||
+  return has_feature_macros(language) || name.starts_with("__opencl_c_integer_dot_product") ||
          name.starts_with("__opencl_c_ext_") || name.starts_with("__opencl_c_kernel_clock_");
 }
 
@@ -190,6 +195,24 @@ std::vector<std::string> clang_arguments(const Request& request) {
   // Clang would read a name that starts with a dash as an option.
   add((request.source.name.starts_with('-') ? "./" : "") + request.source.name);
   return arguments;
+}
+
+std::optional<Request> without_clashing_features(std::string_view messages,
+                                                 const Request& request) {
+  const llvm::Regex clash(
+      "error: .*(redefinition|builtin function|conflicting types).*'("
+      "queue_t|clk_event_t|reserve_id_t|get_default_queue|enqueue_(kernel|marker)|ndrange_[123]D|"
+      "(create_user|retain|release|is_valid)_event|set_user_event_status|is_valid_reserve_id|"
+      "capture_event_profiling_info|get_(kernel|pipe)_[a-z_]+|[a-z_]*(read|write)_pipe)'",
+      llvm::Regex::Newline);
+  if (!has_feature_macros(request.options.language) || !request.features.has("__opencl_c_pipes") ||
+      !clash.match(messages)) {
+    return std::nullopt;
+  }
+  Request lesser = request;
+  lesser.features.names.erase("__opencl_c_pipes");
+  lesser.features.names.erase("__opencl_c_device_enqueue");
+  return lesser;
 }
 
 std::optional<std::string> feature_hint(std::string_view message, const Request& request) {

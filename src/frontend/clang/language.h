@@ -18,4 +18,8 @@ std::vector<std::string> clang_arguments(const Request& request);
 // which feature or option is wanted.
 std::optional<std::string> feature_hint(std::string_view message, const Request& request);
 
+// Set if the errors say that the source has its own `queue_t`, or another name that pipes and
+// device-side enqueue bring. It then builds as on a device without them.
+std::optional<Request> without_clashing_features(std::string_view messages, const Request& request);
+
 }  // namespace trefoil::compiler

@@ -17,6 +17,7 @@
 #include "frontend/ir/attributes.h"
 #include "frontend/ir/built_in_calls.h"
 #include "frontend/ir/clang_extensions.h"
+#include "frontend/ir/device_handles.h"
 #include "frontend/ir/empty_arrays.h"
 #include "frontend/ir/large_tables.h"
 #include "frontend/ir/unwritten_variables.h"
@@ -136,6 +137,7 @@ void legalize_for_translator(llvm::Module& module) {
     llvm::EliminateUnreachableBlocks(function);
     promote_variables(function);
   }
+  hide_device_handles(module);
   legalize_built_in_calls(module);
   legalize_clang_extensions(module);
   split_wide_arithmetic(module);

@@ -7,6 +7,7 @@
 #include <unordered_set>
 #include <utility>
 
+#include "frontend/ir/device_handles.h"
 #include "frontend/ir/instruction_calls.h"
 #include "frontend/ir/legalize.h"
 #include "frontend/ir/lines.h"
@@ -119,6 +120,7 @@ spirv::EditableModule translate(llvm::Module& module) {
   restore_names(result);
   replace_instruction_calls(result);
   replace_wide_type(result);
+  restore_device_handles(result);
   cast_constant_bases(result);
   declare_half_arithmetic(result);
   return result;

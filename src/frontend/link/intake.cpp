@@ -10,6 +10,7 @@
 #include "frontend/link/hints.h"
 #include "frontend/link/odd_integers.h"
 #include "frontend/link/repairs.h"
+#include "spirv/blocks.h"
 #include "spirv/types.h"
 #include "util/concat.h"
 
@@ -53,6 +54,27 @@ void check_environment(const spirv::EditableModule& module) {
   }
 }
 
+// LLVM's translator casts queues, events and reservations like pointers, which the validator
+// refuses.
+void hide_casts_of_handles(spirv::EditableModule& module) {
+  std::unordered_set<uint32_t> handles;
+  for (const spirv::EditableInstruction& global : module.globals) {
+    if (spirv::is_handle_type(global.opcode())) handles.insert(global.result());
+  }
+  if (handles.empty()) return;
+  std::unordered_map<uint32_t, uint32_t> types;
+  module.for_each_list([&](spirv::Section& list) {
+    for (spirv::EditableInstruction& value : list) {
+      if (value.result_index != 2 || value.opcode() == SpvOpFunction) continue;
+      if (spirv::converts_pointer(value.opcode()) && types.contains(value[3]) &&
+          (handles.contains(value[1]) || handles.contains(types[value[3]]))) {
+        value = spirv::EditableInstruction::make_value(SpvOpUndef, value[1], value[2]);
+      }
+      types[value[2]] = value[1];
+    }
+  });
+}
+
 // The validator cannot put a continued constant together. So it is shown a null one, and the
 // elements as those of short arrays.
 void validate(spirv::EditableModule module) {
@@ -83,6 +105,7 @@ void validate(spirv::EditableModule module) {
           .words.append(elements.data(), elements.data() + count);
     }
   }
+  hide_casts_of_handles(module);
   spvtools::SpirvTools tools(environment);
   use(tools, [&] { return tools.Validate(module.assemble()); });
 }

@@ -121,7 +121,7 @@ class LinkCheck {
   // Only what a kernel can reach matters: no code is made for the rest.
   void recursion() {
     for (const SymbolEntry entry : entries_) {
-      if (entry->kind == SymbolKind::kernel) find_cycles(entry);
+      if (entry->kind == SymbolKind::kernel || entry->is_enqueued) find_cycles(resolve(entry));
     }
   }
 

@@ -7,6 +7,7 @@
 #include <unordered_set>
 
 #include "frontend/llvm_version.h"
+#include "spirv/blocks.h"
 #include "spirv/types.h"
 #include "util/concat.h"
 
@@ -93,6 +94,8 @@ class Scan {
   std::set<uint32_t> mentioned(const spirv::EditableInstruction& instruction) const {
     std::set<uint32_t> result;
     for (const uint32_t index : instruction.uses) {
+      // A kernel may enqueue itself, which is no recursion.
+      if (index == spirv::invoke_word(instruction.opcode())) continue;
       const uint32_t id = instruction[index];
       if (const auto symbol = indices_.find(id); symbol != indices_.end()) {
         result.insert(symbol->second);
@@ -216,6 +219,10 @@ class Scan {
       follow_line(instruction);
       if (instruction.opcode() == SpvOpFunctionEnd) line_ = nowhere_;
       if (symbol.position.line == 0 && &instruction != &function.back()) symbol.position = line_;
+      if (const size_t word = spirv::invoke_word(instruction.opcode())) {
+        const auto block = indices_.find(instruction[word]);
+        if (block != indices_.end()) symbols_[block->second].is_enqueued = true;
+      }
       for (const uint32_t target : mentioned(instruction)) {
         if (wrapped != wrapped_.end() && target == index) continue;
         if (seen.emplace(target, line_.line, line_.column).second) {

@@ -125,16 +125,8 @@ nir_def* combine_in_order(nir_builder* b, nir_def* value, nir_op operation,
   return exchange.read(slot, value->bit_size);
 }
 
-nir_def* broadcast(nir_builder* b, nir_def* value, nir_def* source_id, unsigned slots) {
-  nir_def* id = nir_trim_vector(b, nir_load_local_invocation_id(b), source_id->num_components);
-  nir_def* is_source = source_id->num_components == 1
-                           ? nir_ieq(b, local_linear_id(b), nir_u2u32(b, source_id))
-                           : nir_ball_iequal(b, id, nir_u2u32(b, source_id));
-  Exchange exchange(b, slots);
-  exchange.publish(is_source, nir_imm_int(b, 0), value);
-  nir_def* result = exchange.read(nir_imm_int(b, 0), value->bit_size);
-  exchange.release();
-  return result;
+unsigned slots_for(const Target& target) {
+  return target.orders_sub_groups ? ordered_slots : target.most_sub_groups;
 }
 
 // Applies `collect` to each component, with Booleans as integers.
@@ -151,6 +143,19 @@ nir_def* by_component(nir_builder* b, nir_def* value, Collect collect) {
 
 }  // namespace
 
+nir_def* broadcast_in_group(nir_builder* b, nir_def* value, nir_def* source_id,
+                            const Target& target) {
+  nir_def* id = nir_trim_vector(b, nir_load_local_invocation_id(b), source_id->num_components);
+  nir_def* is_source = source_id->num_components == 1
+                           ? nir_ieq(b, local_linear_id(b), nir_u2u32(b, source_id))
+                           : nir_ball_iequal(b, id, nir_u2u32(b, source_id));
+  Exchange exchange(b, slots_for(target));
+  exchange.publish(is_source, nir_imm_int(b, 0), value);
+  nir_def* result = exchange.read(nir_imm_int(b, 0), value->bit_size);
+  exchange.release();
+  return result;
+}
+
 bool rewrite_collective(Slice& slice, Instruction instruction, const Target& target) {
   const SpvOp opcode = instruction.opcode();
   // Mesa has none of these for sub-groups either.
@@ -159,11 +164,12 @@ bool rewrite_collective(Slice& slice, Instruction instruction, const Target& tar
   const bool spans_group = slice.module().integer_constant(instruction[3]) == SpvScopeWorkgroup;
   if (!spans_group && !is_extension) return false;
   const bool ordered = target.orders_sub_groups;
-  const unsigned slots = ordered ? ordered_slots : target.most_sub_groups;
+  const unsigned slots = slots_for(target);
   if (opcode == SpvOpGroupBroadcast) {
-    slice.expand(instruction, instruction.from(4), [=](nir_builder* b, auto operands, auto) {
-      return by_component(b, operands[0],
-                          [&](nir_def* value) { return broadcast(b, value, operands[1], slots); });
+    slice.expand(instruction, instruction.from(4), [&target](nir_builder* b, auto operands, auto) {
+      return by_component(b, operands[0], [&](nir_def* value) {
+        return broadcast_in_group(b, value, operands[1], target);
+      });
     });
     return true;
   }

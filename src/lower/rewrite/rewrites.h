@@ -26,14 +26,23 @@ bool rewrite_block_access(Slice& slice, Instruction instruction);
 bool rewrite_built_in_call(Slice& slice, Instruction instruction, const Setting& setting);
 bool rewrite_clock(Slice& slice, Instruction instruction);
 bool rewrite_collective(Slice& slice, Instruction instruction, const Target& target);
+bool rewrite_device_event(Slice& slice, Instruction instruction);
+bool rewrite_enqueue(Slice& slice, Instruction instruction, const Setting& setting);
 bool rewrite_fast_math(Slice& slice, Instruction instruction, const Target& target);
+bool rewrite_handle(Slice& slice, Instruction instruction);
 bool rewrite_memory_order(Slice& slice, Instruction instruction);
+bool rewrite_pipe(Slice& slice, Instruction instruction, const Target& target);
 bool rewrite_printf(Slice& slice, Instruction instruction);
+bool rewrite_range(Slice& slice, Instruction instruction);
 bool rewrite_stored_variable(Slice& slice, Instruction instruction, const ProgramStorage& storage);
 bool rewrite_work_item_value(Slice& slice, Instruction instruction, const Target& target);
 
 // Of the local variable through which work-group functions pass their values.
 inline constexpr std::string_view exchange_name = "work-group functions";
+
+// work_group_broadcast() of an integer.
+nir_def* broadcast_in_group(nir_builder* b, nir_def* value, nir_def* source_id,
+                            const Target& target);
 
 inline bool has_fma(const nir_shader_compiler_options& options, unsigned bit_size) {
   return !(bit_size == 16   ? options.lower_ffma16

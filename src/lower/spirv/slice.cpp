@@ -5,6 +5,7 @@
 #include <string_view>
 
 #include "lower/spirv/straighten.h"
+#include "spirv/blocks.h"
 
 namespace trefoil::lower {
 namespace {
@@ -42,6 +43,7 @@ Words references_of(Instruction global) {
 bool is_collective(SpvOp opcode) {
   return opcode == SpvOpControlBarrier ||
          (opcode >= SpvOpGroupAsyncCopy && opcode <= SpvOpGroupSMax) ||
+         (opcode >= SpvOpGroupReserveReadPipePackets && opcode <= SpvOpGroupCommitWritePipe) ||
          (opcode >= SpvOpGroupNonUniformElect && opcode <= SpvOpGroupNonUniformQuadSwap) ||
          (opcode >= SpvOpSubgroupShuffleINTEL && opcode <= SpvOpSubgroupImageBlockWriteINTEL) ||
          (opcode >= SpvOpGroupIMulKHR && opcode <= SpvOpGroupLogicalXorKHR) ||
@@ -262,6 +264,8 @@ std::vector<uint32_t> Slice::assemble(const spirv::Writer& entry_point) const {
     if (global.opcode() == SpvOpVariable) {
       out.add(SpvOpVariable, {global[1], id, spirv::storage_class_of(global)},
               expansions_.contains(id) ? Words() : global.from(4));
+    } else if (spirv::is_handle_type(global.opcode())) {
+      out.add(SpvOpTypeInt, {id, 64, 0});
     } else {
       out.add(global);
     }

@@ -9,6 +9,7 @@
 #include "lower/printf_buffer.h"
 #include "nir/pointer_tags.h"
 #include "runtime/check/checked_launch.h"
+#include "runtime/enqueue/family.h"
 #include "runtime/launch/printf_output.h"
 #include "runtime/memory/buffer.h"
 #include "runtime/memory/image.h"
@@ -123,27 +124,38 @@ KernelLaunch::KernelLaunch(const Kernel& kernel, const Device& device, const Ran
   capture_arguments(kernel, device);
   capture_local_memory(kernel, device);
   settle_range(device);
+  if (code_->info().enqueues) {
+    enqueue_setup_ = std::make_unique<EnqueueSetup>(kernel, device, block_);
+  }
   if (!lowered_.checks.empty()) {
     for (const ArgumentValue& value : kernel.values()) local_sizes_.push_back(value.local_size);
     context_ = Ref<Context>(kernel.context());
   }
-  // Images, printf, checks and pieces bind more when they run.
+  // Images, printf, checks, queues and pieces bind more when they run.
   worth_preparing_ = code_->note_launch() && device.screen().caps().prepares_launches &&
                      whole_state_ && !lowered_.uses_printf && lowered_.checks.empty() &&
-                     kernel.layout().textures + kernel.layout().images == 0;
+                     !enqueue_setup_ && kernel.layout().textures + kernel.layout().images == 0;
 }
 
-// It does not own the code: the command that needs the variables keeps their program.
-KernelLaunch::KernelLaunch(KernelCode& constructor, const Device& device)
-    : code_(std::shared_ptr<void>(), &constructor),
-      lowered_(constructor.lowered()),
-      block_(lower::ArgumentLayout(constructor.info()).size) {
+KernelLaunch::KernelLaunch(KernelCode& code, const Device& device, const Range& range,
+                           LaidOutArguments arguments)
+    : code_(std::shared_ptr<void>(), &code),
+      lowered_(code.lowered()),
+      range_(range),
+      block_(std::move(arguments.block)),
+      shared_virtual_(std::move(arguments.globals)),
+      local_sizes_(std::move(arguments.local_sizes)),
+      context_(std::move(arguments.context)),
+      local_argument_bytes_(arguments.local_bytes) {
   settle_range(device);
+  store(block_, offsetof(HiddenArguments, launch_number), arguments.launch_number);
 }
 
 void KernelLaunch::construct_variables(DeviceCode& program, Execution& execution) {
   program.construct_variables([&](KernelCode& constructor) {
-    KernelLaunch(constructor, execution.device()).run_on(execution.stream());
+    std::vector<std::byte> block(lower::ArgumentLayout(constructor.info()).size);
+    KernelLaunch(constructor, execution.device(), {}, {std::move(block)})
+        .run_on(execution.stream());
   });
 }
 
@@ -193,6 +205,7 @@ void KernelLaunch::capture_arguments(const Kernel& kernel, const Device& device)
     }
     if (info.kind == ArgumentKind::sampler) samplers_.push_back(value.sampler);
     if (!value.memory) continue;
+    has_pipes_ |= info.kind == ArgumentKind::pipe;
 
     Ref<Memory> memory = value.memory.lock();
     if (!memory) fail(CL_INVALID_KERNEL_ARGS, argument_name(kernel, index), " has been released");
@@ -386,12 +399,14 @@ void KernelLaunch::launch_with_printf(Bindings& bindings, device::Stream& stream
 }
 
 void KernelLaunch::announce(Execution& execution) const {
+  if (has_pipes_) execution.note_polling();
   execution.note_launch(code_->pace(), double(range_.global[0]) * double(range_.global[1]) *
                                            double(range_.global[2]));
 }
 
 device::PlannedLaunch KernelLaunch::plan(device::Stream& stream) const {
-  if (!whole_state_ || lowered_.uses_printf || !lowered_.checks.empty()) return {};
+  if (!whole_state_ || lowered_.uses_printf || !lowered_.checks.empty() || enqueue_setup_)
+    return {};
   Bindings bindings;
   bind(bindings, &stream);
   return stream.plan(describe_launch(bindings));
@@ -406,12 +421,22 @@ void KernelLaunch::acquire(Execution& execution) const {
 void KernelLaunch::run(Execution& execution) const {
   construct_variables(code_->program(), execution);
   announce(execution);
-  run_on(execution.stream());
+  if (!enqueue_setup_) return run_on(execution.stream());
+  Bindings bindings;
+  bind(bindings, &execution.stream());
+  Family family(*enqueue_setup_, execution, bindings.globals);
+  bindings.globals.push_back(family.tables());
+  run_bound(bindings, execution.stream());
+  family.run_descendants();
 }
 
 void KernelLaunch::run_on(device::Stream& stream) const {
   Bindings bindings;
   bind(bindings, &stream);
+  run_bound(bindings, stream);
+}
+
+void KernelLaunch::run_bound(Bindings& bindings, device::Stream& stream) const {
   std::optional<CheckedLaunch> checked;
   if (!lowered_.checks.empty()) {
     checked.emplace(*code_, range_, bindings.block, bindings.globals, local_sizes_);

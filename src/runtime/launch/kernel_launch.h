@@ -12,6 +12,8 @@
 
 namespace trefoil {
 
+struct EnqueueSetup;
+
 namespace lower {
 struct LoweredKernel;
 }
@@ -20,11 +22,24 @@ bool has_arguments(const Kernel& kernel);
 // Throws unless every argument of the kernel is set.
 void require_arguments(const Kernel& kernel, cl_int code = CL_INVALID_KERNEL_ARGS);
 
+// Those of a kernel that another has enqueued.
+struct LaidOutArguments {
+  std::vector<std::byte> block;
+  std::vector<device::GlobalBinding> globals;
+  uint32_t local_bytes = 0;
+  uint32_t launch_number = 0;
+  std::vector<uint64_t> local_sizes;  // By argument. Only a checked launch has these two.
+  Ref<Context> context;
+};
+
 // A kernel with its arguments as they were when it was enqueued. Making one checks all that depends
 // on the device, and compiles the kernel if need be. The range is valid and not empty.
 class KernelLaunch final : public Action {
  public:
   KernelLaunch(const Kernel& kernel, const Device& device, const Range& range);
+  // This one keeps neither the code nor any memory, and is only for run_on().
+  KernelLaunch(KernelCode& code, const Device& device, const Range& range,
+               LaidOutArguments arguments);
   ~KernelLaunch() override;
 
   // Whatever uses a program's variables calls this first.
@@ -32,6 +47,7 @@ class KernelLaunch final : public Action {
 
   void run(Execution& execution) const override;
   bool launches_kernels() const override { return true; }
+  void run_on(device::Stream& stream) const;
   bool is_worth_preparing() const override { return worth_preparing_; }
   void prepare(device::Stream& stream) const override;
   std::string_view name() const override;
@@ -57,8 +73,6 @@ class KernelLaunch final : public Action {
   };
   struct Bindings;
 
-  KernelLaunch(KernelCode& constructor, const Device& device);
-
   void settle_range(const Device& device);
   void capture_arguments(const Kernel& kernel, const Device& device);
   // False if the device does not reach that memory.
@@ -72,7 +86,7 @@ class KernelLaunch final : public Action {
   void bind(Bindings& bindings, device::Stream* stream) const;
   device::Launch describe_launch(Bindings& bindings) const;
   void announce(Execution& execution) const;
-  void run_on(device::Stream& stream) const;
+  void run_bound(Bindings& bindings, device::Stream& stream) const;
   void launch(Bindings& bindings, device::Stream& stream) const;
   void launch_with_printf(Bindings& bindings, device::Stream& stream) const;
 
@@ -87,7 +101,9 @@ class KernelLaunch final : public Action {
   std::vector<device::SamplerState> samplers_;
   std::vector<uint64_t> local_sizes_;  // By argument. Only a checked launch has these two.
   Ref<Context> context_;
+  std::unique_ptr<const EnqueueSetup> enqueue_setup_;  // Null unless the kernel enqueues.
   uint32_t local_argument_bytes_ = 0;
+  bool has_pipes_ = false;
   bool worth_preparing_ = false;
 };
 

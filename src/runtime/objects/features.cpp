@@ -44,6 +44,9 @@ Features features_of(const device::Caps& caps) {
       .unified_shared_memory = caps.cpu,
       .native_kernels = caps.cpu,
       .sub_devices = caps.limits_threads && caps.compute_units > 1,
+      // The host and a running kernel share their tables, and one that polls must let others run.
+      .pipes = caps.cpu && caps.lowers_all_operations,
+      .device_enqueue = caps.cpu && caps.lowers_all_operations,
   };
 }
 
@@ -86,6 +89,18 @@ Limits limits_of(const device::Caps& caps) {
   if (features.images_from_buffers) {
     limits.image_pitch_alignment = caps.image_pitch_alignment;
     limits.image_base_alignment = caps.image_base_alignment;
+  }
+  if (features.pipes) {
+    // Nothing is spent on either, so these are only large enough for any use.
+    limits.max_pipe_arguments = 64;
+    limits.max_pipe_reservations = 64;
+    limits.max_pipe_packet = 64 << 10;
+  }
+  if (features.device_enqueue) {
+    limits.preferred_device_queue = 16 << 20;
+    limits.max_device_queue = 256 << 20;
+    limits.max_device_queues = 8;
+    limits.max_device_events = 16 << 10;
   }
   return limits;
 }
@@ -170,6 +185,8 @@ constexpr Name language_features[] = {
     {"__opencl_c_atomic_scope_all_devices", &Features::c11_atomics},
     {"__opencl_c_generic_address_space", &Features::generic_addresses},
     {"__opencl_c_program_scope_global_variables", &Features::program_scope_variables},
+    {"__opencl_c_pipes", &Features::pipes},
+    {"__opencl_c_device_enqueue", &Features::device_enqueue},
     {"__opencl_c_subgroups", &Features::sub_groups},
     {"__opencl_c_work_group_collective_functions", &Features::group_collectives},
     {"__opencl_c_integer_dot_product_input_4x8bit", &Features::integer_dot_product},

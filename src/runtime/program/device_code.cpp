@@ -143,6 +143,7 @@ DeviceCode::DeviceCode(const Device& device, compiler::ModulePointer executable)
       program_(executable_) {
   if (settings().checks.any() && !target_.checks.any()) warn_of_no_checks(screen_.caps());
   for (const compiler::KernelInfo& info : executable_->kernels) kernels_.emplace_back(*this, info);
+  for (const compiler::KernelInfo& info : executable_->blocks) blocks_.emplace_back(*this, info);
   for (const compiler::KernelInfo& info : executable_->initialisers) {
     constructors_.emplace_back(*this, info);
   }

@@ -90,6 +90,7 @@ class DeviceCode {
 
   // Null if there is none of that name.
   KernelCode* kernel(std::string_view name);
+  KernelCode& block(uint32_t number) { return blocks_.at(number); }
 
   // For the build. A program is of use as long as one of its kernels can run, so this tries them
   // until one can. If none can, the log says why.
@@ -112,6 +113,7 @@ class DeviceCode {
   const compiler::ModulePointer executable_;
   const lower::ParsedExecutable program_;
   std::list<KernelCode> kernels_;
+  std::deque<KernelCode> blocks_;
   mutable ObjectMutex log_mutex_;
   std::string log_;
   ObjectMutex storage_mutex_;

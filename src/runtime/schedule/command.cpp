@@ -268,7 +268,9 @@ void Command::let_device_proceed() noexcept {
 }
 
 Ref<Event> Command::complete() noexcept {
-  if (profiled()) profile_.completed = std::max(profile_.ended, has_ended_ ? host_time() : 0);
+  if (profiled()) {
+    profile_.completed = std::max(profile_.ended, has_ended_ ? host_time() : profile_.completed);
+  }
   has_ended_ = true;
   if (children_ != 0) return {};
   Queue::Backlog& backlog = queue_->backlog();

@@ -16,7 +16,7 @@ constexpr unsigned max_threads = 4;
 using Streams = std::list<device::Stream>;
 
 // Zero stands for all.
-unsigned most_threads(const Queue& queue) {
+unsigned most_threads_of(const Queue& queue) {
   const Device& device = queue.device();
   const unsigned units = device.limits().compute_units;
   if (queue.hints().throttle == QueueHints::Level::low) return (units + 1) / 2;
@@ -31,27 +31,49 @@ class CpuExecution final : public Execution {
   device::Stream& stream() override {
     device::Stream& own =
         stream_.empty() ? stream_.emplace_back(device().screen()) : stream_.front();
-    own.limit_threads(most_threads(command_.queue()));
+    own.limit_threads(most_threads());
     return own;
   }
   void adopt(Event& child) override { command_.adopt(child); }
+  unsigned most_threads() const override { return most_threads_of(command_.queue()); }
+
+  void note_polling() override {
+    if (std::exchange(polls_, true)) return;
+    const Lock lock = lock_scheduler();
+    device().engine().allow_threads(1);
+    device().engine().wake_now();
+  }
+  bool polls() const { return polls_; }
+
+  // A command buffer goes on after such a kernel.
+  void note_end() override {
+    if (command_.type() == CL_COMMAND_NDRANGE_KERNEL || command_.type() == CL_COMMAND_TASK) end();
+  }
 
   void perform() noexcept {
     if (command_.profiled()) command_.profile().started = host_time();
     command_.run(*this);
-    const uint64_t compiling = stream_.empty() ? 0 : stream_.front().take_compile_time().count();
-    if (command_.profiled()) {
-      auto& profile = command_.profile();
-      profile.ended = host_time();
-      profile.started = std::min<uint64_t>(profile.started + compiling, profile.ended);
+    if (command_.profile().ended == 0) {
+      end();
+    } else {
+      command_.profile().completed = host_time();
     }
     const DestructorCallbacks::Deferred deferred;
     command_.drop_action();
   }
 
  private:
+  void end() {
+    const uint64_t compiling = stream_.empty() ? 0 : stream_.front().take_compile_time().count();
+    if (!command_.profiled()) return;
+    auto& profile = command_.profile();
+    profile.ended = host_time();
+    profile.started = std::min<uint64_t>(profile.started + compiling, profile.ended);
+  }
+
   Command& command_;
   Streams& stream_;
+  bool polls_ = false;
 };
 
 class CpuEngine final : public Engine {
@@ -100,10 +122,12 @@ class CpuEngine final : public Engine {
     if (!idle_streams_.empty()) stream.splice(stream.begin(), idle_streams_, idle_streams_.begin());
     command.start();
     ++running_;
+    CpuExecution execution(command, stream);
     {
       const Unlocked unlocked(lock);
-      CpuExecution(command, stream).perform();
+      execution.perform();
     }
+    if (execution.polls()) allow_threads(-1);
     --running_;
     idle_streams_.splice(idle_streams_.begin(), stream);
   }

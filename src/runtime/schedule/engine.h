@@ -22,6 +22,8 @@ class Engine {
     upcoming_.take([&](const Command& candidate) { return &candidate == &command; });
   }
 
+  void allow_threads(int more) noexcept { workers_.allow_threads(more); }
+
   // Each does nothing unless there is work. See WorkerGroup.
   void wake_now() noexcept;
   void wake_soon() noexcept;

@@ -37,6 +37,14 @@ class Execution {
   // does.
   virtual void adopt(Event& child) = 0;
 
+  // Its own kernel has ended. The time of the kernels that that has enqueued counts only towards
+  // CL_PROFILING_COMMAND_COMPLETE.
+  virtual void note_end() {}
+  // The action may not end unless other commands run meanwhile, however many do the same.
+  virtual void note_polling() {}
+  // What stream() is limited to. Zero stands for all.
+  virtual unsigned most_threads() const { return 0; }
+
   // The action launches a kernel, which it keeps alive with its pace.
   virtual void note_launch(Pace& /*pace*/, double /*work_items*/) {}
 

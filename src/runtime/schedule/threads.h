@@ -67,6 +67,8 @@ class WorkerGroup {
 
   // Called before work is added on the application's behalf. Throws if there can be no thread.
   void prepare();
+  // Raises the limit on its threads, or takes that back. None ends for it.
+  void allow_threads(int more) noexcept { max_threads_ += more; }
   // There is work.
   void wake_now() noexcept;
   // There is work that the caller may be about to wait for, and then do itself. For a few

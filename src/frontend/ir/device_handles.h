@@ -1,0 +1,19 @@
+#pragma once
+
+// The translator crashes on a null queue_t, and on most ways to give ndrange_2D() its arrays.
+
+#include "spirv/editable_module.h"
+
+namespace llvm {
+class Module;
+}
+
+namespace trefoil::compiler {
+
+// Lets queues, events and reservations pass for ordinary pointers, and makes ranges by plain
+// stores.
+void hide_device_handles(llvm::Module& module);
+// Gives them SPIR-V's types for them.
+void restore_device_handles(spirv::EditableModule& module);
+
+}  // namespace trefoil::compiler
