@@ -7,6 +7,7 @@
 #include "lower/check/marks.h"
 #include "lower/nir_tools.h"
 #include "lower/program_storage.h"
+#include "lower/rewrite/rewrites.h"
 #include "nir/place_objects.h"
 #include "nir/probe.h"
 #include "spirv/module_index.h"
@@ -81,7 +82,8 @@ uint32_t Instrumenter::add_source(const char* name, PositionId read) {
 }
 
 uint32_t Instrumenter::add_source(uint32_t object, PositionId read) {
-  const bool is_known = object != CheckSite::any_object;
+  const bool is_known = object != CheckSite::any_object &&
+                        catalog_.name(catalog_.objects[object].name) != exchange_name;
   catalog_.sources.push_back({is_known ? catalog_.objects[object].name : 0, read});
   return catalog_.sources.size();
 }

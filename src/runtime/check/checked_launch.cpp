@@ -31,6 +31,8 @@ struct Worker {
   WorkItems items;
   Findings findings;
   Extents::Memo memo;
+  Extents::Verdict last_verdict;
+  std::array<Touch, ProbeLanes::most> touches{};
 
   // The rest is of the group that it is running, if the kernel runs in groups.
   uint64_t group = UINT64_MAX;
@@ -124,7 +126,8 @@ class CheckedLaunch::State {
   void begin_group(Worker& worker, uint64_t group) {
     worker.group = group;
     worker.group_size = worker.items.size_of_group(group);
-    if (checks_.uninitialised) worker.unwritten_bits.assign(extents_.local_bytes(), UINT8_MAX);
+    if (checks_.uninitialised)
+      worker.unwritten_bits.assign(extents_.local_bytes() + sizeof(uint64_t), UINT8_MAX);
     if (races_) races_->begin(worker.clocks);
   }
 
@@ -185,40 +188,49 @@ class CheckedLaunch::State {
   }
 
   void locate(Worker& worker, const Call& call) {
-    for_each_item(worker, call, [&](unsigned lane, WorkItem item) {
-      const auto [is_good, object, extent] =
-          extents_.judge(call.first(lane), call.second(lane), call.site, worker.memo);
-      call.lanes.results[lane] = is_good ? 1 + shadow_distance(object) : 0;
-      if (!is_good && checks_.bounds) {
-        worker.findings.add({call.number, item, object, extent, call.first(lane)});
+    Extents::Verdict& verdict = worker.last_verdict;
+    for_each_lane(call, [&](unsigned lane) {
+      const uint64_t address = call.first(lane);
+      if (verdict.extent.holds(call.second(lane), 1) && verdict.extent.allows(address, call.site)) {
+        verdict.is_good = true;
+      } else {
+        verdict = extents_.judge(address, call.second(lane), call.site, worker.memo);
       }
+      call.lanes.results[lane] = verdict.is_good ? 1 + shadow_distance(verdict.object) : 0;
+      if (verdict.is_good || !checks_.bounds) return;
+      worker.findings.add({call.number, worker.items.find(call.lanes.operands[0][lane]),
+                           verdict.object, verdict.extent, address});
     });
   }
 
   void touch(Worker& worker, const Call& call) {
     const bool has_value = call.site.writes && call.site.order != CheckSite::Order::atomic;
+    size_t count = 0;
     for_each_item(worker, call, [&](unsigned lane, WorkItem item) {
-      const uint64_t address = call.first(lane);
-      const std::optional<Rival> rival = races_->touch(worker.clocks, call.number, item, address,
-                                                       has_value ? call.second(lane) : 0);
-      if (!rival) return;
-      const uint32_t object =
-          call.site.object != Extents::none ? call.site.object : extents_.object_at(address);
-      const Extent extent = object != Extents::none ? extents_[object] : Extent{address};
-      worker.findings.add({call.number, item, object, extent, address, *rival});
+      worker.touches[count++] = {item, call.first(lane), has_value ? call.second(lane) : 0};
     });
+    const auto note = [&](const Touch& touch, const Rival& rival) {
+      const uint32_t object =
+          call.site.object != Extents::none ? call.site.object : extents_.object_at(touch.address);
+      const Extent extent = object != Extents::none ? extents_[object] : Extent{touch.address};
+      worker.findings.add({call.number, touch.item, object, extent, touch.address, rival});
+    };
+    races_->touch(worker.clocks, call.number, {worker.touches.data(), count}, std::cref(note));
   }
 
+  // A whole word is read, and the kernel takes the bytes that it wants of that.
   static void reach_shadow(Worker& worker, const Call& call) {
     const size_t bytes = call.site.bytes;
+    const Kind kind = call.site.kind;
+    uint8_t* const all = worker.unwritten_bits.data();
     for_each_lane(call, [&](unsigned lane) {
       const uint64_t address = call.first(lane);
       uint64_t& result = call.lanes.results[lane] = 0;
       if (!Extent{address}.is_local()) return;
-      uint8_t* bits = &worker.unwritten_bits[static_cast<uint32_t>(address)];
-      if (call.site.kind == Kind::read_shadow) {
-        std::memcpy(&result, bits, bytes);
-      } else if (call.site.kind == Kind::write_shadow) {
+      uint8_t* bits = all + static_cast<uint32_t>(address);
+      if (kind == Kind::read_shadow) {
+        std::memcpy(&result, bits, sizeof result);
+      } else if (kind == Kind::write_shadow) {
         std::memcpy(bits, &call.lanes.operands[2][lane], bytes);
       } else {
         std::memset(bits, 0, bytes);

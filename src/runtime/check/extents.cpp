@@ -8,7 +8,6 @@
 #include <cstring>
 
 #include "lower/arguments.h"
-#include "nir/pointer_tags.h"
 #include "runtime/program/device_code.h"
 
 namespace trefoil::check {
@@ -49,12 +48,6 @@ bool is_mapped(uint64_t address, uint64_t& known_page) {
 }
 
 }  // namespace
-
-bool Extent::is_local() const {
-  return start >> pointer_tag_shift == local_pointer_tag >> pointer_tag_shift;
-}
-
-bool Extent::is_global() const { return start >> pointer_tag_shift == 0; }
 
 Extents::Extents(KernelCode& code, std::span<const std::byte> block,
                  std::span<const device::GlobalBinding> globals,
@@ -127,7 +120,7 @@ Extents::Verdict Extents::judge(uint64_t address, uint64_t pointer, const lower:
     Verdict blamed;
     const auto allows = [&](uint32_t object, const Extent& extent) {
       if (extent.start == 0 || !extent.holds(clue, 0)) return false;
-      const bool is_good = extent.holds(address, site.bytes) && (extent.writable || !site.writes);
+      const bool is_good = extent.allows(address, site);
       if (is_good || blamed.extent.start == 0 || !blamed.extent.holds(clue, 1)) {
         blamed = {is_good, object, extent};
       }

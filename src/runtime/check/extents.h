@@ -3,11 +3,11 @@
 #include <cstddef>
 #include <cstdint>
 #include <span>
-#include <string>
 #include <vector>
 
 #include "device/launch.h"
 #include "lower/check/catalog.h"
+#include "nir/pointer_tags.h"
 #include "runtime/memory/svm.h"
 
 namespace trefoil {
@@ -27,8 +27,11 @@ struct Extent {
   bool holds(uint64_t address, uint64_t bytes) const {
     return address - start <= size && bytes <= size - (address - start);
   }
-  bool is_local() const;
-  bool is_global() const;
+  bool is_local() const { return (start ^ local_pointer_tag) >> pointer_tag_shift == 0; }
+  bool is_global() const { return start >> pointer_tag_shift == 0; }
+  bool allows(uint64_t address, const lower::CheckSite& site) const {
+    return holds(address, site.bytes) && (writable || !site.writes);
+  }
 };
 
 // All the memory that one launch is known to reach. The catalog's objects come first, in its order.

@@ -3,10 +3,10 @@
 #include <sys/mman.h>
 
 #include <algorithm>
+#include <atomic>
 #include <bit>
 #include <new>
-
-#include "nir/pointer_tags.h"
+#include <utility>
 
 namespace trefoil::check {
 namespace {
@@ -51,146 +51,185 @@ SparseMemory::SparseMemory(size_t bytes) : memory_(nullptr, {bytes}) {
                       MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
   if (memory == MAP_FAILED) throw std::bad_alloc();
   memory_.reset(memory);
+  madvise(memory, bytes, MADV_HUGEPAGE);  // Else most of the time goes to page faults.
 }
 
 void SparseMemory::Unmap::operator()(void* memory) const { munmap(memory, bytes); }
 
-// One access by one work-item.
+uint32_t RaceFinder::Format::site_of(uint64_t record) const {
+  return ((record & ((uint64_t{1} << time_shift) - 1)) >> digest_bits) - 1;
+}
+
+WorkItem RaceFinder::Format::item_of(uint64_t record) const {
+  const uint64_t number = number_of(record);
+  return {number >> local_bits, static_cast<uint32_t>(number & ((1U << local_bits) - 1))};
+}
+
+// The accesses of one site to local memory, or to global memory. It copies what it needs, so that
+// the compiler need not fear that a cell is one of those.
+template <bool local>
 class RaceFinder::Visit {
  public:
-  Visit(const RaceFinder& finder, Group& group, uint32_t site, WorkItem item, bool local,
-        uint64_t digest)
+  Visit(const RaceFinder& finder, Group& group, uint32_t site)
       : finder_(finder),
         group_(group),
         site_(finder.sites_[site]),
-        item_(item),
-        number_(item.group << finder.local_bits_ | item.local),
-        local_(local),
-        state_(finder.items_ ? finder.items_->as<ItemState>() + number_ : nullptr),
-        time_(std::min(state_ ? std::max<uint64_t>(group.now_, state_->released) : group.now_,
-                       finder.last_time_)),
-        record_(number_ << finder.item_shift_ | time_ << finder.time_shift_ |
-                uint64_t{site + 1} << digest_bits | (site_.writes ? fold(digest) : 0)) {}
+        format_(finder.format_),
+        site_bits_(uint64_t{site + 1} << digest_bits),
+        fence_(group.fences_[local]),
+        states_(finder.items_ ? finder.items_->as<ItemState>() : nullptr),
+        has_other_orders_(states_ != nullptr || group.sub_group_size_ != 0),
+        is_exclusive_(site_.writes && !acts_as_atomic(site_, local)),
+        looks_at_others_(site_.writes || finder.others_may_write_) {
+    if (local) memory_ = {local_pointer_tag, finder.local_shift_, group.local_};
+  }
+
+  // Returns the record of an access that it races with, or zero.
+  uint64_t touch(const Touch& touch) {
+    number_ = touch.item.group << format_.local_bits | touch.item.local;
+    const uint64_t released = states_ != nullptr ? states_[number_].released : 0;
+    const uint64_t time = std::min(std::max(group_.now_, released), format_.last_time);
+    record_ = number_ << format_.item_shift | time << format_.time_shift | site_bits_;
+    if (is_exclusive_) record_ |= fold(touch.digest);
+    if (!local && (touch.address - memory_.start) >> memory_.shift >= memory_.cells.size()) {
+      find_region(touch.address);
+    }
+
+    // Only whole granules, should the access be less aligned than it says.
+    const auto [start, shift, cells] = memory_;
+    const uint64_t offset = touch.address - start;
+    const uint64_t end = std::min<uint64_t>((offset + site_.bytes) >> shift, cells.size());
+    uint64_t rival = 0;
+    for (uint64_t cell = (offset + (1U << shift) - 1) >> shift; cell < end; ++cell) {
+      const uint64_t found = find_rival(cells[cell]);
+      if (rival == 0) rival = found;
+    }
+    if (states_ != nullptr && site_.order != Order::plain) synchronise(touch.item.group, time);
+    return rival;
+  }
+
+ private:
+  void find_region(uint64_t address) {
+    memory_ = {};
+    for (const auto& [start, end, shift, cells] : finder_.regions_) {
+      if (address < start || address >= end) continue;
+      memory_ = {start, shift, {cells.template as<Cell>(), (end - start) >> shift}};
+    }
+  }
+
+  // No other thread sees local memory.
+  static uint64_t get(uint64_t& slot) { return local ? slot : read(slot); }
+  uint64_t replace(uint64_t& slot) const {
+    return local ? std::exchange(slot, record_) : std::atomic_ref(slot).exchange(record_);
+  }
 
   // Each notes itself before it looks, so that of two at once at least one sees the other.
   uint64_t find_rival(Cell& cell) const {
-    const bool is_exclusive = site_.writes && !acts_as_atomic(site_, local_);
-    const uint64_t first = read(cell.others[0]);
-    const uint64_t second = read(cell.others[1]);
-    uint64_t write = 0;
-    if (is_exclusive) {
-      write = replace(cell.write);
-      if (((write ^ record_) & digest_mask) == 0) write = 0;  // Both write the same value.
+    if (is_exclusive_) {
+      const uint64_t write = replace(cell.write);
+      const bool is_same_value = ((write ^ record_) & digest_mask) == 0;
+      if (!is_same_value && races_with(write)) return write;
     } else {
-      if (first != record_ && second != record_) keep(cell, first, second);
-      write = read(cell.write);
+      keep(cell);
+      if (const uint64_t write = get(cell.write); races_with(write)) return write;
     }
-    if (races_with(write)) return write;
-    if (!site_.writes && !finder_.others_may_write_) return 0;
-    for (const uint64_t other : {is_exclusive ? read(cell.others[0]) : first,
-                                 is_exclusive ? read(cell.others[1]) : second}) {
-      if (races_with(other)) return other;
+    if (!looks_at_others_) return 0;
+    for (uint64_t& slot : cell.others) {
+      if (const uint64_t other = get(slot); races_with(other)) return other;
     }
     return 0;
   }
 
-  Rival rival(uint64_t record, uint64_t address) const {
-    const WorkItem item = item_of(record);
-    return {site_of(record), item, address,
-            item.group == item_.group && time_of(record) < group_.last_barrier_};
-  }
-
-  void synchronise() const {
-    if (state_ == nullptr || site_.order == Order::plain) return;
-    if (site_.writes) {
-      std::atomic_ref(state_->released).store(time_ + 1);
-      group_.latest_ = std::max(group_.latest_, time_ + 1);
-      if (group_.now_ != 0) {
-        std::atomic_ref(finder_.groups_->as<uint64_t>()[item_.group]).store(group_.now_);
-      }
-    }
-    if (site_.result_is_used && acts_as_atomic(site_, local_)) {
-      state_->has_acquired = 1;
-      group_.some_have_acquired_ = true;
+  // Two that are not ordered are enough, since no later access follows from both unless a barrier
+  // does. Two from different groups are better still.
+  void keep(Cell& cell) const {
+    const uint64_t first = get(cell.others[0]);
+    const uint64_t second = get(cell.others[1]);
+    if (first == record_ || second == record_) return;
+    const bool is_other_kind = looks_at_others_ && first != 0 && second == 0 &&
+                               finder_.sites_[format_.site_of(first)].writes != site_.writes;
+    if (!is_other_kind && is_ordered(first)) {
+      replace(cell.others[0]);
+    } else if (is_ordered(second) ||
+               (!local && share_group(first, second) && !share_group(first, record_))) {
+      replace(cell.others[1]);
     }
   }
 
- private:
-  uint32_t site_of(uint64_t record) const {
-    return ((record & ((uint64_t{1} << finder_.time_shift_) - 1)) >> digest_bits) - 1;
-  }
-  uint64_t time_of(uint64_t record) const {
-    return record >> finder_.time_shift_ & finder_.last_time_;
-  }
-  WorkItem item_of(uint64_t record) const {
-    const uint64_t number = record >> finder_.item_shift_;
-    return {number >> finder_.local_bits_,
-            static_cast<uint32_t>(number & ((1U << finder_.local_bits_) - 1))};
-  }
-
-  // No other thread sees local memory.
-  uint64_t replace(uint64_t& slot) const {
-    if (local_) return std::exchange(slot, record_);
-    return read(slot) == record_ ? record_ : std::atomic_ref(slot).exchange(record_);
+  bool share_group(uint64_t one, uint64_t other) const {
+    return local || format_.number_of(one ^ other) >> format_.local_bits == 0;
   }
 
   bool is_ordered(uint64_t record) const {
-    const uint64_t number = record >> finder_.item_shift_;
-    if (record == 0 || number == number_) return true;
+    if (record == 0 || format_.number_of(record) == number_) return true;
     // Once time has run out, nothing says that the record is not old.
-    const uint64_t time = time_of(record) == finder_.last_time_ ? 0 : time_of(record);
-    const WorkItem item = item_of(record);
-    if (item.group == item_.group) {
-      if (time < group_.fences_[local_]) return true;
-      const uint32_t size = group_.sub_group_size_;
-      if (size != 0 && item.local / size == item_.local / size &&
-          time < group_.sub_group_fences_[item.local / size][local_]) {
-        return true;
-      }
-    }
-    return state_ != nullptr && (state_->has_acquired != 0 || group_.all_have_acquired_) &&
-           (time < read(finder_.items_->as<ItemState>()[number].released) ||
-            time < read(finder_.groups_->as<uint64_t>()[item.group]));
+    const uint64_t time =
+        format_.time_of(record) == format_.last_time ? 0 : format_.time_of(record);
+    if (time < fence_ && share_group(record, record_)) return true;
+    return has_other_orders_ && (follows_in_sub_group(record, time) || has_acquired(record, time));
+  }
+
+  bool follows_in_sub_group(uint64_t record, uint64_t time) const {
+    const uint32_t size = group_.sub_group_size_;
+    if (size == 0 || !share_group(record, record_)) return false;
+    const uint32_t own = format_.item_of(record_).local / size;
+    return format_.item_of(record).local / size == own &&
+           time < group_.sub_group_fences_[own][local];
+  }
+
+  bool has_acquired(uint64_t record, uint64_t time) const {
+    return states_ != nullptr &&
+           (states_[number_].has_acquired != 0 || group_.all_have_acquired_) &&
+           (time < read(states_[format_.number_of(record)].released) ||
+            time < read(finder_.groups_->as<uint64_t>()[format_.item_of(record).group]));
   }
 
   bool races_with(uint64_t record) const {
-    return !is_ordered(record) && conflict(site_, finder_.sites_[site_of(record)], local_);
+    return !is_ordered(record) && conflict(site_, finder_.sites_[format_.site_of(record)], local);
   }
 
-  // Two that are not ordered are enough, since no later access follows from both unless a barrier
-  // does. Two from different groups are better still.
-  void keep(Cell& cell, uint64_t first, uint64_t second) const {
-    const bool is_other_kind = finder_.others_may_write_ && first != 0 && second == 0 &&
-                               finder_.sites_[site_of(first)].writes != site_.writes;
-    if (!is_other_kind && is_ordered(first)) {
-      replace(cell.others[0]);
-    } else if (is_ordered(second) || (item_of(first).group == item_of(second).group &&
-                                      item_of(first).group != item_.group)) {
-      replace(cell.others[1]);
+  void synchronise(uint64_t group, uint64_t time) const {
+    if (site_.writes) {
+      std::atomic_ref(states_[number_].released).store(time + 1);
+      group_.latest_ = std::max(group_.latest_, time + 1);
+      if (group_.now_ != 0)
+        std::atomic_ref(finder_.groups_->as<uint64_t>()[group]).store(group_.now_);
+    }
+    if (site_.result_is_used && acts_as_atomic(site_, local)) {
+      states_[number_].has_acquired = 1;
+      group_.some_have_acquired_ = true;
     }
   }
 
   const RaceFinder& finder_;
   Group& group_;
-  const CheckSite& site_;
-  const WorkItem item_;
-  const uint64_t number_;
-  const bool local_;
-  ItemState* const state_;
-  const uint64_t time_;
-  const uint64_t record_;
+  const CheckSite site_;
+  const Format format_;
+  const uint64_t site_bits_;
+  const uint64_t fence_;
+  ItemState* const states_;
+  const bool has_other_orders_;
+  const bool is_exclusive_;
+  const bool looks_at_others_;
+  struct {
+    uint64_t start = 0;
+    unsigned shift = 0;
+    std::span<Cell> cells;
+  } memory_;
+  uint64_t number_ = 0;
+  uint64_t record_ = 0;
 };
 
 RaceFinder::RaceFinder(const lower::CheckCatalog& catalog, const Extents& extents,
                        const Range& range)
     : sites_(catalog.sites) {
   const uint64_t groups = range.group_count(0) * range.group_count(1) * range.group_count(2);
-  local_bits_ = std::bit_width(range.local[0] * range.local[1] * range.local[2] - 1);
-  time_shift_ = digest_bits + std::bit_width(sites_.size());
-  const unsigned item_bits = std::max<unsigned>(std::bit_width(groups - 1) + local_bits_, 1);
-  if (time_shift_ + item_bits >= 64) return;  // Such a launch would take days.
-  item_shift_ = 64 - item_bits;
-  last_time_ = (uint64_t{1} << std::min(item_shift_ - time_shift_, 31U)) - 1;
+  format_.local_bits = std::bit_width(range.local[0] * range.local[1] * range.local[2] - 1);
+  format_.time_shift = digest_bits + std::bit_width(sites_.size());
+  const unsigned item_bits = std::max<unsigned>(std::bit_width(groups - 1) + format_.local_bits, 1);
+  if (format_.time_shift + item_bits >= 64) return;  // Such a launch would take days.
+  format_.item_shift = 64 - item_bits;
+  format_.last_time = (uint64_t{1} << std::min(format_.item_shift - format_.time_shift, 31U)) - 1;
 
   uint8_t local_granule = widest_granule;
   bool acquires = false;
@@ -203,7 +242,7 @@ RaceFinder::RaceFinder(const lower::CheckCatalog& catalog, const Extents& extent
   local_shift_ = std::countr_zero(local_granule);
   local_cells_ = extents.local_bytes() >> local_shift_;
   if (acquires) {
-    items_.emplace((groups << local_bits_) * sizeof(ItemState));
+    items_.emplace((groups << format_.local_bits) * sizeof(ItemState));
     groups_.emplace(groups * sizeof(uint64_t));
   }
   find_regions(extents);
@@ -272,33 +311,23 @@ void RaceFinder::pass_sub_group_barrier(Group& group, const CheckSite& barrier, 
   group.all_have_acquired_ = group.some_have_acquired_;
 }
 
-std::optional<Rival> RaceFinder::touch(Group& group, uint32_t site, WorkItem item, uint64_t address,
-                                       uint64_t digest) {
-  if (item_shift_ == 0) return std::nullopt;
-  const bool local = Extent{address}.is_local();
-  uint64_t start = local_pointer_tag;
-  unsigned shift = local_shift_;
-  std::span<Cell> cells = local ? group.local_ : std::span<Cell>();
-  for (const Region& region : regions_) {
-    if (address < region.start || address >= region.end) continue;
-    start = region.start;
-    shift = region.shift;
-    cells = {region.cells.as<Cell>(), (region.end - start) >> shift};
-  }
-
-  const Visit visit(*this, group, site, item, local, digest);
-  std::optional<Rival> rival;
-  // Only whole granules, should the access be less aligned than it says.
-  const uint64_t offset = address - start;
-  const uint64_t end = std::min<uint64_t>((offset + sites_[site].bytes) >> shift, cells.size());
-  for (uint64_t cell = (offset + (1U << shift) - 1) >> shift; cell < end; ++cell) {
-    const uint64_t record = visit.find_rival(cells[cell]);
-    if (record != 0 && !rival) [[unlikely]] {
-      rival = visit.rival(record, start + (cell << shift));
+[[gnu::flatten]] void RaceFinder::touch(
+    Group& group, uint32_t site, std::span<const Touch> touches,
+    const std::function<void(const Touch&, const Rival&)>& found) {
+  if (format_.item_shift == 0) return;
+  const auto visit_all = [&](auto visit, bool local) {
+    for (const Touch& touch : touches) {
+      if (Extent{touch.address}.is_local() != local) continue;
+      const uint64_t record = visit.touch(touch);
+      if (record == 0) continue;
+      const WorkItem item = format_.item_of(record);
+      found(touch,
+            {format_.site_of(record), item,
+             item.group == touch.item.group && format_.time_of(record) < group.last_barrier_});
     }
-  }
-  visit.synchronise();
-  return rival;
+  };
+  if (sites_[site].local) visit_all(Visit<true>(*this, group, site), true);
+  if (sites_[site].global) visit_all(Visit<false>(*this, group, site), false);
 }
 
 }  // namespace trefoil::check

@@ -6,8 +6,8 @@
 // atomic, and the later one has looked at one. That errs towards silence.
 
 #include <array>
-#include <atomic>
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <span>
@@ -38,11 +38,17 @@ class SparseMemory {
   std::unique_ptr<void, Unmap> memory_;
 };
 
+// One work-item's access.
+struct Touch {
+  WorkItem item;
+  uint64_t address;
+  uint64_t digest;  // Stands for what a store writes.
+};
+
 // The earlier of two accesses.
 struct Rival {
   uint32_t site = 0;
   WorkItem item;
-  uint64_t address = 0;      // Of the first granule that they share.
   bool lacks_fence = false;  // A barrier lies between them, but not for that memory.
 };
 
@@ -79,9 +85,8 @@ class RaceFinder {
   static void pass_barrier(Group& group, const lower::CheckSite& barrier);
   static void pass_sub_group_barrier(Group& group, const lower::CheckSite& barrier,
                                      uint32_t sub_group, uint32_t size);
-  // `digest` stands for what a store writes.
-  std::optional<Rival> touch(Group& group, uint32_t site, WorkItem item, uint64_t address,
-                             uint64_t digest);
+  void touch(Group& group, uint32_t site, std::span<const Touch> touches,
+             const std::function<void(const Touch&, const Rival&)>& found);
 
  private:
   // Buffers that overlap, of which the kernel may write one.
@@ -95,6 +100,20 @@ class RaceFinder {
     uint32_t released;  // The time after its last write of an atomic.
     uint32_t has_acquired;
   };
+  // An access is one word. From the lowest bit: the digest, the site, the time, the work-item's
+  // number in its group, and the group.
+  struct Format {
+    unsigned time_shift = 0;
+    unsigned item_shift = 0;
+    unsigned local_bits = 0;
+    uint64_t last_time = 0;
+
+    uint32_t site_of(uint64_t record) const;
+    uint64_t time_of(uint64_t record) const { return record >> time_shift & last_time; }
+    uint64_t number_of(uint64_t record) const { return record >> item_shift; }
+    WorkItem item_of(uint64_t record) const;
+  };
+  template <bool local>
   class Visit;
 
   void find_regions(const Extents& extents);
@@ -104,12 +123,7 @@ class RaceFinder {
   unsigned local_shift_ = 0;
   size_t local_cells_ = 0;
   bool others_may_write_ = false;
-  // An access is one word. From the lowest bit: the digest, the site, the time, the work-item's
-  // number in its group, and the group.
-  unsigned time_shift_ = 0;
-  unsigned item_shift_ = 0;
-  unsigned local_bits_ = 0;
-  uint64_t last_time_ = 0;
+  Format format_;
   // Only if the kernel looks at atomics. The second has the time up to which each group has
   // released all that it did.
   std::optional<SparseMemory> items_;

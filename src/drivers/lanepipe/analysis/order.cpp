@@ -1,6 +1,7 @@
 #include "drivers/lanepipe/analysis/order.h"
 
 #include "drivers/lanepipe/instructions.h"
+#include "nir/probe.h"
 
 namespace trefoil::lanepipe {
 
@@ -17,8 +18,11 @@ bool sees_order_of_atomics(nir_shader* shader) {
 }
 
 bool assumes_lockstep(nir_function_impl* function, const Shapes& shapes) {
+  // In a checked kernel each access may have a branch of its own.
+  const bool is_checked = any_instruction(&function->cf_node, is_probe);
+  Displaced stored{};
   nir_foreach_block(block, function) {
-    std::optional<Displaced> stored;
+    if (!is_checked) stored = {};
     nir_foreach_instr(instruction, block) {
       const auto access = access_of(instruction);
       if (!access || access->space != Space::shared) continue;
@@ -26,8 +30,8 @@ bool assumes_lockstep(nir_function_impl* function, const Shapes& shapes) {
       const int64_t stride = shapes[access->address].stride;
       if (access->kind == AccessInfo::Kind::store) {
         stored = own;
-      } else if (stored && stride != 0 && nir_scalar_equal(own.base, stored->base)) {
-        const int64_t distance = own.offset - stored->offset;
+      } else if (stride != 0 && nir_scalar_equal(own.base, stored.base)) {
+        const int64_t distance = own.offset - stored.offset;
         if (distance != 0 && distance % stride == 0 && std::abs(distance / stride) < lockstep_lanes)
           return true;
       }
