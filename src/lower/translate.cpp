@@ -17,6 +17,7 @@ namespace trefoil::lower {
 namespace {
 
 bool rewrite(Slice& slice, Instruction instruction, const Setting& setting) {
+  if (setting.target.checks.barriers) mark_group_function(slice, instruction);
   return rewrite_work_item_value(slice, instruction, setting.target) ||
          (setting.storage != nullptr &&
           rewrite_stored_variable(slice, instruction, *setting.storage)) ||

@@ -75,6 +75,22 @@ kernel void k(global int* a, int n) {
               ElementsAre(At(5, "only 31"), At(6, "only 31"), At(6, "only 31")));
 }
 
+TEST_F(Barriers, ChecksCopiesAndTheFunctionsOfSubGroups) {
+  const char* source = R"(
+__attribute__((intel_reqd_sub_group_size(8))) kernel void k(global int* a, int n) {
+  local int tile[16];
+  int i = get_local_id(0);
+  event_t done = 0;
+  if (i < n) done = async_work_group_copy(tile, a, 1, 0);
+  wait_group_events(1, &done);
+  if (i < n) a[i] = sub_group_reduce_add(tile[0]);
+  if (i < 3) a[i] += sub_group_non_uniform_reduce_add(1);
+})";
+  EXPECT_THAT(run(source, {{16}, {16}}, ints(16), 16), IsEmpty());
+  EXPECT_THAT(run(source, {{16}, {16}}, ints(16), 15),
+              ElementsAre(At(5, "only 15 of the 16"), At(7, "only 7 of the 8")));
+}
+
 TEST_F(Barriers, ChecksThoseOfSubGroups) {
   const char* source = R"(
 __attribute__((intel_reqd_sub_group_size(8))) kernel void k(int n) {

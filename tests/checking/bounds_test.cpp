@@ -63,6 +63,13 @@ kernel void k(global int* a, long n) { a[n + get_global_id(0)] += 1; })";
               AllOf(testing::SizeIs(2), Each(HasSubstr("'a', which is null"))));
 }
 
+TEST_F(Bounds, ALocalArgumentMayBeEmpty) {
+  EXPECT_THAT(run(R"(
+kernel void k(local int* none) { none[0] = 1; })",
+                  {{1}}, LocalBytes{0}),
+              ElementsAre(At(1, "'none', which is null")));
+}
+
 TEST_F(Bounds, AnIndexThatLandsInAnotherBufferIsStillWrong) {
   std::vector<int> host(256);
   const Owned first = make_buffer(512, CL_MEM_USE_HOST_PTR, host.data());

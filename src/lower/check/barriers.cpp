@@ -1,6 +1,7 @@
 // The host counts the work-items that come to a barrier. That is spared where they all take the
 // same way, as they mostly do, unless the search for races must hear of each barrier.
 
+#include <array>
 #include <unordered_set>
 #include <utility>
 
@@ -82,6 +83,15 @@ class Divergence {
 };
 
 }  // namespace
+
+void mark_group_function(Slice& slice, Instruction instruction) {
+  const SpvOp opcode = instruction.opcode();
+  const bool is_copy = opcode == SpvOpGroupAsyncCopy;
+  if (!is_copy && (opcode < SpvOpGroupAll || opcode > SpvOpGroupSMax)) return;
+  if (!is_copy && slice.module().integer_constant(instruction[3]) != SpvScopeSubgroup) return;
+  const Id scope = slice.constant(is_copy ? SpvScopeWorkgroup : SpvScopeSubgroup);
+  slice.emit(SpvOpControlBarrier, std::array{scope, scope, slice.constant(0)});
+}
 
 void check_barriers(Instrumenter& code) {
   nir_builder* b = code.builder();

@@ -62,6 +62,7 @@ Extents::Extents(KernelCode& code, std::span<const std::byte> block,
     uint64_t value = 0;
     std::memcpy(&value, &block[layout.offsets[index]], sizeof value);
     if (code.info().arguments[index].kind == compiler::ArgumentKind::local_pointer) {
+      if (value == 0) return {};
       local_bytes_ = std::max(local_bytes_, value - local_pointer_tag + local_sizes[index]);
       return {value, local_sizes[index]};
     }
