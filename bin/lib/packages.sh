@@ -21,7 +21,7 @@ build_packages=(
   "libclc-$llvm_version" "libclc-$llvm_version-dev" "libllvmspirvlib-$llvm_version-dev"
   "llvm-$llvm_version-dev" "llvm-spirv-$llvm_version"
 )
-test_packages=(clblast-tests mesa-vulkan-drivers piglit)
+test_packages=(binutils clblast-tests gdb linux-perf make mesa-vulkan-drivers piglit spirv-tools)
 application_packages=(
   clpeak darktable ffmpeg hashcat libboost-dev libegl-mesa0 libegl1 libgl1-mesa-dri libopengl0
   libopenmm-plugins libviennacl-dev mesa-opencl-icd pocl-opencl-icd python3-gpyfft python3-halide

@@ -37,7 +37,7 @@ MATRIX = {
     "memory": DEVICES + ["several", "radeonsi:navi21", "iris:tgl"],
     "kernels": DEVICES + LESSER_CPUS + SIMULATED,
     "replay": DEVICES + ["radeonsi:navi21"],
-    "checking": ["lanepipe", "sse4"],
+    "checking": ["lanepipe", *LESSER_CPUS[-1:]],
     "math": ["lanepipe", "llvmpipe"],
     "simulator": SIMULATED,
     "lanepipe": ["lanepipe"] + LESSER_CPUS,
