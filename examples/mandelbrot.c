@@ -9,7 +9,7 @@
 #include <stdlib.h>
 #include <time.h>
 
-enum { side = 4096, first_square = 256, runs = 5 };
+enum { side = 2048, first_square = 256, runs = 5 };
 
 static const char* source =
     "#pragma OPENCL FP_CONTRACT OFF\n"
