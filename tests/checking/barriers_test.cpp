@@ -84,11 +84,25 @@ __attribute__((intel_reqd_sub_group_size(8))) kernel void k(global int* a, int n
   if (i < n) done = async_work_group_copy(tile, a, 1, 0);
   wait_group_events(1, &done);
   if (i < n) a[i] = sub_group_reduce_add(tile[0]);
-  if (i < 3) a[i] += sub_group_non_uniform_reduce_add(1);
+  if (i < 3) a[i] += sub_group_non_uniform_reduce_add(sub_group_non_uniform_broadcast(i, n & 1));
 })";
   EXPECT_THAT(run(source, {{16}, {16}}, ints(16), 16), IsEmpty());
   EXPECT_THAT(run(source, {{16}, {16}}, ints(16), 15),
               ElementsAre(At(5, "only 15 of the 16"), At(7, "only 7 of the 8")));
+}
+
+TEST_F(Barriers, LanesThatHaveWaitedMeetAgain) {
+  EXPECT_THAT(run(R"(
+kernel void k(global atomic_int* turn) {
+  if (get_sub_group_local_id() == 0) {
+    while (atomic_load(turn) != get_num_sub_groups() - 1 - get_sub_group_id()) {}
+    atomic_fetch_add(turn, 1);
+  }
+  sub_group_barrier(CLK_GLOBAL_MEM_FENCE);
+  barrier(CLK_GLOBAL_MEM_FENCE);
+})",
+                  {{64}, {64}}, ints(1)),
+              IsEmpty());
 }
 
 TEST_F(Barriers, ChecksThoseOfSubGroups) {

@@ -188,6 +188,21 @@ kernel void k(global int* out, volatile local int* sums) {
               ElementsAre(IsRace(5, 6, "sums")));
 }
 
+TEST_F(Races, VolatileServesForAFlagButNotForACounter) {
+  EXPECT_THAT(run(R"(
+kernel void k(volatile global int* turn, global int* sum) {
+  while (*turn != get_global_id(0)) {}
+  *sum += get_global_id(0);
+  *turn += 1;
+})",
+                  {{64}, {1}}, ints(1), ints(1)),
+              IsEmpty());
+  EXPECT_THAT(run(R"(
+kernel void k(volatile global int* count) { ++*count; })",
+                  {}, ints(1)),
+              ElementsAre(IsRace(1, 1, "count")));
+}
+
 TEST_F(Races, ASubGroupsBarrierOrdersOnlyItsOwnWorkItems) {
   const char* source = R"(
 __attribute__((intel_reqd_sub_group_size(8))) kernel void k(global int* out, int distance) {

@@ -86,6 +86,8 @@ class Divergence {
 
 void mark_group_function(Slice& slice, Instruction instruction) {
   const SpvOp opcode = instruction.opcode();
+  // The front end makes this of sub_group_non_uniform_broadcast too.
+  if (opcode == SpvOpGroupBroadcast) return;
   const bool is_copy = opcode == SpvOpGroupAsyncCopy;
   if (!is_copy && (opcode < SpvOpGroupAll || opcode > SpvOpGroupSMax)) return;
   if (!is_copy && slice.module().integer_constant(instruction[3]) != SpvScopeSubgroup) return;
@@ -119,13 +121,14 @@ void check_barriers(Instrumenter& code) {
                        .local = (modes & nir_var_mem_shared) != 0,
                        .global = (modes & nir_var_mem_global) != 0};
     };
-    b->cursor = nir_before_instr(&barrier->instr);
+    // Lanes that have parted in a waiting loop meet again only at the barrier.
+    b->cursor = nir_after_instr(&barrier->instr);
     if (nir_intrinsic_execution_scope(barrier) == SCOPE_SUBGROUP) {
       code.probe(site(CheckSite::Kind::sub_group_barrier), nir_load_subgroup_size(b));
     } else {
-      code.probe(site(CheckSite::Kind::arrive));
-      b->cursor = nir_after_instr(&barrier->instr);
       code.probe(site(CheckSite::Kind::leave));
+      b->cursor = nir_before_instr(&barrier->instr);
+      code.probe(site(CheckSite::Kind::arrive));
     }
     code.run_in_groups();
   }

@@ -2,6 +2,7 @@
 
 #include "lower/check/instrumenter.h"
 #include "lower/rewrite/rewrites.h"
+#include "nir/waiting_loops.h"
 
 namespace trefoil::lower {
 namespace {
@@ -20,13 +21,32 @@ bool is_exchange(const nir_variable* object) {
   return object != nullptr && object->name != nullptr && object->name == exchange_name;
 }
 
+// Elsewhere `volatile` is rather an attempt to cure a race.
+bool may_synchronise_by_volatile(nir_function_impl* function) {
+  for (nir_instr* instruction : instructions_of(function, nir_instr_type_intrinsic)) {
+    const nir_intrinsic_instr* operation = nir_instr_as_intrinsic(instruction);
+    const auto access = MemoryAccess::of(instruction);
+    if (access ? access->is_atomic()
+               : operation->intrinsic == nir_intrinsic_barrier &&
+                     nir_intrinsic_execution_scope(operation) < SCOPE_SUBGROUP) {
+      return true;
+    }
+  }
+  nir_metadata_preserve(function, nir_metadata_none);
+  return !waiting_loops_of(function).empty();
+}
+
 }  // namespace
 
 void check_races(Instrumenter& code, const std::vector<CheckedAccess>& accesses) {
   nir_builder* b = code.builder();
+  const bool heeds_volatile = may_synchronise_by_volatile(b->impl);
   for (const CheckedAccess& checked : accesses) {
     const MemoryAccess& access = checked.access;
-    const CheckSite site = checked.site(CheckSite::Kind::touch);
+    CheckSite site = checked.site(CheckSite::Kind::touch);
+    if (site.order == CheckSite::Order::is_volatile && !heeds_volatile) {
+      site.order = CheckSite::Order::plain;
+    }
     if ((!site.local && !site.global) || is_exchange(access.place().object)) continue;
     b->cursor = nir_before_instr(&access.instruction()->instr);
     // Most buffers are only read, but only a launch knows which of its arguments overlap.
