@@ -77,6 +77,36 @@ TEST_F(CommandBuffers, EveryReplayGivesWhatEnqueueingDoes) {
   }
 }
 
+TEST_F(CommandBuffers, ABriefLaunchStaysRightWhenItsDataMakeItLong) {
+  const Owned kernel = build_kernel(R"(
+      #define MIX x = (x ^ x >> 7) * 2654435761u + p[x % 512];
+      #define MIX4 MIX MIX MIX MIX
+      kernel void k(global uint* out, global const uint* p) {
+        uint x = get_global_id(0);
+        if (p[0] != 0) { MIX4 MIX4 MIX4 MIX4 }
+        out[get_global_id(0)] += x;
+      })");
+  Numbers expected(512);
+  const Owned out = upload(expected);
+  const Owned input = upload(expected);
+  set_arguments(kernel, out, input);
+  const CommandBuffer buffer = begin();
+  ASSERT_OK(record(buffer, kernel, expected.size()));
+  ASSERT_OK(finalize(buffer));
+  constexpr cl_uint runs = 70;
+  for (const cl_uint value : {0, 1, 0}) {
+    ASSERT_OK(
+        clEnqueueFillBuffer(queue, input, &value, 4, 0, 4 * expected.size(), 0, nullptr, nullptr));
+    for (cl_uint run = 0; run < runs; ++run) ASSERT_OK(replay(buffer));
+    for (cl_uint id = 0; id < expected.size(); ++id) {
+      cl_uint x = id;
+      for (cl_uint step = 0; step < 16 * value; ++step) x = (x ^ x >> 7) * 2654435761U + value;
+      expected[id] += runs * x;
+    }
+    EXPECT_EQ(download<cl_uint>(out), expected);
+  }
+}
+
 TEST_F(CommandBuffers, ReplaysSeeWhatTheHostWritesBetweenThem) {
   const Owned kernel = build_kernel(append_digit);
   Numbers host(64);
@@ -152,31 +182,6 @@ TEST_F(CommandBuffers, ALongOneIsOneCommandWithOneProfile) {
     EXPECT_LT(info<cl_ulong>(clGetEventProfilingInfo, event, CL_PROFILING_COMMAND_START),
               info<cl_ulong>(clGetEventProfilingInfo, event, CL_PROFILING_COMMAND_END));
   }
-}
-
-// The short kernel must not make the long one look short.
-TEST_F(CommandBuffers, LongKernelsDoNotShareAWatchdogPeriod) {
-  if (!std::getenv("TREFOIL_SIMULATOR") || !std::getenv("AMDGPU_GPU_ID")) {
-    GTEST_SKIP() << "this needs bin/run --simulate radeonsi:GPU";
-  }
-  const Owned program = build(R"(
-      kernel void brief(global uint* p) { p[0] += 1; }
-      kernel void slow(global volatile uint* p) { for (int i = 0; i < 50000; ++i) p[1] += 1; })");
-  const Owned data = upload(Numbers(2));
-  const CommandBuffer buffer = begin();
-  for (const auto& [name, count] : {std::pair{"brief", 4000}, {"slow", 40}}) {
-    const Owned kernel = create(clCreateKernel, program, name);
-    set_arguments(kernel, data);
-    for (int step = 0; step < count; ++step) ASSERT_OK(record(buffer, kernel, 1));
-  }
-  ASSERT_OK(finalize(buffer));
-  setenv("TREFOIL_SIMULATOR_WATCHDOG", "10000000", 1);
-  for (int run = 0; run < 2; ++run) {
-    EXPECT_OK(replay(buffer));
-    EXPECT_OK(clFinish(queue));
-  }
-  unsetenv("TREFOIL_SIMULATOR_WATCHDOG");
-  EXPECT_EQ(download<cl_uint>(data), (Numbers{2 * 4000, 2 * 40 * 50'000}));
 }
 
 TEST_F(CommandBuffers, EveryReplayPrints) {
@@ -278,6 +283,36 @@ TEST_F(CommandBuffers, ThreadsRecordIntoOneAndReplayItAtOnce) {
     EXPECT_OK(clFinish(own));
   });
   EXPECT_EQ(download<cl_uint>(data), Numbers{threads * each * 8 * threads * enough_runs});
+}
+
+TEST_F(CommandBuffers, ReplaysThatPollAPipeLeaveAThreadForItsWriter) {
+  if (!supports("__opencl_c_pipes")) GTEST_SKIP() << "no pipes";
+  const Owned program = build(R"(
+      kernel void take(read_only pipe uint from, global uint* sum) {
+        uint value;
+        while (read_pipe(from, &value) != 0) {}
+        atomic_add(sum, value);
+      }
+      kernel void give(write_only pipe uint to, uint value) { write_pipe(to, &value); })",
+                              "-cl-std=CL2.0");
+  std::array<Owned<cl_command_queue>, 8> readers;
+  for (auto& reader : readers) reader = make_queue();
+  const Owned pipe = create(clCreatePipe, context, 0U, 4U, 16U, nullptr);
+  const Owned sum = upload(Numbers{0});
+  const Owned take = create(clCreateKernel, program, "take");
+  const Owned give = create(clCreateKernel, program, "give");
+  set_arguments(take, pipe, sum);
+  set_arguments(give, pipe, 7);
+  const CommandBuffer buffer = begin(CL_COMMAND_BUFFER_SIMULTANEOUS_USE_KHR);
+  ASSERT_OK(record(buffer, take, 1));
+  ASSERT_OK(finalize(buffer));
+  // The first run must not leave threads behind that would serve the later ones.
+  for (const size_t count : {size_t{1}, readers.size()}) {
+    for (size_t index = 0; index < count; ++index) ASSERT_OK(replay_on(readers[index], buffer));
+    launch(give, {count});
+    for (const auto& reader : readers) ASSERT_OK(clFinish(reader));
+  }
+  EXPECT_EQ(download<cl_uint>(sum), Numbers{7 * (1 + readers.size())});
 }
 
 TEST_F(CommandBuffers, ABlockingFreeWaitsForAReplayThatUsesTheMemory) {

@@ -405,8 +405,10 @@ void KernelLaunch::announce(Execution& execution) const {
 }
 
 device::PlannedLaunch KernelLaunch::plan(device::Stream& stream) const {
-  if (!whole_state_ || lowered_.uses_printf || !lowered_.checks.empty() || enqueue_setup_)
+  if (!whole_state_ || lowered_.uses_printf || !lowered_.checks.empty() || enqueue_setup_ ||
+      has_pipes_) {
     return {};
+  }
   Bindings bindings;
   bind(bindings, &stream);
   return stream.plan(describe_launch(bindings));
