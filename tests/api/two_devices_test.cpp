@@ -3,35 +3,18 @@
 #include <array>
 
 #include "programs.h"
+#include "support/two_devices.h"
 
 namespace trefoil::test {
 namespace {
 
-class TwoDevices : public ProgramTest {
+class TwoDevices : public WithTwoDevices<ProgramTest> {
  protected:
-  static void SetUpTestSuite() {
-    const char* chosen = std::getenv("TREFOIL_DEVICES");
-    setenv("TREFOIL_DEVICES", (std::string(chosen ? chosen : "") + ",lanepipe,llvmpipe").c_str(),
-           1);
-  }
-
-  void SetUp() override {
-    std::array<cl_device_id, 2> both{};
-    cl_uint count = 0;
-    check(clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, 2, both.data(), &count));
-    if (count < 2) GTEST_SKIP() << "there is only one device";
-    other = both[1];
-    context = create(clCreateContext, nullptr, 2U, both.data(), nullptr, nullptr);
-    queue = make_queue();
-  }
-
   Owned<cl_program> compile_on(cl_device_id one, const char* source) const {
     Owned program = make_program(source);
     check(clCompileProgram(program, 1, &one, "", 0, nullptr, nullptr, nullptr, nullptr));
     return program;
   }
-
-  cl_device_id other = nullptr;
 };
 
 TEST_F(TwoDevices, ADeviceOutsideTheContextIsInvalid) {

@@ -1,6 +1,11 @@
 # The driver reads its settings once, so tests that need other settings have their own executable.
 replay_tests = {
-  'replay-tests': ['command_buffer_test.cpp', 'semaphore_test.cpp', 'update_test.cpp'],
+  'replay-tests': [
+    'command_buffer_test.cpp',
+    'radeonsi_test.cpp',
+    'semaphore_test.cpp',
+    'update_test.cpp',
+  ],
   'trace-tests': ['trace_test.cpp'],
   'replay-two-devices-tests': ['two_devices_test.cpp'],
 }

@@ -36,4 +36,12 @@ void Semaphore::add(Ref<Command> Pair::*half, Command& command) {
   if (pair.signal && pair.wait) pair.wait->keep_promise(pair.signal.get());
 }
 
+void Semaphore::add_wait(Command& wait) noexcept {
+  try {
+    add(&Pair::wait, wait);
+  } catch (const std::bad_alloc&) {
+    wait.keep_promise(nullptr);
+  }
+}
+
 }  // namespace trefoil

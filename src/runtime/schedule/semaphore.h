@@ -24,8 +24,8 @@ class Semaphore final : public ContextObject<cl_semaphore_khr, CL_INVALID_SEMAPH
   bool is_signalled() const;
 
   void add_signal(Command& signal) { add(&Pair::signal, signal); }
-  // The command has been promised an event for this.
-  void add_wait(Command& wait) { add(&Pair::wait, wait); }
+  // The command has been promised an event for this. It fails if there is no memory to pair it.
+  void add_wait(Command& wait) noexcept;
 
  private:
   struct Pair {
