@@ -1,7 +1,6 @@
 #include "util/trace.h"
 
 #include <pthread.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <array>
@@ -81,7 +80,7 @@ Details& Details::add_microseconds(std::string_view name, Time length) {
 
 void Entries::add(char phase, std::string_view category, std::string_view name, Point point,
                   std::string_view more, const Details& details) {
-  text_ += concat(",\n{\"ph\":\"", phase, R"(","pid":)", getpid(), ",\"tid\":", point.track,
+  text_ += concat(",\n{\"ph\":\"", phase, R"(","pid":)", process_, ",\"tid\":", point.track,
                   ",\"ts\":", microseconds(point.time), more);
   // Perfetto would take even an empty name for that of the slice to end.
   if (!name.empty()) text_ += concat(R"(,"cat":")", category, R"(","name":)", quoted(name));
@@ -96,10 +95,11 @@ Track Entries::add_track(std::string_view name) {
 }
 
 Track Entries::this_thread() {
-  // A forked child has a copy of this, and another id.
-  thread_local Track named = 0;
-  const Track track = gettid();
-  if (std::exchange(named, track) != track) {
+  // A forked child has a copy of these, and other ids.
+  thread_local pid_t named_in = 0;
+  thread_local Track track = 0;
+  if (std::exchange(named_in, process_) != process_) {
+    track = gettid();
     std::array<char, 16> name{};
     pthread_getname_np(pthread_self(), name.data(), name.size());
     add('M', "names", "thread_name", {track, 0}, "", Details().add("name", name.data()));
@@ -136,7 +136,7 @@ void Entries::add_arrow(Point from, Point to) {
 }
 
 void Entries::write() const {
-  if (!text_.empty()) append(text_);
+  if (!text_.empty()) append(text_, process_);
 }
 
 }  // namespace trefoil::trace

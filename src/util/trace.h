@@ -2,6 +2,8 @@
 
 // The timeline of TREFOIL_TRACE, in the Trace Event Format that Perfetto reads.
 
+#include <unistd.h>
+
 #include <cstdint>
 #include <new>
 #include <string>
@@ -60,6 +62,7 @@ class Entries {
   void add(char phase, std::string_view category, std::string_view name, Point point,
            std::string_view more, const Details& details = {});
 
+  const pid_t process_ = getpid();
   std::string text_;
 };
 

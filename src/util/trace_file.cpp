@@ -23,9 +23,9 @@ constexpr std::string_view closing = "\n]\n";
 
 class File {
  public:
-  void append(std::string_view elements) {
+  void append(std::string_view elements, pid_t process) {
     const std::lock_guard lock(mutex_);
-    if (process_ != getpid()) open_own();
+    if (process_ != process) open_own(process);
     if (descriptor_ < 0) return;
     std::string text = concat(elements, closing);
     if (length_ == 0) text.front() = '[';
@@ -38,8 +38,8 @@ class File {
 
  private:
   // A forked child has a file of its own, and so has a process that finds another at work.
-  void open_own() {
-    const bool is_child = std::exchange(process_, getpid()) != 0;
+  void open_own(pid_t process) {
+    const bool is_child = std::exchange(process_, process) != 0;
     const std::string wanted = *settings().trace_file;
     length_ = 0;
     if (!is_child && open_locked(wanted)) return;
@@ -84,8 +84,8 @@ class File {
 
 }  // namespace
 
-void append(std::string_view elements) {
-  made_once([] { return File(); }).append(elements);
+void append(std::string_view elements, pid_t process) {
+  made_once([] { return File(); }).append(elements, process);
 }
 
 }  // namespace trefoil::trace
