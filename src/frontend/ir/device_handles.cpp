@@ -73,9 +73,6 @@ void hide_device_handles(llvm::Module& module) {
 
 void restore_device_handles(spirv::EditableModule& module) {
   std::map<spirv::Id, const Handle*> disguises;
-  std::map<SpvOp, spirv::Id> types;
-  // The translator declares the type of an event once more, for a null list of them.
-  std::map<spirv::Id, spirv::Id> twins;
   for (spirv::EditableInstruction& global : module.globals) {
     if (global.opcode() == SpvOpTypeOpaque) {
       const std::string name = global.view().text(2);
@@ -89,6 +86,14 @@ void restore_device_handles(spirv::EditableModule& module) {
       global.words = {handle.type, global[1]};
       global.uses.clear();
     }
+  }
+  merge_handle_types(module);
+}
+
+void merge_handle_types(spirv::EditableModule& module) {
+  std::map<SpvOp, spirv::Id> types;
+  std::map<spirv::Id, spirv::Id> twins;
+  for (const spirv::EditableInstruction& global : module.globals) {
     if (!spirv::is_handle_type(global.opcode()) || global.opcode() == SpvOpTypePipe) continue;
     const auto [first, is_new] = types.emplace(global.opcode(), global[1]);
     if (!is_new) twins[global[1]] = first->second;

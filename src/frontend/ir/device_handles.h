@@ -15,5 +15,7 @@ namespace trefoil::compiler {
 void hide_device_handles(llvm::Module& module);
 // Gives them SPIR-V's types for them.
 void restore_device_handles(spirv::EditableModule& module);
+// The translator declares such a type again for each address space that LLVM has it in.
+void merge_handle_types(spirv::EditableModule& module);
 
 }  // namespace trefoil::compiler

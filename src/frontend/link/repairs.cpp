@@ -6,6 +6,7 @@
 #include <unordered_set>
 #include <utility>
 
+#include "frontend/ir/device_handles.h"
 #include "frontend/link/finish.h"
 
 namespace trefoil::compiler {
@@ -143,6 +144,7 @@ void repair(spirv::EditableModule& module) {
     }
     function.insert(function.end(), lines.begin(), lines.end());
   }
+  merge_handle_types(module);
   list_interfaces(module);
   module.declare_extensions();
 }
