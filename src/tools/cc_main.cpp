@@ -88,6 +88,9 @@ compiler::FeatureSet target_features(const std::vector<std::string>& without) {
     features.names.erase(name);
   }
   remove_dependents(features, "__opencl_c_images", "image");
+  remove_dependents(features, "__opencl_c_generic_address_space", "c_pipes");
+  remove_dependents(features, "__opencl_c_generic_address_space", "device_enqueue");
+  remove_dependents(features, "__opencl_c_program_scope_global_variables", "device_enqueue");
   remove_dependents(features, "cl_khr_subgroups", "subgroup");
   remove_dependents(features, "cl_khr_fp16", "fp16");
   remove_dependents(features, "cl_khr_fp64", "fp64");

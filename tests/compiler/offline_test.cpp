@@ -101,6 +101,7 @@ TEST_F(Offline, EachMistakeIsNamed) {
   }
   // Clang refuses a set with what builds on images but not images.
   EXPECT_EQ(run("-cl-std=CL3.0 --without=__opencl_c_images -c triple.cl"), 0);
+  EXPECT_EQ(run("-cl-std=CL3.0 --without=__opencl_c_generic_address_space -c triple.cl"), 0);
 }
 
 TEST_F(Offline, HasHelpAndAVersion) {
