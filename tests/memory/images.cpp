@@ -202,6 +202,19 @@ TEST_F(Images, FromAnImageReinterpretItsChannels) {
               testing::Pointwise(testing::FloatNear(0.005), {0.503F, 0.F, 1.F, 0.2F}));
 }
 
+TEST_F(Images, SrgbIsEncodedWhenWritten) {
+  if (!supports("cl_khr_srgb_image_writes")) GTEST_SKIP() << "the device writes no sRGB";
+  const auto image = make_image(plane(2, 1), {CL_sBGRA, CL_UNORM_INT8}, CL_MEM_WRITE_ONLY);
+  const auto kernel = build_kernel(R"(
+      kernel void k(write_only image2d_t i) {
+        write_imagef(i, (int2)(0, 0), (float4)(0.503f, 0.002f, 1, 0.2f));
+        write_imagef(i, (int2)(1, 0), (float4)(-1, NAN, INFINITY, 2));
+      })");
+  set_arguments(kernel, image);
+  launch(kernel, {1});
+  EXPECT_EQ(pixels(image, {2, 1, 1}), (Bytes{255, 7, 188, 51, 255, 0, 0, 255}));
+}
+
 using Samplers = ImageTest;
 
 TEST_F(Samplers, ReportWhatTheyWereGiven) {

@@ -5,6 +5,7 @@
 #include <cstring>
 
 #include "device/screen.h"
+#include "program/feature_set.h"
 #include "runtime/objects/device.h"
 #include "util/format/u_format.h"
 
@@ -138,8 +139,9 @@ bool supports_format(const Device& device, const cl_image_format& format, cl_mem
 
   const device::Screen& screen = device.screen();
   const bool readable = screen.can_sample(driver_format, shape);
-  const bool writable =
-      screen.can_store(driver_format, shape) && !util_format_is_srgb(driver_format);
+  const bool writable = screen.can_store(driver_format, shape) &&
+                        (!util_format_is_srgb(driver_format) ||
+                         device.compiler_features().has("cl_khr_srgb_image_writes"));
   return (readable || (flags & CL_MEM_WRITE_ONLY)) && (writable || (flags & CL_MEM_READ_ONLY));
 }
 

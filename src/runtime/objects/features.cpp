@@ -236,6 +236,8 @@ std::vector<cl_name_version> platform_extensions() {
 std::vector<cl_name_version> extensions_of(const Features& features, const device::Caps& caps) {
   std::vector<cl_name_version> list = platform_extensions();
   add(list, device_extensions, features);
+  // A driver that works on an image's bytes can encode them as well as it decodes them.
+  if (features.images && caps.raw_image_access) add(list, {"cl_khr_srgb_image_writes"});
   if (caps.pci) add(list, {"cl_khr_pci_bus_info"});
   return list;
 }
