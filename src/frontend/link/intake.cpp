@@ -54,19 +54,25 @@ void check_environment(const spirv::EditableModule& module) {
   }
 }
 
-// LLVM's translator casts queues, events and reservations like pointers, which the validator
-// refuses.
-void hide_casts_of_handles(spirv::EditableModule& module) {
+// LLVM's translator casts, compares and selects queues, events and reservations like pointers,
+// which the validator refuses.
+void hide_handles_as_pointers(spirv::EditableModule& module) {
   std::unordered_set<uint32_t> handles;
   for (const spirv::EditableInstruction& global : module.globals) {
     if (spirv::is_handle_type(global.opcode())) handles.insert(global.result());
   }
   if (handles.empty()) return;
   std::unordered_map<uint32_t, uint32_t> types;
+  const auto treats_as_pointer = [&](const spirv::EditableInstruction& value) {
+    const SpvOp opcode = value.opcode();
+    return (spirv::converts_pointer(opcode) || opcode == SpvOpSelect || opcode == SpvOpPtrEqual ||
+            opcode == SpvOpPtrNotEqual) &&
+           std::ranges::all_of(value.view().from(3), [&](auto id) { return types.contains(id); });
+  };
   module.for_each_list([&](spirv::Section& list) {
     for (spirv::EditableInstruction& value : list) {
       if (value.result_index != 2 || value.opcode() == SpvOpFunction) continue;
-      if (spirv::converts_pointer(value.opcode()) && types.contains(value[3]) &&
+      if (treats_as_pointer(value) &&
           (handles.contains(value[1]) || handles.contains(types[value[3]]))) {
         value = spirv::EditableInstruction::make_value(SpvOpUndef, value[1], value[2]);
       }
@@ -105,7 +111,7 @@ void validate(spirv::EditableModule module) {
           .words.append(elements.data(), elements.data() + count);
     }
   }
-  hide_casts_of_handles(module);
+  hide_handles_as_pointers(module);
   spvtools::SpirvTools tools(environment);
   use(tools, [&] { return tools.Validate(module.assemble()); });
 }
