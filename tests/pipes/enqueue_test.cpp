@@ -89,6 +89,7 @@ TEST_F(Enqueue, LocalArgumentsAreApartFromEachOtherAndFromVariables) {
       })");
   EXPECT_EQ(run<int>(kernel, {128}),
             generate<int>(128, [](int index) { return 10101 * (31 - index % 32); }));
+  EXPECT_EQ(info<cl_ulong>(clGetKernelWorkGroupInfo, kernel, device, CL_KERNEL_LOCAL_MEM_SIZE), 0U);
 }
 
 // Level by level, its 32,768 leaves would need a hundred times the room.

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "frontend/link/constant_addresses.h"
+#include "spirv/blocks.h"
 #include "spirv/debug_notes.h"
 
 namespace trefoil::compiler {
@@ -48,6 +49,8 @@ class UseGraph {
   void add(uint32_t user, const spirv::EditableInstruction& instruction) {
     auto& targets = edges_[user];
     for (const uint32_t index : instruction.uses) {
+      // A block has an entry point of its own, and its local variables are not its parent's.
+      if (index == spirv::invoke_word(instruction.opcode())) continue;
       if (edges_.contains(instruction[index])) targets.insert(instruction[index]);
     }
   }
