@@ -119,6 +119,7 @@ Ref<Image> create_over(Context& context, MemoryRequest request, ImageLayout layo
   auto& parent = from_handle<Memory>(description.mem_object, CL_INVALID_IMAGE_DESCRIPTOR);
   require(&parent.context() == &context, CL_INVALID_IMAGE_DESCRIPTOR,
           "mem_object belongs to another context");
+  require(parent.type() != CL_MEM_OBJECT_PIPE, CL_INVALID_IMAGE_DESCRIPTOR, "mem_object is a pipe");
   request.flags = inherit_flags(parent, request.flags);
   if (const auto* image = dynamic_cast<const Image*>(&parent)) {
     layout = reinterpreted(layout, image->layout());

@@ -58,6 +58,13 @@ TEST_F(Calls, PipesAndBuffersDoNotStandForEachOther) {
   EXPECT_EQ(clSetKernelArgSVMPointer(kernel, 1, &value), CL_INVALID_ARG_VALUE);
   EXPECT_EQ(clEnqueueReadBuffer(queue, pipe, CL_TRUE, 0, 4, &value, 0, nullptr, nullptr),
             CL_INVALID_MEM_OBJECT);
+  const cl_image_format format{CL_R, CL_FLOAT};
+  for (const cl_mem_object_type type : {CL_MEM_OBJECT_IMAGE1D_BUFFER, CL_MEM_OBJECT_IMAGE2D}) {
+    cl_image_desc over_pipe{.image_type = type, .image_width = 1, .image_height = 1};
+    over_pipe.mem_object = pipe;
+    EXPECT_EQ(creation_code(clCreateImage, context, 0U, &format, &over_pipe, nullptr),
+              CL_INVALID_IMAGE_DESCRIPTOR);
+  }
   EXPECT_EQ(info<cl_bitfield>(clGetKernelArgInfo, kernel, 1U, CL_KERNEL_ARG_TYPE_QUALIFIER),
             CL_KERNEL_ARG_TYPE_PIPE);
   EXPECT_EQ(info<cl_uint>(clGetKernelArgInfo, kernel, 1U, CL_KERNEL_ARG_ACCESS_QUALIFIER),

@@ -44,6 +44,8 @@ device::Address Memory::acquire(device::Stream& stream, Access access) const {
 }
 
 void Memory::migrate(const device::Screen* screen, bool keep_contents) const {
+  // Kernels trust a pipe's header.
+  keep_contents |= type_ == CL_MEM_OBJECT_PIPE;
   storage_->acquire(screen, {storage_offset_, storage_offset_ + size_},
                     keep_contents ? Access::read : Access::overwrite);
 }

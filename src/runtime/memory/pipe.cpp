@@ -26,7 +26,7 @@ Pipe::Pipe(Context& context, const MemoryRequest& request, cl_uint packet_size, 
       packet_size_(packet_size),
       capacity_(capacity) {
   const lower::PipeHeader header{capacity, packet_size, first_packet(capacity)};
-  migrate(nullptr, false);
+  storage().acquire(nullptr, {0, size()}, Access::overwrite);
   std::memcpy(storage().host(), &header, sizeof header);
   std::memset(storage().host() + sizeof header, 0, capacity);
 }
