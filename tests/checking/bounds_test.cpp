@@ -238,6 +238,13 @@ kernel void k(global int* a, global int* b) {
               IsEmpty());
 }
 
+TEST_F(Bounds, APointerThatIsRoundedStaysWithItsObject) {
+  const char* source = R"(
+kernel void k(global char* a) { ((global int*)((ulong)a + 16 & ~15UL))[get_global_id(0)] = 1; })";
+  EXPECT_THAT(run(source, {{8}}, ints(12)), IsEmpty());
+  EXPECT_THAT(run(source, {{64}}, ints(12)), ElementsAre(At(1, "[56 times]")));
+}
+
 TEST_F(Bounds, KnowsSharedVirtualMemory) {
   const Owned kernel = kernel_of(R"(
 kernel void k(global int* middle, global int* global* list, int n) {

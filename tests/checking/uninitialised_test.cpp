@@ -46,6 +46,18 @@ kernel void k(global int* a) {
                            At(5, "'d' is the operand of an atomic"), At(6, "'e' is printed")));
 }
 
+TEST_F(Uninitialised, ReportsAPointerThatLeadsNowhere) {
+  const char* source = R"(
+kernel void k(global int* out, int wanted) {
+  global int* to;
+  if (wanted) to = out;
+  *to = 1;
+})";
+  EXPECT_THAT(run(source, {{1}}, ints(1), 1), IsEmpty());
+  EXPECT_THAT(run(source, {{1}}, ints(1), 0),
+              testing::Contains(At(4, "'to' is used in an address")));
+}
+
 TEST_F(Uninitialised, KnowsEachElementOfAnArray) {
   for (const std::string size : {"4", "1000"}) {
     const std::string source = R"(

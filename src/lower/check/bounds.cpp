@@ -123,8 +123,8 @@ class BoundsCheck {
   template <typename Report>
   void guard(const Pieces& pieces, nir_def* is_good, Report report) {
     nir_if* branch = nir_push_if(b, is_good);
-    code_.guards.insert(branch);
-    for (const CheckedAccess& checked : pieces.all) {
+    for (CheckedAccess& checked : pieces.all) {
+      checked.guard = branch;
       nir_instr* instruction = &checked.access.instruction()->instr;
       nir_instr_move(b->cursor, instruction);
       b->cursor = nir_after_instr(instruction);

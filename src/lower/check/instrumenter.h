@@ -17,6 +17,7 @@ struct CheckedAccess {
   MemoryAccess access;
   bool result_is_used = false;
   uint32_t object = CheckSite::any_object;
+  nir_if* guard = nullptr;             // That leaves it out if it is bad.
   nir_def* shadow_distance = nullptr;  // If it goes through a pointer that may be private.
 
   // What any probe for it says.
@@ -50,9 +51,6 @@ class Instrumenter {
   nir_def* address_of(const ObjectPlace& place);
   // Has the driver run each work-group on one thread, and no other group meanwhile.
   void run_in_groups();
-
-  // The branches that the checks have added.
-  std::unordered_set<const nir_if*> guards;
 
  private:
   uint32_t add_name(std::string_view name);

@@ -90,6 +90,13 @@ PointerRoots::Origin PointerRoots::evaluate(const nir_alu_instr* alu) const {
     case nir_op_iadd: return sum(operand(0), operand(1));
     case nir_op_isub: return difference(operand(0), operand(1));
     case nir_op_bcsel: return either(operand(1), operand(2));
+    case nir_op_iand:
+      // It rounds an address down.
+      if (operand(0).kind == pointer && nir_src_is_const(alu->src[1].src) &&
+          static_cast<int64_t>(nir_alu_src_as_uint(alu->src[1])) < 0) {
+        return operand(0);
+      }
+      [[fallthrough]];
     default:
       for (unsigned index = 0; index < nir_op_infos[alu->op].num_inputs; ++index) {
         if (operand(index).kind >= pointer) return {mixed};

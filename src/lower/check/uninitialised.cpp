@@ -44,13 +44,15 @@ class UnwrittenValues {
  public:
   UnwrittenValues(Instrumenter& code, const std::vector<CheckedAccess>& accesses)
       : code_(code), b(code.builder()) {
+    std::unordered_set<const nir_if*> guards;
     for (const CheckedAccess& checked : accesses) {
+      guards.insert(checked.guard);
       accesses_[&checked.access.instruction()->instr] = &checked;
     }
     nir_foreach_block(block, b->impl) {
       nir_foreach_instr(instruction, block) instructions_.push_back(instruction);
       nir_if* branch = nir_block_get_following_if(block);
-      if (branch != nullptr && !code.guards.contains(branch)) branches_.push_back(branch);
+      if (branch != nullptr && !guards.contains(branch)) branches_.push_back(branch);
     }
     for (nir_instr* instruction : instructions_) {
       if (instruction->type != nir_instr_type_call) continue;
@@ -160,7 +162,9 @@ class UnwrittenValues {
     const nir_intrinsic_instr* user = nir_instr_as_intrinsic(instruction);
     const auto operand = [user](unsigned index) { return user->src[index].ssa; };
     if (const CheckedAccess* checked = access_of(instruction)) {
+      if (checked->guard != nullptr) b->cursor = nir_before_cf_node(&checked->guard->cf_node);
       report_if_unwritten({checked->access.place().offset}, Use::address, instruction);
+      b->cursor = nir_before_instr(instruction);
       if (checked->access.is_store()) check_store(*checked);
       if (checked->access.is_atomic()) {
         const unsigned last = nir_intrinsic_infos[user->intrinsic].num_srcs - 1;

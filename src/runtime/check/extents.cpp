@@ -134,9 +134,7 @@ Extents::Verdict Extents::judge(uint64_t address, uint64_t pointer, const lower:
       if (auto found = svm::find(device::Address{nullptr, clue}.host())) memo.allocation = found;
     }
     if (memo.allocation) allows(none, extent_of(*memo.allocation));
-    // Memory that the system has given may begin just where an object ends.
-    if (blamed.is_good || (blamed.extent.start != 0 && blamed.extent.holds(clue, 1))) return blamed;
-    if (blamed.extent.start != 0 && !blamed.extent.is_global()) return blamed;
+    if (blamed.extent.start != 0) return blamed;
   }
   return {.is_good = Extent{address}.is_global() && is_mapped(address, memo.mapped_page) &&
                      is_mapped(address + site.bytes - 1, memo.mapped_page)};

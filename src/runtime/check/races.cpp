@@ -46,12 +46,14 @@ Number read(Number& shared) {
 
 }  // namespace
 
-SparseMemory::SparseMemory(size_t bytes) : memory_(nullptr, {bytes}) {
+SparseMemory::SparseMemory(size_t bytes, uint64_t touches) : memory_(nullptr, {bytes}) {
   void* memory = mmap(nullptr, bytes, PROT_READ | PROT_WRITE,
                       MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
   if (memory == MAP_FAILED) throw std::bad_alloc();
   memory_.reset(memory);
-  madvise(memory, bytes, MADV_HUGEPAGE);  // Else most of the time goes to page faults.
+  // Most of a large launch's time would go to page faults, and of a small one's to huge pages.
+  constexpr uint64_t many = 1 << 14;
+  if (touches >= many) madvise(memory, bytes, MADV_HUGEPAGE);
 }
 
 void SparseMemory::Unmap::operator()(void* memory) const { munmap(memory, bytes); }
@@ -241,14 +243,15 @@ RaceFinder::RaceFinder(const lower::CheckCatalog& catalog, const Extents& extent
   }
   local_shift_ = std::countr_zero(local_granule);
   local_cells_ = extents.local_bytes() >> local_shift_;
+  const uint64_t work_items = groups << format_.local_bits;
   if (acquires) {
-    items_.emplace((groups << format_.local_bits) * sizeof(ItemState));
-    groups_.emplace(groups * sizeof(uint64_t));
+    items_.emplace(work_items * sizeof(ItemState), work_items);
+    groups_.emplace(groups * sizeof(uint64_t), groups);
   }
-  find_regions(extents);
+  find_regions(extents, work_items);
 }
 
-void RaceFinder::find_regions(const Extents& extents) {
+void RaceFinder::find_regions(const Extents& extents, uint64_t work_items) {
   std::vector<Extent> buffers;
   for (uint32_t object = 0; object < extents.count(); ++object) {
     const Extent extent = extents[object];
@@ -275,8 +278,9 @@ void RaceFinder::find_regions(const Extents& extents) {
     if (!is_writable || !is_written) continue;
     // The application's own memory may be less aligned than the kernel says.
     const unsigned shift = std::countr_zero(first->start | granule);
-    regions_.push_back({first->start, end, shift,
-                        SparseMemory((((end - first->start) >> shift) + 1) * sizeof(Cell))});
+    regions_.push_back(
+        {first->start, end, shift,
+         SparseMemory((((end - first->start) >> shift) + 1) * sizeof(Cell), work_items)});
   }
 }
 

@@ -22,7 +22,8 @@ namespace trefoil::check {
 // Zeros that take memory only where they are touched.
 class SparseMemory {
  public:
-  explicit SparseMemory(size_t bytes);  // Throws std::bad_alloc.
+  // Throws std::bad_alloc. `touches` is a guess at how many places will be touched.
+  SparseMemory(size_t bytes, uint64_t touches);
 
   template <typename Element>
   Element* as() const {
@@ -116,7 +117,7 @@ class RaceFinder {
   template <bool local>
   class Visit;
 
-  void find_regions(const Extents& extents);
+  void find_regions(const Extents& extents, uint64_t work_items);
 
   std::span<const lower::CheckSite> sites_;
   std::vector<Region> regions_;

@@ -7,7 +7,12 @@ namespace trefoil::lanepipe {
 void emit_probe(Emitter& emitter, nir_intrinsic_instr* probe) {
   Builder& b = emitter.b;
   const bool rare = is_rare_probe(&probe->instr);
-  if (rare && emitter.restart) return b.continue_if(b.getFalse(), emitter.restart);
+  // An audit looks at every result.
+  const bool has_result = emitter.audit || !nir_def_is_unused(&probe->def);
+  if (rare && emitter.restart) {
+    b.continue_if(b.getFalse(), emitter.restart);
+    if (!has_result) return;
+  }
 
   if (!emitter.probe_lanes) {
     emitter.probe_lanes =
@@ -36,7 +41,7 @@ void emit_probe(Emitter& emitter, nir_intrinsic_instr* probe) {
   call->setDoesNotThrow();
   if (rare) call->addFnAttr(llvm::Attribute::Cold);
 
-  if (nir_def_is_unused(&probe->def)) return;
+  if (!has_result) return;
   ValueList results;
   for (unsigned part = 0; part < b.gang.parts(); ++part) {
     results.push_back(b.CreateAlignedLoad(b.vector_type(b.getInt64Ty()),
