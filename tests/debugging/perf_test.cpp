@@ -25,6 +25,8 @@ TEST_F(Perf, NamesTheKernelAndShowsItsLines) {
   EXPECT_THAT(shell("cat /tmp/perf-$(cat pid).map; rm /tmp/perf-$(cat pid).map"),
               HasSubstr(" grind\n"));
   EXPECT_THAT(shell("perf report --stdio --sort symbol"), HasSubstr("[.] grind"));
+  EXPECT_THAT(shell("timeout 60 perf annotate --stdio --print-line -s grind"),
+              ContainsRegex("[0-9] +program-[0-9a-f]+.cl:4"));
   EXPECT_THAT(shell("perf annotate --stdio -s grind"), HasSubstr("// the hot line"));
 }
 

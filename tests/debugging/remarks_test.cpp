@@ -38,6 +38,11 @@ TEST_F(Remarks, AGoodKernelHasOneLine) {
               ElementsAre(HasSubstr("vectors of")));
 }
 
+TEST_F(Remarks, TheTypicalLaunchHasTheKernelsDimensions) {
+  EXPECT_THAT(remarks_on("for (int j = 0; j < n; ++j) out[i] += out[j + 9000];"),
+              HasSubstr("runs 1 x "));
+}
+
 TEST_F(Remarks, EachCauseIsNamed) {
   EXPECT_THAT(remarks_on("out[i * n] = 1;"),
               HasSubstr("k.cl:3:12: remark: 'out' is written one work-item at a time, because its "

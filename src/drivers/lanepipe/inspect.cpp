@@ -17,6 +17,10 @@ namespace {
 constexpr uint32_t groups_on_each_axis = 64;
 
 unsigned axes_read(nir_shader* shader) {
+  // Arithmetic on all three would count as reading them.
+  nir_lower_alu_to_scalar(shader, nullptr, nullptr);
+  nir_copy_prop(shader);
+  nir_opt_dce(shader);
   unsigned read = 1;
   for_each_reached_instruction(&nir_shader_get_entrypoint(shader)->cf_node, [&](nir_instr* each) {
     if (each->type != nir_instr_type_intrinsic) return;

@@ -191,6 +191,13 @@ void check_module(const llvm::Module& module) {
   }
 }
 
+// perf ends each question to addr2line with one about address zero, and waits for ever unless
+// nothing is there. A whole cache line leaves the code aligned as it was.
+void keep_code_off_zero(llvm::Module& module) {
+  auto* padding = llvm::ArrayType::get(llvm::Type::getInt8Ty(module.getContext()), 64);
+  module.begin()->setPrefixData(llvm::Constant::getNullValue(padding));
+}
+
 std::string optimize_and_generate(llvm::TargetMachine& machine, llvm::Module& module,
                                   Treatment treatment, llvm::CodeGenFileType type) {
   {
@@ -203,6 +210,7 @@ std::string optimize_and_generate(llvm::TargetMachine& machine, llvm::Module& mo
   if (settings().debug.assembly) {
     llvm::errs() << generate(machine, *llvm::CloneModule(module), assembly_file, treatment);
   }
+  if (type == object_file) keep_code_off_zero(module);
   const Stage stage(treatment.kernel, "code generation");
   return generate(machine, module, type, treatment);
 }
