@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <memory>
+#include <mutex>
 #include <vector>
 
 #include "drivers/lanepipe/runtime/dispatch.h"
@@ -18,8 +19,9 @@ class PlannedLaunch {
   std::chrono::nanoseconds run(unsigned most_threads);
 
  private:
-  std::atomic<bool> has_shortcut_ = false;
-  std::atomic<bool> seeks_shortcut_;  // The thread that clears it writes `shortcut_`.
+  std::atomic<unsigned> unwatched_runs_ = 0;  // That may still take the shortcut.
+  const bool has_loops_;
+  std::once_flag first_found_;
   Shortcut shortcut_;
   Frame frame_;
   uint64_t shared_bytes_;
