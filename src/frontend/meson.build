@@ -3,6 +3,8 @@ llvm_libdir = llvm.get_variable(configtool: 'libdir')
 llvm_major = llvm.version().split('.')[0]
 clang_resources = llvm_libdir / 'clang' / (llvm_major == '15' ? llvm.version() : llvm_major)
 
+subdir('ptx')
+
 frontend = declare_dependency(
   dependencies: compiler,
   link_with: static_library(
@@ -48,6 +50,7 @@ frontend = declare_dependency(
       'server.cpp',
       'service.cpp',
     ),
+    ptx_sources,
     editable_spirv,
     cpp_args: '-DOPENCL_BASE_HEADER="@0@"'.format(clang_resources / 'include/opencl-c-base.h'),
     implicit_include_directories: false,

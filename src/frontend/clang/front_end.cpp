@@ -24,6 +24,7 @@
 #include "frontend/ir/unwritten_variables.h"
 #include "frontend/ir/variables.h"
 #include "frontend/llvm_version.h"
+#include "frontend/ptx/tokens.h"
 #include "frontend/server.h"
 #include "program/bounds.h"
 
@@ -175,8 +176,9 @@ class CompileAction : public clang::ASTFrontendAction {
     }
     clang.createSema(getTranslationUnitKind(), nullptr);
     clang.getPreprocessor().setTokenWatcher(
-        [this, overloads = BuiltInOverloads(clang.getSema()),
+        [this, overloads = BuiltInOverloads(clang.getSema()), assembly = ptx::TokenAdapter(),
          count = uint64_t{0}](const clang::Token& token) mutable {
+          assembly.adapt(const_cast<clang::Token&>(token));
           overloads.follow_declarations();
           if (token.is(clang::tok::identifier)) {
             names_extension_function |= is_extension_function(token.getIdentifierInfo()->getName());
