@@ -65,9 +65,11 @@ void hide_handles_as_pointers(spirv::EditableModule& module) {
   std::unordered_map<uint32_t, uint32_t> types;
   const auto treats_as_pointer = [&](const spirv::EditableInstruction& value) {
     const SpvOp opcode = value.opcode();
-    return (spirv::converts_pointer(opcode) || opcode == SpvOpSelect || opcode == SpvOpPtrEqual ||
-            opcode == SpvOpPtrNotEqual) &&
-           std::ranges::all_of(value.view().from(3), [&](auto id) { return types.contains(id); });
+    const bool compares = opcode == SpvOpPtrEqual || opcode == SpvOpPtrNotEqual ||
+                          opcode == SpvOpIEqual || opcode == SpvOpINotEqual;
+    return (compares || opcode == SpvOpSelect || spirv::converts_pointer(opcode)) &&
+           std::ranges::all_of(value.view().from(3), [&](auto id) { return types.contains(id); }) &&
+           (!compares || types[value[3]] == types[value[4]]);
   };
   module.for_each_list([&](spirv::Section& list) {
     for (spirv::EditableInstruction& value : list) {
