@@ -275,7 +275,10 @@ void apply(const Declaration& declaration, const std::vector<Symbol>& symbols, S
     symbol.attributes = declaration.attributes;
   }
   std::vector<Reference> references;
+  std::unordered_set<uint32_t> seen;
   for (const Reference& reference : symbol.references) {
+    // A module with lines has one for each place, and the declaration has them all.
+    if (!seen.insert(reference.symbol).second) continue;
     const auto uses = declaration.uses.find(symbols[reference.symbol].name);
     if (uses == declaration.uses.end()) {
       references.push_back({reference.symbol, declaration.position});
