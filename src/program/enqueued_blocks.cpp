@@ -49,9 +49,8 @@ void EnqueuedBlocks::describe(spirv::Id function, KernelInfo& kernel) const {
     kernel.enqueues |= enqueues;
     pending.insert(pending.end(), callees.begin(), callees.end());
     for (const spirv::Id block : blocks) {
-      const auto number = find(invokes_, block);
-      if (!number) throw BadInput("a block that is enqueued has no kernel");
-      numbers.insert(*number);
+      // One with no number fails only the kernel that is lowered with it.
+      if (const auto number = find(invokes_, block)) numbers.insert(*number);
       pending.push_back(block);
     }
   }

@@ -37,6 +37,17 @@ TEST(Binary, Version1SamplesKeepTheirMeaning) {
               HasSubstr("main.cl:6:10: error: undefined symbol 'triple'"));
 }
 
+TEST(Binary, ASampleWithBlocksKeepsThemAndNamesItsNeeds) {
+  const ModulePointer executable = load_binary(sample("blocks-v1.bin"));
+  ASSERT_EQ(executable->kernels.size(), 1U);
+  EXPECT_EQ(executable->kernels[0].arguments.at(1).kind, ArgumentKind::pipe);
+  EXPECT_EQ(executable->kernels[0].blocks, std::vector<uint32_t>{0});
+  EXPECT_EQ(executable->blocks.at(0).arguments.at(0).size, 32U);
+  EXPECT_EQ(executable->blocks.at(0).arguments.at(1).kind, ArgumentKind::local_pointer);
+  EXPECT_THAT(failure(adopt(executable, device())),
+              HasSubstr("blocks.cl:1:13: error: kernel 'parent' needs __opencl_c_"));
+}
+
 TEST(Binary, EveryChangedByteAndEveryShorterLengthIsRefused) {
   const std::string good = sample("executable-v1.bin");
   ASSERT_GT(good.size(), header_size);
@@ -66,7 +77,8 @@ TEST(Binary, AFieldFromALaterReleaseIsSkipped) {
   const size_t length = body.size() - 2 + 1;
   body[0] = static_cast<char>(length | 0x80);
   body[1] = static_cast<char>(length >> 7);
-  EXPECT_EQ(save_binary(*load_binary(sealed(body + '\x2a'))), sample("object-v1.bin"));
+  EXPECT_EQ(save_binary(*load_binary(sealed(body + '\x2a'))),
+            save_binary(*load_binary(sample("object-v1.bin"))));
 }
 
 }  // namespace

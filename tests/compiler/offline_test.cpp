@@ -84,7 +84,7 @@ TEST_F(Offline, EachMistakeIsNamed) {
       {"", "no input files"},
       {"--bogus main.cl", "unknown option '--bogus'"},
       {"main.cl -o", "option '-o' needs a value"},
-      {"--emit=elf main.cl", "takes binary, spirv or nir, not 'elf'"},
+      {"--emit=elf main.cl", "takes binary, spirv, nir or asm, not 'elf'"},
       {"absent.cl", "cannot read 'absent.cl': No such file"},
       {".", "cannot read '.': Is a directory"},
       {"-c main.cl -o absent/x", "cannot write 'absent/x'"},

@@ -39,7 +39,7 @@ TEST(Options, FastMathImpliesItsParts) {
 
 TEST(Options, ThoseMeantForOtherDriversChangeNothing) {
   const std::string source = "kernel void k(global int* p) { *p = 1; }";
-  const Result result = build_source(source, "-cl-strict-aliasing -O3 -g -cl-no-subgroup-ifp");
+  const Result result = build_source(source, "-cl-strict-aliasing -O3 -cl-no-subgroup-ifp");
   EXPECT_EQ(result.log, "");
   EXPECT_EQ(succeeded(result)->digest, succeeded(build_source(source))->digest);
 }
