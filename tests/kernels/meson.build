@@ -18,6 +18,7 @@ test(
     'large_ranges_test.cpp',
     'launch_test.cpp',
     'printf_test.cpp',
+    'ptx_test.cpp',
     'sub_groups_test.cpp',
     'wide_integers_test.cpp',
     cpp_args: '-DMODULES="@0@"'.format(meson.current_source_dir() / 'modules'),

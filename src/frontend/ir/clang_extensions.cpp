@@ -1,11 +1,12 @@
 #include "frontend/ir/clang_extensions.h"
 
 #include <llvm/IR/IRBuilder.h>
-#include <llvm/IR/InlineAsm.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/IntrinsicInst.h>
 #include <llvm/IR/Module.h>
 
+#include "frontend/ir/atomics.h"
+#include "frontend/ptx/instructions.h"
 #include "program/module.h"
 #include "util/concat.h"
 
@@ -48,11 +49,9 @@ void reverse_by_built_in(llvm::CallInst& call) {
 
 // An empty statement only holds back an optimiser: `asm("" ::: "memory")` or `asm("" : "+r"(x))`.
 void drop_assembly(llvm::CallInst& call) {
-  const auto& assembly = *llvm::cast<llvm::InlineAsm>(call.getCalledOperand());
   const bool passes_one_value =
       call.arg_size() == 1 && call.getArgOperand(0)->getType() == call.getType();
-  if (!llvm::StringRef(assembly.getAsmString()).trim().empty() ||
-      !(call.getType()->isVoidTy() || passes_one_value)) {
+  if (!call.getType()->isVoidTy() && !passes_one_value) {
     throw BadInput(concat("function '", call.getFunction()->getName().str(),
                           "' has inline assembly, which SPIR-V cannot hold"));
   }
@@ -77,6 +76,10 @@ bool replace(llvm::CallInst& call) {
 }  // namespace
 
 void legalize_clang_extensions(llvm::Module& module) {
+  bool had_assembly = false;
+  for (llvm::Function& function : module) had_assembly |= ptx::translate_statements(function);
+  if (had_assembly) legalize_atomics(module);
+
   std::vector<llvm::CallInst*> calls;
   for (llvm::Function& function : module) {
     for (llvm::Instruction& instruction : llvm::instructions(function)) {
