@@ -186,6 +186,17 @@ TEST(VulkanCode, ARowIsReadInVectorsAndItsSumIsStoredOnce) {
   EXPECT_GT(code.rfind("Aligned 4"), code.rfind("OpLoopMerge"));
 }
 
+// On NVIDIA's cards such a kernel never ended.
+TEST(VulkanCode, NoLoadHasOver16Bytes) {
+  const std::string code = validate(R"(
+    kernel void k(global ulong* out, global ulong4* in) {
+      if (get_local_id(0) % 5) *out = in[get_global_id(0)].w;
+    })",
+                                    most);
+  EXPECT_EQ(count(code, "OpLoad %v4ulong"), 0);
+  EXPECT_EQ(count(code, "OpLoad %v2ulong"), 1);
+}
+
 TEST(VulkanCode, FourWorkItemsLoadBeforeAnyStores) {
   const std::string code = validate(R"(
     kernel void k(global float* values, int n) {

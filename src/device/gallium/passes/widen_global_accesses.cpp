@@ -14,7 +14,9 @@ nir_mem_access_size_align whole_words(nir_intrinsic_op, uint8_t bytes, uint8_t b
                                std::bit_floor<uint32_t>(bytes), std::max(bit_size / 8U, 4U)});
   // Packing two bytes costs more than it saves.
   if (element == 2 && bit_size == 8) element = 1;
-  return {.num_components = uint8_t(std::min(bytes / element, 4U)),
+  // No GPU loads more at once, and NVIDIA's compiler can make a kernel hang that asks for more.
+  constexpr uint32_t most_bytes = 16;
+  return {.num_components = uint8_t(std::min({bytes / element, most_bytes / element, 4U})),
           .bit_size = uint8_t(element * 8),
           .align = uint16_t(element),
           .shift = nir_mem_access_shift_method_scalar};
