@@ -10,6 +10,7 @@ test(
       'kernel_accesses.cpp',
       'several_devices.cpp',
       'side_transfers.cpp',
+      'staging.cpp',
       'svm.cpp',
       'transfers.cpp',
       'usm.cpp',

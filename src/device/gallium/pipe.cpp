@@ -140,7 +140,14 @@ void Pipe::copy_box(const Place& to_place, const Place& from_place, const Extent
                                 from.resource->pipe(), 0, &box);
 }
 
+void Pipe::note_staged(uint64_t bytes) {
+  constexpr uint64_t least_counted = 64 << 10, most_staged = 64 << 20;
+  if (!screen_.caps().cpu && (staged_ += std::max(bytes, least_counted)) >= most_staged)
+    wait(flush());
+}
+
 Fence Pipe::flush() {
+  staged_ = 0;
   const auto in_use = screen_.use();
   const auto context = lock();
   pipe_fence_handle* handle = nullptr;

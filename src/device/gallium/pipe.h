@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <map>
 #include <memory>
 #include <mutex>
@@ -67,6 +68,9 @@ class Pipe {
   Address resolve(Address address);
   // Between two buffers.
   void copy_box(const Place& to, const Place& from, const Extent& size);
+  // A GPU's driver keeps its own staging memory, and the image that it is for, until a submission
+  // has ended. A program that only makes images would never cause one.
+  void note_staged(uint64_t bytes);
   Fence flush();
   void wait(const Fence& fence);
 
@@ -80,6 +84,7 @@ class Pipe {
   ObjectMutex mutex_;
   bool lost_ = false;
   uint64_t checked_submissions_ = 0;
+  std::atomic<uint64_t> staged_ = 0;  // Since the last submission.
   Hazards hazards_;
   std::map<const std::byte*, const MappedBuffer*> mapped_buffers_;
   std::vector<std::pair<SamplerState, void*>> samplers_;

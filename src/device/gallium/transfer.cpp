@@ -38,6 +38,7 @@ class TextureMap {
   TextureMap(Pipe& pipe, const Place& place, const Extent& size, bool written) : pipe_(pipe) {
     const pipe_box box = texture_box(place, size);
     const unsigned usage = written ? PIPE_MAP_WRITE | PIPE_MAP_DISCARD_RANGE : PIPE_MAP_READ;
+    if (written) pipe.note_staged(size[0] * size[1] * size[2]);
     const auto context = pipe.lock();
     context.order(std::array{ResourceUse{resource_of(place), written}});
     data_ = context->texture_map(context.get(), resource_of(place), 0, usage, &box, &transfer_);
