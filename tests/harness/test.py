@@ -38,6 +38,7 @@ MATRIX = {
     "kernels": DEVICES + LESSER_CPUS + SIMULATED,
     "replay": DEVICES + ["radeonsi:navi21"],
     "checking": ["lanepipe", *LESSER_CPUS[-1:]],
+    "pipes": ["lanepipe", "llvmpipe"] + LESSER_CPUS,
     "math": ["lanepipe", "llvmpipe"],
     "simulator": SIMULATED,
     "lanepipe": ["lanepipe"] + LESSER_CPUS,
