@@ -46,6 +46,14 @@ TEST_F(OfflineTools, AssemblyHasTheLinesOfTheSource) {
   EXPECT_THAT(shell(compiler + "k.cl && trefoil-cc --emit=asm a.out"), HasSubstr("\nk:"));
 }
 
+TEST_F(OfflineTools, ALinkErrorIsTheSameWithDebugInformation) {
+  write("k.cl", "int f(int);\nkernel void k(global int* p) {\n  int x = f(1);\n  *p = f(x);\n}");
+  const std::string log = shell("trefoil-cc k.cl");
+  EXPECT_THAT(log, HasSubstr("k.cl:4:8: note: also referenced"));
+  EXPECT_EQ(shell("trefoil-cc -g k.cl"), log);
+  EXPECT_EQ(shell("trefoil-cc -g -cl-opt-disable k.cl"), log);
+}
+
 TEST_F(OfflineTools, MakeAndNinjaFollowHeaders) {
   write("Makefile", "k.o: k.cl\n\t" + compiler + "-c -MD -MP k.cl\n-include k.d\n");
   write("build.ninja", "rule cl\n  command = " + compiler +

@@ -35,13 +35,14 @@ Cause arithmetic_cause(const nir_alu_instr& alu) {
   if (is_division(operation)) return {"its index comes from a division", "the division is here"};
   if (gives_float(operation) ||
       nir_alu_type_get_base_type(nir_op_infos[operation].input_types[0]) == nir_type_float) {
-    return {"its index is computed in floating point", "that is here"};
+    return {"its index is computed in floating point", "floating point is used here"};
   }
   if (operation == nir_op_bcsel) {
     return {"its index is chosen by a condition that differs between work-items",
             "the choice is here"};
   }
-  return {"its index does not change evenly from one work-item to the next", "that begins here"};
+  return {"its index does not change evenly from one work-item to the next",
+          "the steps become uneven here"};
 }
 
 class Remarks {
@@ -119,7 +120,7 @@ class Remarks {
       cause = arithmetic_cause(*nir_instr_as_alu(culprit));
     } else if (culprit && culprit->type == nir_instr_type_intrinsic &&
                nir_instr_as_intrinsic(culprit)->intrinsic != nir_intrinsic_load_param) {
-      cause = {"its index comes from another work-item", "that is here"};
+      cause = {"its index comes from another work-item", "the exchange is here"};
     }
     if (access.space == Space::scratch) {
       cause.help = "it would be one vector access if all work-items used the same index";

@@ -41,7 +41,7 @@ struct SourceFile {
     if (!std::filesystem::is_regular_file(path, ignored)) return;
     if (auto read = llvm::MemoryBuffer::getFile(path.native())) {
       text = std::move(*read);
-      text->getBuffer().split(lines, '\n');
+      text->getBuffer().split(lines, text->getBuffer().detectEOL().back());
     }
   }
 

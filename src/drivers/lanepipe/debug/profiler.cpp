@@ -33,15 +33,23 @@ void add_to_map(const ElfFile& file, const char* code, std::string_view name) {
 // perf then treats it as any library, with no step between recording and reporting.
 void map_from_file(const ElfFile& file, char* code) {
   const auto text = llvm::find_if(file.sections(), [](auto section) { return section.isText(); });
-  const auto* header = file.getSection(text->getRawDataRefImpl());
   const uint64_t page = sysconf(_SC_PAGESIZE);
   const uint64_t start = llvm::alignTo(file.getData().size(), page);
   const uint64_t size = llvm::alignTo(text->getSize(), page);
   std::string image(file.getData());
   image.resize(start);
   image.append(code, size);
-  std::memcpy(&image[reinterpret_cast<const char*>(&header->sh_offset) - file.getData().data()],
-              &start, sizeof start);
+  for (const llvm::object::SectionRef& section : file.sections()) {
+    const auto* original = file.getSection(section.getRawDataRefImpl());
+    auto header = *original;
+    if (section == *text) {
+      header.sh_offset = start;
+    } else {
+      header.sh_flags &= ~uint64_t{llvm::ELF::SHF_ALLOC};  // See keep_code_off_zero().
+    }
+    std::memcpy(&image[reinterpret_cast<const char*>(original) - file.getData().data()], &header,
+                sizeof header);
+  }
 
   int descriptor = -1;
   llvm::SmallString<64> path;

@@ -10,14 +10,14 @@
 namespace trefoil::lanepipe {
 namespace {
 
-// With no parameters, as one sets a breakpoint on it.
+// With no parameters or scopes, as one sets a breakpoint on it.
 std::string plain_name(const std::string& name) {
   llvm::ItaniumPartialDemangler demangler;
   if (!name.starts_with("_Z") || demangler.partialDemangle(name.c_str()) ||
       !demangler.isFunction()) {
     return name.empty() ? "function" : name;
   }
-  const std::unique_ptr<char, void (*)(void*)> text(demangler.getFunctionName(nullptr, nullptr),
+  const std::unique_ptr<char, void (*)(void*)> text(demangler.getFunctionBaseName(nullptr, nullptr),
                                                     std::free);
   return text.get();
 }
