@@ -48,8 +48,8 @@ come from the table in `src/runtime/objects/features.cpp`. The zink column is zi
 changes with the Vulkan driver. radeonsi is a Navi 21 and iris a Tiger Lake, both on Mesa's no-op
 DRM shims: neither has run on hardware.
 
-A device is OpenCL 3.1 if it has sub-groups and a compiler, and otherwise 3.0. None has pipes,
-device-side enqueue, command buffers, built-in kernels or GL sharing."""
+A device is OpenCL 3.1 if it has sub-groups and a compiler, and otherwise 3.0. None has
+built-in kernels or GL sharing."""
 
 Answers = dict[str, str]
 

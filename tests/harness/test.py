@@ -90,6 +90,13 @@ def program_jobs() -> list[Job]:
     for plan in PLANS:
         jobs.append(Job(f"bench@check/{plan}", [BENCH, "--check"], TIMEOUT,
                         environment=CONFIGURATIONS[plan]))
+    lanepipe = ENVIRONMENTS["lanepipe"]
+    jobs.append(Job("examples@mandelbrot/lanepipe", [str(BUILD / "examples/mandelbrot")], TIMEOUT,
+                    environment=lanepipe))
+    correct = {"bench": [BENCH, "--check"], "random": [str(BUILD / "tests/random/random-tests")]}
+    for name, command in correct.items():
+        jobs.append(Job(f"checked@{name}/lanepipe", command, TIMEOUT, interpret_checked,
+                        {**lanepipe, "TREFOIL_CHECK": "all"}))
     # There a sub-group pauses as one, and a function that stays a call does not pause.
     jobs.append(Job(
         "waits/llvmpipe",
@@ -103,6 +110,11 @@ def program_jobs() -> list[Job]:
         jobs.append(Job(f"shim@clinfo/{shim}", [*on_shim, "clinfo"], TIMEOUT, interpret_clinfo))
         jobs.append(Job(f"shim@bench/{shim}", [*on_shim, BENCH, "--submit"], TIMEOUT))
     return jobs
+
+
+def interpret_checked(outcome: Outcome) -> list[Result]:
+    """The kernels are correct, so any report of TREFOIL_CHECK is false."""
+    return [outcome.result(Status.FAIL if "(kernel '" in outcome.output else Status.PASS)]
 
 
 def interpret_clinfo(outcome: Outcome) -> list[Result]:
