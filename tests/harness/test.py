@@ -97,6 +97,10 @@ def program_jobs() -> list[Job]:
     for name, command in correct.items():
         jobs.append(Job(f"checked@{name}/lanepipe", command, TIMEOUT, interpret_checked,
                         {**lanepipe, "TREFOIL_CHECK": "all"}))
+    stepped = [str(BUILD / "tests/random/random-kernels"), "--options", "-g -cl-opt-disable"]
+    for device in ("lanepipe", "llvmpipe"):
+        jobs.append(Job(f"random@stepped/{device}", [*stepped, "1", "24"], TIMEOUT,
+                        environment=ENVIRONMENTS[device]))
     # There a sub-group pauses as one, and a function that stays a call does not pause.
     jobs.append(Job(
         "waits/llvmpipe",
