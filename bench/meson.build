@@ -118,7 +118,7 @@ trefoil_bench = executable(
   ),
   kernel_sources,
   # clCreateCommandQueue is the call that every ICD has. Some references must round each step.
-  cpp_args: ['-DCL_USE_DEPRECATED_OPENCL_1_2_APIS', '-ffp-contract=off'],
+  cpp_args: ['-DCL_USE_DEPRECATED_OPENCL_1_2_APIS', '-ffp-contract=off'] + beta_api,
   # A driver may bring a newer C++ library than the system's, which must not be loaded first.
   link_args: ['-static-libstdc++', '-static-libgcc'],
   include_directories: '../include',

@@ -3,6 +3,8 @@ deprecated_api = []
 foreach version : ['1_0', '1_1', '1_2', '2_0', '2_1', '2_2']
   deprecated_api += '-DCL_USE_DEPRECATED_OPENCL_@0@_APIS'.format(version)
 endforeach
+# Newer headers hide the names of command buffers without this.
+beta_api = ['-DCL_ENABLE_BETA_EXTENSIONS']
 
 opencl_include = opencl_headers.get_variable('includedir') / 'CL'
 generate_table = [python, files('objects/generate_table.py'), '@INPUT@']
@@ -72,11 +74,11 @@ runtime = declare_dependency(
     runtime_sources,
     command_names,
     error_names,
-    cpp_args: deprecated_api,
+    cpp_args: deprecated_api + beta_api,
     implicit_include_directories: false,
     dependencies: runtime_dependencies,
     gnu_symbol_visibility: 'inlineshidden',
   ),
-  compile_args: deprecated_api,
+  compile_args: deprecated_api + beta_api,
   dependencies: runtime_dependencies,
 )

@@ -15,6 +15,7 @@ foreach name, sources : replay_tests
     executable(
       name,
       sources,
+      cpp_args: beta_api,
       # LLVM has a strict parser of JSON.
       dependencies: [test_support, name == 'trace-tests' ? llvm : []],
       override_options: {'optimization': '0'},
