@@ -53,7 +53,7 @@ struct IndexedAccess {
   bool writes = false;
 
   IndexRange valid_indices(const ObjectFacts& object) const;
-  auto operator<=>(const IndexedAccess&) const = default;
+  auto operator<=>(const IndexedAccess&) const = default;  // NOLINT(modernize-use-nullptr)
 };
 
 // Asks a launch for an IndexRange, at `offset` in the block.
