@@ -1,7 +1,5 @@
-// What the scheduler offers beyond the API: actions that run many times, children, and failures
+// What the scheduler offers beyond the API: actions that run many times, and failures
 // that show only at a fence.
-
-#include <thread>
 
 #include "api/guard.h"
 #include "device/recording_gpu.h"
@@ -23,26 +21,6 @@ class Commands : public RecordingTest {
     return Command::enqueue(from_handle<Queue>(on), CL_COMMAND_NDRANGE_KERNEL, {},
                             std::move(action), false);
   }
-
-  // A command whose child is a user event, which gets `status` once the command has ended.
-  void expect_parent_to_end_with(cl_int status) {
-    const auto profiled = make_queue(CL_QUEUE_PROFILING_ENABLE);
-    const auto child = create(clCreateUserEvent, context);
-    const Ref<Command> parent =
-        enqueue(profiled, action_of([&](Execution& run) { run.adopt(from_handle<Event>(child)); }));
-    const Ref<Command> next = enqueue(profiled, nullptr);
-    for (bool ended = false; !ended; std::this_thread::yield()) {
-      const Lock lock = lock_scheduler();
-      ended = parent->has_ended();
-    }
-    EXPECT_FALSE(parent->finished());
-    EXPECT_EQ(next->status(), CL_QUEUED);
-    const cl_ulong before = host_time();
-    ASSERT_OK(clSetUserEventStatus(child, status));
-    static_cast<Event&>(*next).wait();
-    EXPECT_EQ(parent->status(), status);
-    EXPECT_GE(parent->profile().completed, before);
-  }
 };
 
 TEST_F(Commands, OneLaunchRunsManyTimesAndOnSeveralQueuesAtOnce) {
@@ -63,14 +41,6 @@ TEST_F(Commands, OneLaunchRunsManyTimesAndOnSeveralQueuesAtOnce) {
   }
   ASSERT_OK(clFinish(other));
   EXPECT_EQ(download<int>(sum).at(0), 200 * (4 * 3 + 10 + 11 + 12 + 13));
-}
-
-TEST_F(Commands, AParentCompletesWithItsChild) {
-  for (const bool on_cpu : {false, true}) {
-    if (on_cpu) use_cpu();
-    expect_parent_to_end_with(CL_COMPLETE);
-    expect_parent_to_end_with(CL_OUT_OF_RESOURCES);
-  }
 }
 
 TEST_F(Commands, AFailureAtTheFenceReachesWhatFollowedIntoTheStream) {

@@ -165,13 +165,6 @@ void Command::keep_promise(Event* event) noexcept {
   if (tie == Tie::stream) unblock();
 }
 
-void Command::adopt(Event& child) {
-  const Lock lock = lock_scheduler();
-  if (!child.finished()) child.add_dependent(*this, Tie::parent);
-  ++children_;
-  if (child.finished()) hear_of_end(Tie::parent, child.status());
-}
-
 bool Command::holds_up(const Command& other) const {
   std::array<const Command*, 16> reached{this};
   size_t count = 1;
@@ -188,13 +181,9 @@ bool Command::holds_up(const Command& other) const {
 void Command::hear_of_end(Tie tie, cl_int status) noexcept {
   if (status != CL_COMPLETE && tie != Tie::order) {
     cl_int sound = CL_COMPLETE;
-    outcome_.compare_exchange_strong(sound, tie == Tie::parent ? status : dependency_failure);
+    outcome_.compare_exchange_strong(sound, dependency_failure);
   }
-  if (tie == Tie::order || tie == Tie::wait_list) unblock();
-  if (tie == Tie::parent && --children_ == 0 && has_ended_) {
-    engine().add(*this);
-    engine().wake_unless_served();
-  }
+  if (tie != Tie::stream) unblock();
 }
 
 void Command::unblock() noexcept {
@@ -256,10 +245,9 @@ cl_int Command::report_failure() const noexcept {
 }
 
 void Command::let_device_proceed() noexcept {
-  if (children_ != 0 || has_ended_) return;
   in_stream_ = true;
   for (Dependent& dependent : dependents_) {
-    if (dependent.tie == Tie::parent || &dependent.command->engine() != &engine()) continue;
+    if (&dependent.command->engine() != &engine()) continue;
     dependent.command->unblock();
     if (dependent.tie == Tie::order) dependent.command = nullptr;
     dependent.tie = Tie::stream;
@@ -268,11 +256,7 @@ void Command::let_device_proceed() noexcept {
 }
 
 Ref<Event> Command::complete() noexcept {
-  if (profiled()) {
-    profile_.completed = std::max(profile_.ended, has_ended_ ? host_time() : profile_.completed);
-  }
-  has_ended_ = true;
-  if (children_ != 0) return {};
+  profile_.completed = std::max(profile_.ended, profile_.completed);
   Queue::Backlog& backlog = queue_->backlog();
   (earlier_ ? earlier_->later_ : backlog.oldest) = later_;
   (later_ ? later_->earlier_ : backlog.newest) = earlier_;

@@ -25,7 +25,7 @@ struct Profile {
   cl_ulong submitted = 0;
   cl_ulong started = 0;
   cl_ulong ended = 0;
-  cl_ulong completed = 0;  // Later than `ended` if the command had to wait for children.
+  cl_ulong completed = 0;  // Later than `ended` if its kernel has enqueued others.
 };
 
 // An event that stands for work on a queue. It is CL_QUEUED while it waits for other events, and
@@ -65,11 +65,8 @@ class Command final : public Event {
     }
   }
   void run(Execution& execution) noexcept;
-  void adopt(Event& child);
   // Once the device has done its work, and the profile is filled.
   void drop_action() noexcept;
-  // A command comes to its engine a second time, only to complete, if its children outlasted it.
-  bool has_ended() const { return has_ended_; }
   bool failed() const { return outcome_ != CL_COMPLETE; }
 
   // For the engine, with the lock held.
@@ -112,8 +109,6 @@ class Command final : public Event {
   std::unique_ptr<CommandTrace> trace_;
   std::atomic<cl_int> outcome_ = CL_COMPLETE;
   unsigned blockers_ = 0;
-  unsigned children_ = 0;  // Unfinished.
-  bool has_ended_ = false;
   bool awaits_preparation_ = false;
   bool follows_all_ = false;  // It waits for every earlier command of its queue.
   bool in_stream_ = false;

@@ -15,6 +15,7 @@
 namespace trefoil {
 
 class Command;
+class Event;
 
 // "read buffer" for CL_COMMAND_READ_BUFFER.
 std::string_view command_name(cl_command_type type);

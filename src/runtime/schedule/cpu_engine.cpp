@@ -34,7 +34,6 @@ class CpuExecution final : public Execution {
     own.limit_threads(most_threads());
     return own;
   }
-  void adopt(Event& child) override { command_.adopt(child); }
   unsigned most_threads() const override { return most_threads_of(command_.queue()); }
 
   void note_polling() override {
@@ -94,7 +93,7 @@ class CpuEngine final : public Engine {
     });
     if (!command) return !queue && prepare_one(lock);
     wake_soon();
-    if (!command->has_ended()) run(lock, *command);
+    run(lock, *command);
 
     Ref<Event> last_reference = [&] {
       const Serving serving(*this);

@@ -47,7 +47,6 @@ class Event : public ContextObject<cl_event, CL_INVALID_EVENT> {
     order,      // It is later in a queue, and waits.
     wait_list,  // It waits, and shares a failure.
     stream,     // It has followed the event into a device's stream, and still shares a failure.
-    parent,     // It does not complete before the event, and shares a failure.
   };
   struct Dependent {
     Command* command;

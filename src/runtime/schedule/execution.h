@@ -15,7 +15,6 @@ class Stream;
 namespace trace {
 class Details;
 }
-class Event;
 class Pace;
 
 // What a command's action is given when the command's turn comes.
@@ -32,10 +31,6 @@ class Execution {
   // This thread's alone during the action. The scheduler flushes it, and
   // completes the command once the device has done what was recorded.
   virtual device::Stream& stream() = 0;
-
-  // The command will end when its action has, but not complete before `child`, and fails if that
-  // does.
-  virtual void adopt(Event& child) = 0;
 
   // Its own kernel has ended. The time of the kernels that that has enqueued counts only towards
   // CL_PROFILING_COMMAND_COMPLETE.

@@ -83,7 +83,6 @@ class Recording final : public Execution {
     used_device_ = true;
     return stream_ ? *stream_ : stream_.emplace(device().screen());
   }
-  void adopt(Event& child) override { command_.adopt(child); }
   void note_launch(Pace& pace, double work_items) override {
     if (!device().screen().caps().times_submissions) return;
     const std::optional<double> expected = pace.expected(work_items);
@@ -111,7 +110,6 @@ class Recording final : public Execution {
   std::optional<cl_ulong> first_submitted() const { return first_submitted_; }
   // Its batch took that many times as long as expected.
   void learn(double factor) const {
-    if (command_.has_ended()) return;
     for (const auto& [pace, work_items, seconds] : launches_)
       pace->learn(work_items, seconds * factor);
   }
@@ -120,14 +118,12 @@ class Recording final : public Execution {
   bool used_device() const { return used_device_; }
 
   void record() noexcept {
-    if (command_.has_ended()) return;
     if (command_.profiled()) command_.attempt([&] { start_ = stream().timestamp(); });
     command_.run(*this);
     if (command_.profiled()) command_.attempt([&] { end_ = stream().timestamp(); });
   }
 
   void retire(bool done, Timeline& timeline) noexcept {
-    if (command_.has_ended()) return;
     command_.attempt([&] {
       require(done, CL_OUT_OF_RESOURCES, "the device was lost, or refused the work");
       if (!command_.profiled()) return;
