@@ -1,6 +1,6 @@
 #pragma once
 
-// lanepipe, a compute-only Gallium driver for CPUs. This is its one public header.
+// lanepipe, a compute-only Gallium driver for CPUs. This and inspect.h are its public headers.
 //
 // Memory. Kernels use the process's address space: a global or constant pointer is a host address
 // and needs no binding. Every resource is linear host memory.
