@@ -58,7 +58,7 @@ class SourceMap {
 
   bool stepped = false;  // See stepping.h.
   std::vector<SourceFunction> functions;
-  std::vector<std::string> variables;          // As spirv::VariableNote writes them.
+  std::vector<std::string> variables;          // As VariableNote writes them.
   std::map<std::string, std::string> folders;  // Of the files that Trefoil has written out.
   std::map<uint32_t, std::string> arguments;   // Their names, by offset in the argument block.
 

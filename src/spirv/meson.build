@@ -15,7 +15,6 @@ spirv = declare_dependency(
   link_with: static_library(
     'trefoil-spirv',
     files(
-      'debug_notes.cpp',
       'grammar.cpp',
       'instruction.cpp',
       'module_index.cpp',

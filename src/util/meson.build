@@ -18,6 +18,7 @@ util = declare_dependency(
       'background_job.cpp',
       'build_identity.cpp',
       'cache.cpp',
+      'debug_notes.cpp',
       'digest.cpp',
       'helper_process.cpp',
       'machine.cpp',

@@ -251,7 +251,7 @@ Attempt try_to_compile(const Request& request, std::string_view declarations, Re
   if (options.keeps_unwritten_variables) mark_unwritten_variables(*action.module);
   action.compiled.module = translate(*action.module);
   if (options.detail == SourceDetail::listings) {
-    for (const spirv::ListingNote& note : listings_of(clang.getSourceManager())) {
+    for (const ListingNote& note : listings_of(clang.getSourceManager())) {
       action.compiled.module.add_string(note.text());
     }
   }

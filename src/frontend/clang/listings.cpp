@@ -32,7 +32,7 @@ void add_lines(const clang::SourceManager& sources, clang::FileID file, Files& f
 
 }  // namespace
 
-std::vector<spirv::ListingNote> listings_of(const clang::SourceManager& sources) {
+std::vector<ListingNote> listings_of(const clang::SourceManager& sources) {
   Files files;
   for (unsigned index = 0; index < sources.local_sloc_entry_size(); ++index) {
     const clang::SrcMgr::SLocEntry& entry = sources.getLocalSLocEntry(index);
@@ -44,7 +44,7 @@ std::vector<spirv::ListingNote> listings_of(const clang::SourceManager& sources)
     const auto start = clang::SourceLocation::getFromRawEncoding(entry.getOffset());
     add_lines(sources, sources.getFileID(start), files);
   }
-  std::vector<spirv::ListingNote> notes;
+  std::vector<ListingNote> notes;
   for (const auto& [name, lines] : files) {
     std::string text;
     for (const llvm::StringRef line : lines) text += line.str() + '\n';

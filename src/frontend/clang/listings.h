@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "spirv/debug_notes.h"
+#include "util/debug_notes.h"
 
 namespace clang {
 class SourceManager;
@@ -12,6 +12,6 @@ namespace trefoil::compiler {
 
 // The text of the sources that have no absolute path, under the names and lines that positions
 // have.
-std::vector<spirv::ListingNote> listings_of(const clang::SourceManager& sources);
+std::vector<ListingNote> listings_of(const clang::SourceManager& sources);
 
 }  // namespace trefoil::compiler

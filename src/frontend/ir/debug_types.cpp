@@ -8,8 +8,8 @@
 #include <set>
 #include <vector>
 
-#include "spirv/debug_notes.h"
 #include "util/concat.h"
+#include "util/debug_notes.h"
 
 namespace trefoil::compiler {
 namespace {
@@ -26,7 +26,7 @@ class TypeWriter {
   }
 
  private:
-  static std::string name_of(const llvm::DIType& type) { return spirv::in_quotes(type.getName()); }
+  static std::string name_of(const llvm::DIType& type) { return in_quotes(type.getName()); }
 
   void put(const auto&... words) { ((text_ += concat(words, ' ')), ...); }
 
@@ -94,7 +94,7 @@ class TypeWriter {
     for (const llvm::DINode* element : type.getElements()) {
       const auto* constant = llvm::cast<llvm::DIEnumerator>(element);
       const llvm::APSInt value(constant->getValue(), constant->isUnsigned());
-      put(spirv::in_quotes(constant->getName()), value.extOrTrunc(64).getSExtValue());
+      put(in_quotes(constant->getName()), value.extOrTrunc(64).getSExtValue());
     }
   }
 

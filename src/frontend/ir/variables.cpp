@@ -12,7 +12,7 @@
 
 #include "frontend/ir/debug_types.h"
 #include "frontend/llvm_version.h"
-#include "spirv/debug_notes.h"
+#include "util/debug_notes.h"
 
 namespace trefoil::compiler {
 namespace {
@@ -57,9 +57,10 @@ class Declarer {
     const llvm::DILocalVariable& variable = *declaration.getVariable();
     const auto type = describe_type(variable.getType());
     unsigned space = 0;
-    const llvm::DIExpression* detour = llvm::DIExpression::extractAddressClass(declaration.getExpression(), space);
+    const llvm::DIExpression* detour =
+        llvm::DIExpression::extractAddressClass(declaration.getExpression(), space);
     if (!type || (detour && detour->getNumElements() != 0)) return;
-    spirv::SourceRange range;
+    SourceRange range;
     if (const auto* block = llvm::dyn_cast<llvm::DILexicalBlock>(
             variable.getScope()->getNonLexicalBlockFileScope())) {
       range = {{block->getLine(), block->getColumn()}, ends_[block]};
@@ -87,7 +88,7 @@ class Declarer {
 
  private:
   void call(llvm::Instruction& before, const llvm::DebugLoc& place, llvm::Value* address,
-            const spirv::VariableNote& note) {
+            const VariableNote& note) {
     llvm::IRBuilder<> builder(&before);
     builder.SetCurrentDebugLocation(place);
     auto* mark = llvm::Function::Create(
@@ -100,7 +101,7 @@ class Declarer {
 
   llvm::Function& function_;
   llvm::SetVector<llvm::GlobalVariable*> globals_;
-  std::map<const llvm::DIScope*, spirv::LineAndColumn> ends_;
+  std::map<const llvm::DIScope*, LineAndColumn> ends_;
 };
 
 }  // namespace

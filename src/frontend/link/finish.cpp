@@ -7,7 +7,7 @@
 
 #include "frontend/link/constant_addresses.h"
 #include "spirv/blocks.h"
-#include "spirv/debug_notes.h"
+#include "util/debug_notes.h"
 
 namespace trefoil::compiler {
 namespace {
@@ -92,7 +92,7 @@ void remove_unused_strings(spirv::EditableModule& module) {
   }
   std::erase_if(module.strings, [&](const spirv::EditableInstruction& string) {
     return !files.contains(string.result()) &&
-           !string.view().text(2).starts_with(spirv::ListingNote::prefix);
+           !string.view().text(2).starts_with(ListingNote::prefix);
   });
 }
 

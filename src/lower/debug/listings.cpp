@@ -6,8 +6,8 @@
 #include <filesystem>
 #include <fstream>
 
-#include "spirv/debug_notes.h"
 #include "util/concat.h"
+#include "util/debug_notes.h"
 #include "util/digest.h"
 #include "util/hex.h"
 #include "util/settings.h"
@@ -52,7 +52,7 @@ bool write(const fs::path& path, std::string_view text) {
 std::map<std::string, std::string> write_listings(const spirv::ModuleIndex& module) {
   std::map<std::string, std::string> texts;
   for (const spirv::Instruction string : module.strings()) {
-    const auto note = spirv::ListingNote::read(string.text(2));
+    const auto note = ListingNote::read(string.text(2));
     if (note && note->offset == texts[note->file].size()) texts[note->file] += note->piece;
   }
   std::map<std::string, std::string> folders;

@@ -9,8 +9,8 @@
 #include "lower/nir_tools.h"
 #include "lower/spirv/slice.h"
 #include "nir/stepping.h"
-#include "spirv/debug_notes.h"
 #include "util/concat.h"
+#include "util/debug_notes.h"
 
 namespace trefoil::lower {
 namespace {
@@ -88,7 +88,7 @@ void declare_ids(nir_shader* shader, SourceMap& map) {
     }
     build_variable_mark(b, &array->def, next, 0);
     map.variables.at(next++) =
-        spirv::VariableNote{.name = name, .type = R"(array 3 base "size_t" 64 7)"}.text();
+        VariableNote{.name = name, .type = R"(array 3 base "size_t" 64 7)"}.text();
   };
   declare("get_global_id", nir_load_global_invocation_id(b, 64),
           offsetof(HiddenArguments, first_global_id));
@@ -142,7 +142,7 @@ PositionId SourceMarks::position_for(Instruction line) {
 
 bool SourceMarks::declare_variable(Slice& slice, Instruction call) {
   const auto name = names_.find(call[3]);
-  if (name == names_.end() || !name->second.text(2).starts_with(spirv::VariableNote::prefix) ||
+  if (name == names_.end() || !name->second.text(2).starts_with(VariableNote::prefix) ||
       call.size() != 5 || module_.definition(call.result_type()).opcode() != SpvOpTypeVoid ||
       module_.type_of(call[4]).opcode() != SpvOpTypePointer) {
     return false;

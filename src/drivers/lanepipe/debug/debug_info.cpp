@@ -81,7 +81,7 @@ std::vector<DebugInfo::Declared> DebugInfo::variables_of(nir_function_impl* func
   for_each_instruction(&function->cf_node, [&](nir_instr* instruction) {
     if (!is_intrinsic(instruction, variable_intrinsic)) return;
     const nir_intrinsic_instr* mark = nir_instr_as_intrinsic(instruction);
-    if (auto note = spirv::VariableNote::read(map_.variables.at(nir_intrinsic_base(mark)))) {
+    if (auto note = VariableNote::read(map_.variables.at(nir_intrinsic_base(mark)))) {
       variables.push_back({mark, std::move(*note)});
     }
   });

@@ -32,7 +32,7 @@ class DebugInfo {
  private:
   struct Declared {
     const nir_intrinsic_instr* mark;
-    spirv::VariableNote note;
+    VariableNote note;
   };
 
   std::vector<Declared> variables_of(nir_function_impl* function) const;

@@ -22,7 +22,7 @@ std::string plain_name(const std::string& name) {
   return text.get();
 }
 
-bool holds(const spirv::SourceRange& outer, const spirv::SourceRange& inner) {
+bool holds(const SourceRange& outer, const SourceRange& inner) {
   return outer.first <= inner.first && inner.second <= outer.second;
 }
 
@@ -55,24 +55,24 @@ llvm::DISubprogram* Scopes::subprogram(uint32_t function, const std::string& nam
       llvm::DINode::FlagZero, llvm::DISubprogram::SPFlagDefinition);
 }
 
-void Scopes::add_block(uint32_t function, const spirv::SourceRange& range) {
-  if (range != spirv::SourceRange{}) blocks_[function].insert(range);
+void Scopes::add_block(uint32_t function, const SourceRange& range) {
+  if (range != SourceRange{}) blocks_[function].insert(range);
 }
 
-spirv::SourceRange Scopes::smallest_block_round(uint32_t function, const spirv::SourceRange& range,
-                                                bool may_be_itself) {
-  spirv::SourceRange found;
-  for (const spirv::SourceRange& block : blocks_[function]) {
+SourceRange Scopes::smallest_block_round(uint32_t function, const SourceRange& range,
+                                         bool may_be_itself) {
+  SourceRange found;
+  for (const SourceRange& block : blocks_[function]) {
     if (!holds(block, range) || (block == range && !may_be_itself)) continue;
-    if (found == spirv::SourceRange{} || holds(found, block)) found = block;
+    if (found == SourceRange{} || holds(found, block)) found = block;
   }
   return found;
 }
 
-llvm::DILocalScope* Scopes::scope(uint32_t function, const spirv::SourceRange& range) {
+llvm::DILocalScope* Scopes::scope(uint32_t function, const SourceRange& range) {
   llvm::DILocalScope*& made = scopes_[{function, range}];
   if (made) return made;
-  if (range == spirv::SourceRange{}) return made = subprogram(function, "");
+  if (range == SourceRange{}) return made = subprogram(function, "");
   llvm::DILocalScope* outer = scope(function, smallest_block_round(function, range, false));
   return made = builder_.createLexicalBlock(outer, outer->getFile(), range.first.first, 0);
 }
@@ -95,7 +95,7 @@ llvm::DILocation* Scopes::location(PositionId position) {
   llvm::DILocation*& made = locations_[position];
   if (made) return made;
   const SourcePosition& place = map_[position];
-  const spirv::LineAndColumn point{place.line, place.column};
+  const LineAndColumn point{place.line, place.column};
   llvm::DILocalScope* block =
       scope(place.function, smallest_block_round(place.function, {point, point}, true));
   if (llvm::DIFile* file = file_for(builder_, map_, place.file); file != block->getFile()) {

@@ -4,7 +4,7 @@
 #include <set>
 
 #include "nir/positions.h"
-#include "spirv/debug_notes.h"
+#include "util/debug_notes.h"
 
 namespace llvm {
 class DIBuilder;
@@ -30,9 +30,9 @@ class Scopes {
          const std::string& name);
 
   // Only blocks that have variables matter. All must be added before any is asked for.
-  void add_block(uint32_t function, const spirv::SourceRange& range);
+  void add_block(uint32_t function, const SourceRange& range);
 
-  llvm::DILocalScope* scope(uint32_t function, const spirv::SourceRange& range = {});
+  llvm::DILocalScope* scope(uint32_t function, const SourceRange& range = {});
   // Of the position's function, at its call.
   llvm::DILocation* location(PositionId position, llvm::DILocalScope* scope);
   llvm::DILocation* location(PositionId position);
@@ -41,16 +41,15 @@ class Scopes {
 
  private:
   llvm::DISubprogram* subprogram(uint32_t function, const std::string& name);
-  spirv::SourceRange smallest_block_round(uint32_t function, const spirv::SourceRange& range,
-                                          bool may_be_itself);
+  SourceRange smallest_block_round(uint32_t function, const SourceRange& range, bool may_be_itself);
   llvm::DILocation* call_site(const SourcePosition& position);
 
   llvm::DIBuilder& builder_;
   const SourceMap& map_;
   uint32_t source_;
   llvm::DISubprogram* top_;
-  std::map<uint32_t, std::set<spirv::SourceRange>> blocks_;
-  std::map<std::pair<uint32_t, spirv::SourceRange>, llvm::DILocalScope*> scopes_;
+  std::map<uint32_t, std::set<SourceRange>> blocks_;
+  std::map<std::pair<uint32_t, SourceRange>, llvm::DILocalScope*> scopes_;
   std::map<PositionId, llvm::DILocation*> locations_;
   std::map<PositionId, llvm::DILocation*> call_sites_;
 };

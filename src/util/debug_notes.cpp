@@ -1,11 +1,11 @@
-#include "spirv/debug_notes.h"
+#include "util/debug_notes.h"
 
 #include <iomanip>
 #include <sstream>
 
 #include "util/concat.h"
 
-namespace trefoil::spirv {
+namespace trefoil {
 namespace {
 
 // Reads the fields after the prefix, and returns what follows the blank after them.
@@ -54,4 +54,4 @@ std::optional<ListingNote> ListingNote::read(std::string_view text) {
   return note;
 }
 
-}  // namespace trefoil::spirv
+}  // namespace trefoil

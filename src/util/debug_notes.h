@@ -9,7 +9,7 @@
 #include <string_view>
 #include <utility>
 
-namespace trefoil::spirv {
+namespace trefoil {
 
 using LineAndColumn = std::pair<uint32_t, uint32_t>;
 
@@ -45,4 +45,4 @@ struct ListingNote {
 // As std::quoted() reads it.
 std::string in_quotes(std::string_view text);
 
-}  // namespace trefoil::spirv
+}  // namespace trefoil
