@@ -66,6 +66,14 @@ class OneCheck : public CheckTest {
     std::_Exit(is_right ? 0 : 1);
   }
 
+  static void write_to_read_only_buffer(const char* checks) {
+    setenv("TREFOIL_CHECK", checks, 1);
+    OneCheck test;
+    const Owned buffer = test.make_buffer(4, CL_MEM_READ_ONLY);
+    const auto found = test.run("kernel void k(global int* a) { *a = 7; }", {{1}}, buffer);
+    std::_Exit(found.empty() ? test.download<int>(buffer)[0] : 1);
+  }
+
  private:
   void TestBody() override {}
 };
@@ -79,6 +87,11 @@ TEST(ChecksDeathTest, OnlyThoseThatAreNamedReport) {
   EXPECT_EXIT(OneCheck::expect("bonds,barriers", "barrier"), testing::ExitedWithCode(0),
               "TREFOIL_CHECK has no check 'bonds'");
   EXPECT_EXIT(OneCheck::expect("", ""), testing::ExitedWithCode(0), "");
+}
+
+TEST(ChecksDeathTest, OnlyBoundsStopsAWriteToAReadOnlyBuffer) {
+  GTEST_FLAG_SET(death_test_style, "threadsafe");
+  EXPECT_EXIT(OneCheck::write_to_read_only_buffer("races"), testing::ExitedWithCode(7), "");
 }
 
 }  // namespace

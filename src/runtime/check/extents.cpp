@@ -9,15 +9,20 @@
 
 #include "lower/arguments.h"
 #include "runtime/program/device_code.h"
+#include "util/settings.h"
 
 namespace trefoil::check {
 namespace {
 
 using Kind = lower::CheckedObject::Kind;
 
+// Applications do write to what they have called read-only. Only the check that reports it stops
+// that.
+bool may_write(bool is_allowed) { return is_allowed || !settings().checks.bounds; }
+
 bool is_writable(const svm::Allocation& allocation) {
   const svm::Request& request = allocation.request();
-  return request.kind != svm::Kind::core || (request.flags & CL_MEM_READ_ONLY) == 0;
+  return may_write(request.kind != svm::Kind::core || (request.flags & CL_MEM_READ_ONLY) == 0);
 }
 
 Extent extent_of(const svm::Allocation& allocation) {
@@ -33,7 +38,7 @@ Extent extent_of(const device::GlobalBinding& global) {
   }
   const svm::AllocationPointer allocation = svm::find(global.address.host());
   return {address - global.bytes_before, global.bytes_before + global.size, global.bytes_before,
-          global.written && (!allocation || is_writable(*allocation))};
+          may_write(global.written) && (!allocation || is_writable(*allocation))};
 }
 
 bool is_mapped(uint64_t address, uint64_t& known_page) {
