@@ -50,7 +50,8 @@ TEST_F(Portability, AStructArgumentHoldsPointersFromVersion2) {
               HasSubstr("may not contain pointers"));
   EXPECT_EQ(build_log(build(holds_pointers, "-cl-std=CL2.0")), "");
   const Owned kernel = build_kernel(holds_pointers, "-cl-std=CL3.0");
-  if (device_info<cl_device_svm_capabilities>(CL_DEVICE_SVM_CAPABILITIES) == 0) return;
+  if (!(device_info<cl_bitfield>(CL_DEVICE_SVM_CAPABILITIES) & CL_DEVICE_SVM_FINE_GRAIN_BUFFER))
+    return;
 
   auto* values = static_cast<int*>(
       clSVMAlloc(context, CL_MEM_READ_WRITE | CL_MEM_SVM_FINE_GRAIN_BUFFER, 8 * sizeof(int), 0));

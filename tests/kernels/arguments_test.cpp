@@ -169,7 +169,9 @@ TEST_F(Arguments, ACloneStartsWithTheSameOnesAndThenGoesItsOwnWay) {
 }
 
 TEST_F(Arguments, SharedVirtualPointersMayPointAnywhere) {
-  if (device_info<cl_bitfield>(CL_DEVICE_SVM_CAPABILITIES) == 0) GTEST_SKIP() << "no SVM";
+  if (!(device_info<cl_bitfield>(CL_DEVICE_SVM_CAPABILITIES) & CL_DEVICE_SVM_FINE_GRAIN_SYSTEM)) {
+    GTEST_SKIP() << "the device does not reach all memory";
+  }
   const auto kernel = build_kernel("kernel void k(global int* p, int a) { p[1] = p[0] + a; }");
   std::array<int, 3> values{0, 5, 0};
   const int two = 2;

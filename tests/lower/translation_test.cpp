@@ -51,15 +51,15 @@ compiler::ModulePointer assemble(const Parts& parts, const compiler::CodeOptions
 }
 
 TEST(Translation, WhatMesaRefusesIsAFailureWithItsReason) {
-  const auto module = assemble({.body = "%refused = OpGetDefaultQueue %int"});
+  const auto module = assemble({.body = "%refused = OpNamedBarrierInitialize %int %out"});
   EXPECT_THAT([&] { print_nir(module); },
-              testing::ThrowsMessage<CodeFailure>(HasSubstr("GetDefaultQueue")));
+              testing::ThrowsMessage<CodeFailure>(HasSubstr("NamedBarrierInitialize")));
 }
 
 TEST(Translation, AKernelNeverSeesFunctionsThatItDoesNotCall) {
   const auto module = assemble({.body = "%x = OpLoad %float %out OpStore %out %x", .functions = R"(
       %other = OpFunction %void None %kernel %p = OpFunctionParameter %floats %l = OpLabel
-      %refused = OpGetDefaultQueue %int OpReturn OpFunctionEnd)"});
+      %refused = OpNamedBarrierInitialize %int %out OpReturn OpFunctionEnd)"});
   EXPECT_THAT(print_nir(module), HasSubstr("name: k"));
 }
 

@@ -68,6 +68,8 @@ nir_shader* build_kernel(const Screen& screen, unsigned unit, bool has_rows) {
   const unsigned element = std::min(unit, 4U);
   nir_store_global(b, to, unit, nir_load_global(b, from, unit, unit / element, 8 * element), 0xf);
   nir_pop_if(b, nullptr);
+  const nir_lower_compute_system_values_options ids{};
+  nir_lower_compute_system_values(b->shader, &ids);
   if (!screen.nir_options().late_lower_int64) nir_lower_int64(b->shader);
   screen.finalize(b->shader);
   return b->shader;
