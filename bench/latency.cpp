@@ -12,10 +12,16 @@ namespace {
 
 enum Step : char { start_up, cold_build, second_build, cached_build };
 
-// The name of the kernel differs, so that no cache at any stage of a compiler knows the program.
+// The kernel's name and its code differ, so that no cache at any stage of a compiler knows the
+// program.
 void build_and_check(const Session& session, const std::string& name) {
   const Workload workload = single_saxpy();
-  Loaded(session, workload, "#define saxpy " + name + "\n" + kernel_source("saxpy"), name).verify();
+  const std::string no_size = std::to_string(std::hash<std::string>()(name) >> 34 | 1 << 30);
+  const std::string changes =
+      "#define saxpy " + name +
+      "\n#define get_global_id(axis) (get_global_id(axis) + (get_global_size(0) == " + no_size +
+      "))\n";
+  Loaded(session, workload, changes + kernel_source("saxpy"), name).verify();
 }
 
 Service serve_steps(const Driver& driver, const std::string& name) {
