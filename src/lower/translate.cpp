@@ -25,8 +25,8 @@ bool rewrite(Slice& slice, Instruction instruction, const Setting& setting) {
          rewrite_collective(slice, instruction, setting.target) ||
          rewrite_memory_order(slice, instruction) || rewrite_bit_field(slice, instruction) ||
          rewrite_block_access(slice, instruction) || rewrite_clock(slice, instruction) ||
-         rewrite_half_sample(slice, instruction) ||
-         rewrite_handle(slice, instruction) || rewrite_pipe(slice, instruction, setting.target) ||
+         rewrite_half_sample(slice, instruction) || rewrite_handle(slice, instruction) ||
+         rewrite_pipe(slice, instruction, setting.target) ||
          rewrite_enqueue(slice, instruction, setting) ||
          rewrite_fast_math(slice, instruction, setting.target) ||
          rewrite_built_in_call(slice, instruction, setting);

@@ -21,7 +21,7 @@ TEST_F(TwoDevices, EachReplayFetchesWhatTheOtherHasWritten) {
   }
   Owned<cl_event> last;
   for (int run = 0; run < 8; ++run) {
-    const Owned before = std::move(last);
+    const Owned before = std::exchange(last, Owned<cl_event>());
     ASSERT_OK(replay(buffers[run % 2], before, last.out()));
   }
   ASSERT_OK(clWaitForEvents(1, last.address()));
