@@ -2,7 +2,7 @@ project(
   'trefoil',
   'c',
   'cpp',
-  version: '0.1.0',
+  version: '1.0.0',
   license: 'MIT',
   meson_version: '>= 1.3',
   default_options: [
