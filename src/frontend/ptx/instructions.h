@@ -9,7 +9,7 @@ class Function;
 namespace trefoil::compiler::ptx {
 
 // Replaces each `asm` statement that has text by what it computes, and tells whether there was any.
-// Throws BadInput for all but the instructions on integers and the atomics that docs/programs.md
+// Throws BadInput for all but the instructions on integers and the atomics that docs/kernels.md
 // lists.
 bool translate_statements(llvm::Function& function);
 

@@ -1,6 +1,6 @@
 #pragma once
 
-// TREFOIL_CHECK: makes a kernel look for its own faults. docs/checking.md says how.
+// TREFOIL_CHECK: makes a kernel look for its own faults. docs/lowering.md says how.
 
 #include "lower/check/catalog.h"
 #include "lower/spirv/slice.h"

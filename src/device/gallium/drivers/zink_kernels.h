@@ -14,7 +14,7 @@
 namespace trefoil::device {
 
 // The part of a zink context that compiles, binds and starts kernels, in place of zink's own. That
-// is made for OpenGL: see docs/gpus.md.
+// is made for OpenGL: see docs/gpu-drivers.md.
 class ZinkKernels {
  public:
   // The context owns the result.
