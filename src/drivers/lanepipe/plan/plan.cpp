@@ -15,7 +15,7 @@ namespace trefoil::lanepipe {
 namespace {
 
 // Bounds on what the parts of a gang may multiply: compile time, and the footprint in the caches.
-constexpr unsigned most_instructions = 14000;
+constexpr unsigned most_gang_instructions = 14000;
 constexpr unsigned most_scratch_bytes = 32 << 10;
 constexpr unsigned most_lanes = 32;
 constexpr unsigned most_parts = 8;
@@ -54,7 +54,7 @@ std::vector<Gang> gangs_for(const Arrangement& arrangement, const Estimator& est
       const uint32_t items = lanes * parts;
       const uint64_t copies = std::max(items / std::min(full, host_target().lanes()), 1U);
       if (parts > 1 &&
-          (items > most_items || copies * estimator.instructions() > most_instructions ||
+          (items > most_items || copies * estimator.instructions() > most_gang_instructions ||
            uint64_t{arrangement.shader->scratch_size} * items > most_scratch_bytes)) {
         break;
       }
