@@ -73,11 +73,69 @@ piglit:
       - DEVICE: [lanepipe, llvmpipe]
   script: [bin/piglit -d $DEVICE]
 
+# Another GCC and LLVM, so nothing of the build job's cache would serve.
+debian-13:
+  extends: .tests
+  image: debian:13
+  needs: []
+  timeout: 3h
+  cache: &own-cache
+    key: $CI_JOB_NAME_SLUG
+    paths: [.cache/trefoil-build]
+  script: [bin/test]
+
+# Sid changes without us, so its failure does not stop a merge.
+newest-llvm:
+  extends: .tests
+  image: debian:sid
+  needs: []
+  timeout: 3h
+  allow_failure: true
+  rules:
+    - if: $CI_PIPELINE_SOURCE == "schedule"
+  cache: *own-cache
+  script: [bin/test compiler/lanepipe kernels/lanepipe math/lanepipe]
+
+arm64-emulated:
+  stage: test
+  needs: []
+  timeout: 3h
+  cache: *own-cache
+  script: [bin/test --arch arm64]
+  artifacts:
+    when: always
+    paths: [build/arm64/results/*/logs]
+    reports:
+      junit: build/arm64/results/*/junit.xml
+
 packages:
   stage: test
-  script: [bin/package]
+  image: debian:$RELEASE
+  needs: []
+  timeout: 3h
+  parallel:
+    matrix:
+      - RELEASE: ['12', '13']
+  cache: *own-cache
+  script:
+    - bin/package
+    - apt-get install -y ./build/packages/trefoil-{opencl-icd,compiler}_*.deb
+    - AUTOPKGTEST_TMP=$(mktemp -d) debian/tests/run-kernel
   artifacts:
     paths: [build/packages/*.deb]
+
+# Set ARM64_RUNNER to the tag of a runner with that processor. Only there can a test show a fault of
+# memory ordering.
+.on-arm64:
+  tags: [$ARM64_RUNNER]
+  rules:
+    - if: $ARM64_RUNNER
+
+arm64-native:
+  extends: [arm64-emulated, .on-arm64]
+
+arm64-packages:
+  extends: [packages, .on-arm64]
 
 # The project holds no CTS. Set CTS_IMAGE to a Debian image that has a built one in OPENCL_CTS_DIR.
 .cts:
