@@ -19,12 +19,28 @@ python = find_program('python3')
 
 add_project_arguments(
   '-DCL_TARGET_OPENCL_VERSION=300',
-  '-DTREFOIL_VERSION="@0@"'.format(meson.project_version()),
   '-Wno-missing-field-initializers',
   '-ffunction-sections',
   '-fdata-sections',
+  # As on x86-64. For Arm, GCC would fuse products with sums, and make char unsigned.
+  '-ffp-contract=off',
+  '-fsigned-char',
   language: ['c', 'cpp'],
 )
+
+# Most of the time of compiling one C++ file goes to its headers, so a target's files are compiled
+# several to a unit. Meson's own option would apply to Mesa too, which does not allow it.
+files_per_unit = get_option('files-per-unit')
+unity = files_per_unit == 1 ? {} : {'unity': 'on', 'unity_size': files_per_unit}
+add_project_arguments(
+  # A unit names its files by their whole paths, which would keep checkouts from sharing a ccache.
+  '-fmacro-prefix-map=@0@/='.format(meson.project_build_root()),
+  # GCC takes each file of a unit for a header.
+  cpp.get_supported_arguments('-Wno-subobject-linkage'),
+  language: 'cpp',
+)
+meson.add_postconf_script(python, files('bin/lib/list_sources.py'))
+
 # Our cache and those of Mesa's drivers tell releases apart by it. zink and iris want 20 bytes.
 add_project_link_arguments('-Wl,--build-id=sha1', language: ['c', 'cpp'])
 

@@ -124,5 +124,6 @@ trefoil_bench = executable(
   include_directories: '../include',
   link_with: peak_loops,
   dependencies: [opencl_loader, threads],
+  override_options: unity,
 )
 alias_target('trefoil-benchmark', trefoil_bench)

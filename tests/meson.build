@@ -1,3 +1,5 @@
+test_options = unity + {'optimization': '0'}
+
 subdir('support')
 subdir('api')
 subdir('memory')

@@ -10,6 +10,7 @@
 #include "trefoil/cl_tokens.h"
 #include "util/machine.h"
 #include "util/u_cpu_detect.h"
+#include "util/version.h"
 
 using namespace trefoil;
 

@@ -1,6 +1,7 @@
 #include "api/lookup.h"
 
 #include "program/compiler.h"
+#include "util/version.h"
 
 namespace trefoil {
 

@@ -57,6 +57,7 @@ driver = shared_library(
   cpp_args: '-fno-semantic-interposition',
   link_args: driver_link_arguments,
   link_depends: 'exports.map',
+  override_options: unity,
   soversion: 1,
   install: true,
 )

@@ -33,8 +33,8 @@ size_t largest_allocation(const Context& context, const Device* device) {
   return most;
 }
 
-cl_mem_alloc_flags_intel check_properties(const cl_mem_properties_intel* properties,
-                                          svm::Kind kind) {
+cl_mem_alloc_flags_intel checked_allocation_flags(const cl_mem_properties_intel* properties,
+                                                  svm::Kind kind) {
   if (!properties || properties[0] == 0) return 0;
   require(properties[0] == CL_MEM_ALLOC_FLAGS_INTEL && properties[2] == 0, CL_INVALID_PROPERTY,
           "the only property of an allocation is CL_MEM_ALLOC_FLAGS_INTEL, given once");
@@ -59,7 +59,7 @@ void* allocate(svm::Kind kind, cl_context context_handle, cl_device_id device_ha
   // The extension stops at 128 bytes, but SYCL programs ask for pages, and Intel's runtime obliges.
   require(alignment == 0 || std::has_single_bit(alignment), CL_INVALID_VALUE, "the alignment ",
           alignment, " is no power of two");
-  const cl_mem_alloc_flags_intel flags = check_properties(properties, kind);
+  const cl_mem_alloc_flags_intel flags = checked_allocation_flags(properties, kind);
   require(size != 0 && size <= most, CL_INVALID_BUFFER_SIZE, "an allocation holds 1 to ", most,
           " bytes, not ", size);
   return svm::allocate({kind, size, alignment, context, Ref(device), flags});
@@ -73,7 +73,7 @@ svm::AllocationPointer allocation_at(const Context& context, const void* pointer
   return inside ? found : nullptr;
 }
 
-void free_allocation(cl_context handle, const void* pointer, bool blocking) {
+void free_usm(cl_context handle, const void* pointer, bool blocking) {
   const auto& context = from_handle<Context>(handle);
   if (!pointer) return;
   const svm::AllocationPointer allocation = allocation_at(context, pointer);
@@ -135,11 +135,11 @@ void* clSharedMemAllocINTEL(cl_context context, cl_device_id device,
 }
 
 cl_int clMemFreeINTEL(cl_context context, void* ptr) {
-  return guard([&] { free_allocation(context, ptr, false); });
+  return guard([&] { free_usm(context, ptr, false); });
 }
 
 cl_int clMemBlockingFreeINTEL(cl_context context, void* ptr) {
-  return guard([&] { free_allocation(context, ptr, true); });
+  return guard([&] { free_usm(context, ptr, true); });
 }
 
 cl_int clGetMemAllocInfoINTEL(cl_context context, const void* ptr, cl_mem_info_intel param_name,

@@ -103,6 +103,7 @@ device = declare_dependency(
     dependencies: [util, nir, lanepipe, mesa_gallium, libdrm, threads],
     link_with: glue,
     gnu_symbol_visibility: 'inlineshidden',
+    override_options: unity,
   ),
   dependencies: [util, lanepipe, mesa_gallium],
 )

@@ -65,6 +65,6 @@ frontend = declare_dependency(
     ],
     gnu_symbol_visibility: 'inlineshidden',
     # Its time is spent in Clang and the translator, whose headers are slow to optimise.
-    override_options: ['optimization=1'],
+    override_options: unity + {'optimization': '1'},
   ),
 )

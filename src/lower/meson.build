@@ -84,6 +84,7 @@ lower = declare_dependency(
     library_words,
     dependencies: lower_dependencies,
     gnu_symbol_visibility: 'inlineshidden',
+    override_options: unity,
   ),
   dependencies: lower_dependencies,
 )

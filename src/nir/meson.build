@@ -13,6 +13,7 @@ nir = declare_dependency(
     ),
     dependencies: nir_dependencies,
     gnu_symbol_visibility: 'inlineshidden',
+    override_options: unity,
   ),
   dependencies: nir_dependencies,
 )

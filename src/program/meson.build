@@ -20,5 +20,6 @@ compiler = declare_dependency(
     implicit_include_directories: false,
     dependencies: [spirv, mesa_nir, threads],
     gnu_symbol_visibility: 'inlineshidden',
+    override_options: unity,
   ),
 )

@@ -78,6 +78,7 @@ runtime = declare_dependency(
     implicit_include_directories: false,
     dependencies: runtime_dependencies,
     gnu_symbol_visibility: 'inlineshidden',
+    override_options: unity,
   ),
   compile_args: deprecated_api + beta_api,
   dependencies: runtime_dependencies,

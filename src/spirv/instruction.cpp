@@ -1,4 +1,3 @@
-#define SPV_ENABLE_UTILITY_CODE
 #include "spirv/instruction.h"
 
 #include "util/bad_input.h"

@@ -23,9 +23,11 @@ spirv = declare_dependency(
       'writer.cpp',
     ),
     grammar,
+    cpp_args: '-DSPV_ENABLE_UTILITY_CODE',
     implicit_include_directories: false,
     dependencies: [util, mesa_nir],
     gnu_symbol_visibility: 'inlineshidden',
+    override_options: unity,
   ),
 )
 

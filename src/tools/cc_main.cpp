@@ -14,6 +14,7 @@
 #include "tools/command_line.h"
 #include "tools/files.h"
 #include "util/concat.h"
+#include "util/version.h"
 
 namespace trefoil::tools {
 namespace {

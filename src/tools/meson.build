@@ -22,6 +22,7 @@ trefoil_cc = executable(
   'dependencies.cpp',
   'files.cpp',
   dependencies: runtime,
+  override_options: unity,
   link_args: '-Wl,--gc-sections',
   install: true,
 )

@@ -10,6 +10,11 @@ foreach name : ['libdir', 'bindir']
   )
 endforeach
 
+configure_file(
+  output: 'version.h',
+  configuration: {'TREFOIL_VERSION': '"@0@"'.format(meson.project_version())},
+)
+
 util = declare_dependency(
   include_directories: source_includes,
   link_with: static_library(
@@ -34,5 +39,6 @@ util = declare_dependency(
     include_directories: source_includes,
     dependencies: [mesa_util, threads],
     gnu_symbol_visibility: 'inlineshidden',
+    override_options: unity,
   ),
 )

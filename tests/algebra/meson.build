@@ -16,7 +16,7 @@ test(
     # The tables of rules are private to their passes, which hand them to this function.
     link_args: '-Wl,--wrap=nir_algebraic_impl',
     dependencies: [lower, device, gtest, dependency('gtest_main')],
-    override_options: {'optimization': '1'},
+    override_options: unity + {'optimization': '1'},
   ),
   timeout: 600,
 )

@@ -3,7 +3,7 @@ program_fixture = static_library(
   'program-fixture',
   'programs.cpp',
   dependencies: api_test_dependencies,
-  override_options: {'optimization': '0'},
+  override_options: test_options,
 )
 
 offline_executable = custom_target(
@@ -51,7 +51,7 @@ foreach name, sources : api_tests
       cpp_args: '-DOFFLINE_EXECUTABLE="@0@"'.format(offline_executable.full_path()),
       link_with: program_fixture,
       dependencies: api_test_dependencies,
-      override_options: {'optimization': '0'},
+      override_options: test_options,
     ),
     env: driver_environment,
     depends: [driver, trefoil_compiler],

@@ -8,7 +8,7 @@ test(
     'reports_test.cpp',
     'uninitialised_test.cpp',
     dependencies: test_support,
-    override_options: {'optimization': '0'},
+    override_options: test_options,
   ),
   env: driver_environment,
   depends: [driver, trefoil_compiler],

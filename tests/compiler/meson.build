@@ -18,7 +18,7 @@ test(
       '-DTREFOIL_CC="@0@"'.format(trefoil_cc.full_path()),
     ],
     dependencies: [compiler, spirv_tools, test_support],
-    override_options: {'optimization': '0'},
+    override_options: test_options,
   ),
   env: driver_environment,
   depends: [driver, trefoil_cc, trefoil_compiler],

@@ -5,6 +5,7 @@
 #include <cstdlib>
 
 #include "support.h"
+#include "util/version.h"
 
 namespace trefoil::compiler::test {
 namespace {

@@ -2,7 +2,7 @@ debugging_host = executable(
   'debugging-host',
   'host.cpp',
   dependencies: opencl_loader,
-  override_options: {'optimization': '0'},
+  override_options: test_options,
 )
 
 test(
@@ -19,7 +19,7 @@ test(
       '-DTREFOIL_CC="@0@"'.format(trefoil_cc.full_path()),
     ],
     dependencies: test_support,
-    override_options: {'optimization': '0'},
+    override_options: test_options,
   ),
   env: driver_environment,
   depends: [driver, debugging_host, trefoil_cc, trefoil_compiler],

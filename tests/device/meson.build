@@ -12,7 +12,7 @@ test(
     objects: driver.extract_all_objects(recursive: false),
     dependencies: [runtime, test_support],
     link_args: '-Wl,--gc-sections',
-    override_options: {'optimization': '0'},
+    override_options: test_options,
   ),
   env: driver_environment,
   depends: driver,

@@ -8,7 +8,7 @@ test(
     'seeded_test.cpp',
     dependencies: [frontend, gtest, dependency('gtest_main')],
     link_args: '-Wl,--gc-sections',
-    override_options: {'optimization': '0'},
+    override_options: test_options,
   ),
   timeout: 600,
 )

@@ -6,9 +6,10 @@ import subprocess
 from collections.abc import Sequence
 from pathlib import Path
 
-from . import BUILD, UsageError
+from . import BUILD, ROOT, UsageError
 from .job import Job, Status
 from .runner import Progress, run_jobs
+from .units import sources_of
 
 
 def replace_value(command: list[str], flag: str, value: Path) -> list[str]:
@@ -42,19 +43,34 @@ def instrument(
         first_flag = next(at for at, word in enumerate(command) if word.startswith("-"))
         return ["ccache", compiler, *command[first_flag:], *flags]
 
-    commands, objects = {}, {}
+    def compile_part(step: list[str], name: str, sources: list[str]) -> list[str]:
+        unit = Path(os.path.relpath(output, BUILD), name + ".cpp")
+        (BUILD / unit).write_text("".join(
+            f'#include "{os.path.relpath(ROOT / source, output)}"\n' for source in sources
+        ))
+        objects.append(str(unit.with_suffix(".o")))
+        step = replace_value(step, "-o", unit.with_suffix(".o"))
+        return [*replace_value(step, "-MF", unit.with_suffix(".d"))[:-1], str(unit)]
+
+    # A unit with any of those sources is split in two, since instrumented code is slow.
+    objects: list[str] = []
+    commands, replaced = {}, set()
     for step in steps:
-        source = step[-1].removeprefix("../")
-        if source.endswith(".cpp") and source.startswith(tuple(folders)):
-            built = Path(os.path.relpath(output, BUILD), source.replace("/", "_") + ".o")
-            objects[step[step.index("-o") + 1]] = str(built)
-            step = replace_value(replace_value(step, "-o", built), "-MF", built.with_suffix(".d"))
-            commands[source] = [*retooled(step), "-g1", "-w"]
+        sources = sources_of(step[-1]) if step[-1].endswith(".cpp") else []
+        chosen = [source for source in sources if source.startswith(tuple(folders))]
+        others = [source for source in sources if source not in chosen]
+        if not chosen:
+            continue
+        replaced.add(step[step.index("-o") + 1])
+        name = chosen[0].removesuffix(".cpp").replace("/", "_")
+        commands[name] = [*retooled(compile_part(step, name, chosen)), "-g1", "-w"]
+        if others:
+            commands[name + "_others"] = [*compile_part(step, name + "_others", others), "-O1", "-w"]
     run_all(commands, parallel)
 
     # The linker takes from an archive only what the objects before it have left undefined.
     result = output / Path(target).name
-    link = [word for word in link if word not in objects and word != "-Wl,--no-undefined"]
+    link = [word for word in link if word not in replaced and word != "-Wl,--no-undefined"]
     link = retooled(replace_value(link, "-o", result))
-    run_all({target: [*link[:2], *objects.values(), *link[2:]]}, parallel)
+    run_all({target: [*link[:2], *objects, *link[2:]]}, parallel)
     return result

@@ -12,8 +12,9 @@ from pathlib import Path
 from . import BUILD, ROOT, UsageError
 from .job import Job, Status
 from .runner import CORES, Progress, positive, run_jobs
+from .units import is_unit, sources_of
 
-OUR_FOLDERS = ("../src/", "../tests/", "../bench/", "../examples/")
+OUR_FOLDERS = ("src/", "tests/", "bench/", "examples/")
 
 
 def read_dependencies(objects: list[str]) -> dict[str, list[str]]:
@@ -25,7 +26,7 @@ def read_dependencies(objects: list[str]) -> dict[str, list[str]]:
 
 @functools.cache
 def digest(name: str) -> bytes:
-    return hashlib.sha256((BUILD / name).read_bytes()).digest()
+    return hashlib.sha256((BUILD / name).read_bytes().replace(bytes(ROOT), b"")).digest()
 
 
 def make_key(tool: str, command: str, inputs: list[str]) -> str:
@@ -34,6 +35,20 @@ def make_key(tool: str, command: str, inputs: list[str]) -> str:
     key.update(command.replace(str(ROOT), "").encode())
     key.update(b"".join(sorted({digest(name) for name in inputs})))
     return key.hexdigest()
+
+
+def find_entries(prefixes: list[str]) -> dict[str, dict[str, str]]:
+    """What is compiled of our code under those prefixes. A unit stands for all its files."""
+    listed = json.loads((BUILD / "compile_commands.json").read_text())
+    return {
+        entry["file"]: entry
+        for entry in listed
+        if is_unit(entry["file"]) == is_unit(entry["output"].removesuffix(".o"))
+        and any(
+            source.startswith(OUR_FOLDERS) and source.startswith(tuple(prefixes))
+            for source in sources_of(entry["file"])
+        )
+    }
 
 
 def main(arguments: list[str]) -> int:
@@ -45,12 +60,7 @@ def main(arguments: list[str]) -> int:
     options = parser.parse_intermixed_args(arguments)
     options.cache.mkdir(parents=True, exist_ok=True)
 
-    entries = {
-        entry["file"]: entry
-        for entry in json.loads((BUILD / "compile_commands.json").read_text())
-        if entry["file"].startswith(OUR_FOLDERS)
-        and entry["file"].removeprefix("../").startswith(tuple(options.prefixes))
-    }
+    entries = find_entries(options.prefixes)
     if not entries:
         raise UsageError("there is no file to check")
     dependencies = read_dependencies([entry["output"] for entry in entries.values()])
@@ -67,7 +77,7 @@ def main(arguments: list[str]) -> int:
             command = [options.tool, "--quiet", "-p", str(BUILD), "--extra-arg=-w", name]
             jobs.append(Job(name, command, timeout=1800, directory=ROOT))
 
-    print(f"clang-tidy: {len(jobs)} of {len(entries)} files to check", flush=True)
+    print(f"clang-tidy: {len(jobs)} of {len(entries)} units to check", flush=True)
     progress = Progress(len(jobs))
     failed = 0
     for job, [result] in run_jobs(jobs, options.jobs):
@@ -78,5 +88,5 @@ def main(arguments: list[str]) -> int:
             progress.say(f"{job.name}: {result.status}\n{result.log}")
         progress.advance(job.name)
     if failed:
-        print(f"clang-tidy: findings in {failed} files", file=sys.stderr)
+        print(f"clang-tidy: findings in {failed} units", file=sys.stderr)
     return int(failed > 0)

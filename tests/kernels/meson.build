@@ -23,7 +23,7 @@ test(
     'wide_integers_test.cpp',
     cpp_args: '-DMODULES="@0@"'.format(meson.current_source_dir() / 'modules'),
     dependencies: [test_support, spirv_tools],
-    override_options: {'optimization': '0'},
+    override_options: test_options,
   ),
   env: driver_environment,
   depends: [driver, trefoil_compiler],

@@ -10,7 +10,7 @@ test(
     'shader_test.cpp',
     'waiting_loops_test.cpp',
     dependencies: [lanepipe, mesa_gallium, gtest, dependency('gtest_main')],
-    override_options: {'optimization': '0'},
+    override_options: test_options,
   ),
 )
 
@@ -27,7 +27,7 @@ foreach name, sources : {
       'lanepipe-@0@-tests'.format(name),
       sources,
       dependencies: test_support,
-      override_options: {'optimization': '0'},
+      override_options: test_options,
     ),
   )
 endforeach

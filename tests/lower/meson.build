@@ -6,7 +6,7 @@ test(
     'passes_test.cpp',
     'translation_test.cpp',
     dependencies: [lower, gtest, dependency('gtest_main'), dependency('SPIRV-Tools')],
-    override_options: {'optimization': '0'},
+    override_options: test_options,
   ),
   env: {'TREFOIL_CACHE': 'off'},
 )

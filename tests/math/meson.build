@@ -11,7 +11,7 @@ test(
     'rounding_test.cpp',
     include_directories: '../../src',
     dependencies: test_support,
-    override_options: {'optimization': '0'},
+    override_options: test_options,
   ),
   env: driver_environment,
   depends: [driver, trefoil_compiler],

@@ -16,7 +16,7 @@ test(
       'usm.cpp',
     ),
     dependencies: test_support,
-    override_options: {'optimization': '0'},
+    override_options: test_options,
   ),
   env: driver_environment,
   depends: [driver, trefoil_compiler],

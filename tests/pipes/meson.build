@@ -6,7 +6,7 @@ pipe_tests = executable(
   'programs_test.cpp',
   cpp_args: '-DMODULES="@0@"'.format(meson.current_source_dir() / 'modules'),
   dependencies: [test_support, spirv_tools],
-  override_options: {'optimization': '0'},
+  override_options: test_options,
 )
 
 foreach name, environment : {

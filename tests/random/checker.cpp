@@ -15,7 +15,7 @@ namespace {
 
 constexpr char device_request[] = "device";
 
-Verdict compare(const std::vector<uint8_t>& actual, const Bytes& expected) {
+Verdict compare_bytes(const std::vector<uint8_t>& actual, const Bytes& expected) {
   for (size_t i = 0; i < actual.size(); i++) {
     if (expected.states[i] == Bytes::State::known && actual[i] != expected.values[i]) {
       return {Verdict::wrong,
@@ -36,7 +36,7 @@ Verdict answer(const std::string& request, const std::string& build_options) {
     Recipe recipe = Recipe::decode(request);
     Trial trial = prepare(recipe);
     trial.kernel.options += " " + build_options;
-    return compare(device.run(trial.kernel), trial.expected);
+    return compare_bytes(device.run(trial.kernel), trial.expected);
   } catch (const std::runtime_error& error) {
     return {Verdict::refused, error.what()};
   }

@@ -33,7 +33,7 @@ random_library = declare_dependency(
     ),
     include_directories: [source_includes, support_includes],
     dependencies: opencl_loader,
-    override_options: {'optimization': '0'},
+    override_options: test_options,
   ),
   include_directories: [source_includes, support_includes],
   dependencies: opencl_loader,
@@ -43,7 +43,7 @@ random_kernels = executable(
   'random-kernels',
   'main.cpp',
   dependencies: random_library,
-  override_options: {'optimization': '0'},
+  override_options: test_options,
 )
 
 test(
@@ -52,7 +52,7 @@ test(
     'random-tests',
     files('random_test.cpp', 'worker_test.cpp'),
     dependencies: [random_library, support_dependencies],
-    override_options: {'optimization': '0'},
+    override_options: test_options,
   ),
   env: driver_environment,
   depends: [driver, random_kernels],

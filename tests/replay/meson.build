@@ -18,7 +18,7 @@ foreach name, sources : replay_tests
       cpp_args: beta_api,
       # LLVM has a strict parser of JSON.
       dependencies: [test_support, name == 'trace-tests' ? llvm : []],
-      override_options: {'optimization': '0'},
+      override_options: test_options,
     ),
     env: driver_environment,
     depends: [driver, trefoil_compiler],

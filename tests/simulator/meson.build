@@ -11,7 +11,7 @@ test(
     'simulator-tests',
     files('gpu_test.cpp', 'radeonsi_test.cpp'),
     dependencies: test_support,
-    override_options: {'optimization': '0'},
+    override_options: test_options,
   ),
   env: driver_environment,
   depends: driver,

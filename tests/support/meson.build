@@ -8,7 +8,7 @@ test_support = declare_dependency(
     cpp_args: deprecated_api,
     include_directories: support_includes,
     dependencies: support_dependencies,
-    override_options: {'optimization': '0'},
+    override_options: test_options,
   ),
   compile_args: deprecated_api,
   include_directories: support_includes,

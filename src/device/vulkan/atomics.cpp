@@ -3,7 +3,7 @@
 namespace trefoil::device::vulkan {
 namespace {
 
-SpvOp opcode_of(nir_atomic_op operation) {
+SpvOp atomic_opcode(nir_atomic_op operation) {
   switch (operation) {
     case nir_atomic_op_iadd: return SpvOpAtomicIAdd;
     case nir_atomic_op_imin: return SpvOpAtomicSMin;
@@ -24,7 +24,7 @@ SpvOp opcode_of(nir_atomic_op operation) {
 // NIR's atomics are relaxed, and have barriers beside them.
 void write_atomic(Writing& writing, nir_intrinsic_instr* atomic, Id pointer, Id scope) {
   Module& module = writing.module;
-  const SpvOp opcode = opcode_of(nir_intrinsic_atomic_op(atomic));
+  const SpvOp opcode = atomic_opcode(nir_intrinsic_atomic_op(atomic));
   if (atomic->def.bit_size == 64) module.require(SpvCapabilityInt64Atomics);
   const Id relaxed = module.number(SpvMemorySemanticsMaskNone);
   Words operands{pointer, scope, relaxed};

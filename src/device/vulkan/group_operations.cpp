@@ -3,7 +3,7 @@
 namespace trefoil::device::vulkan {
 namespace {
 
-SpvOp opcode_of(nir_op operation, bool on_booleans) {
+SpvOp group_opcode(nir_op operation, bool on_booleans) {
   switch (operation) {
     case nir_op_iadd: return SpvOpGroupNonUniformIAdd;
     case nir_op_fadd: return SpvOpGroupNonUniformFAdd;
@@ -91,7 +91,7 @@ void GroupOperations::write_reduction(nir_intrinsic_instr* reduction, SpvGroupOp
     operands.push_back(module_.number(cluster));
   }
   const Id result =
-      module_.value(opcode_of(operation, bit_size == 1), module_.type(kind, bit_size), operands);
+      module_.value(group_opcode(operation, bit_size == 1), module_.type(kind, bit_size), operands);
   writing_.values.scatter(&reduction->def, result, kind);
 }
 

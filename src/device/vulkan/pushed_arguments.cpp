@@ -10,7 +10,7 @@
 namespace trefoil::device::vulkan {
 namespace {
 
-constexpr uint32_t word = sizeof(uint32_t);
+constexpr uint32_t word_bytes = sizeof(uint32_t);
 constexpr uint32_t address_size = sizeof(uint64_t);
 
 nir_def* load_pushed(nir_builder* b, uint32_t place, uint32_t size) {
@@ -34,8 +34,8 @@ std::vector<PushedArguments::Part> PushedArguments::parts_of(const nir_intrinsic
   std::vector<Part> parts;
   if (!nir_src_is_const(load->src[1])) return parts;
   const uint32_t begin = nir_src_as_uint(load->src[1]);
-  const uint32_t size = std::max(load->def.bit_size / 8U, word);
-  for (uint32_t offset = begin / word * word;
+  const uint32_t size = std::max(load->def.bit_size / 8U, word_bytes);
+  for (uint32_t offset = begin / word_bytes * word_bytes;
        offset < begin + load->num_components * load->def.bit_size / 8; offset += size) {
     parts.push_back({offset, size});
   }
@@ -70,7 +70,7 @@ PushedArguments::PushedArguments(nir_shader* shader, uint32_t room) {
     if (load->intrinsic == nir_intrinsic_load_global_size) {
       if (!range_place_) range_place_ = std::exchange(size_, size_ + range_size);
       const auto side = [&](uint32_t axis) {
-        return load_pushed(&b, *range_place_ + axis * word, word);
+        return load_pushed(&b, *range_place_ + axis * word_bytes, word_bytes);
       };
       return nir_def_replace(&load->def, nir_vec3(&b, side(0), side(1), side(2)));
     }
@@ -82,11 +82,11 @@ PushedArguments::PushedArguments(nir_shader* shader, uint32_t room) {
       if (pushed != parts_.end()) values.push_back(load_pushed(&b, pushed->place, part.size));
     }
     const bool is_pushed = !parts.empty() && values.size() == parts.size();
-    nir_def_replace(&load->def, is_pushed
-                                    ? nir_extract_bits(&b, values.data(), values.size(),
-                                                       nir_src_as_uint(load->src[1]) % word * 8,
-                                                       load->num_components, load->def.bit_size)
-                                    : load_from_block(&b, load));
+    nir_def_replace(&load->def,
+                    is_pushed ? nir_extract_bits(&b, values.data(), values.size(),
+                                                 nir_src_as_uint(load->src[1]) % word_bytes * 8,
+                                                 load->num_components, load->def.bit_size)
+                              : load_from_block(&b, load));
   });
   nir_metadata_preserve(nir_shader_get_entrypoint(shader), nir_metadata_control_flow);
 }

@@ -92,10 +92,10 @@ lanepipe = declare_dependency(
       'passes/use_ranges.cpp',
       'passes/widen_streams.cpp',
       'plan/arrangement.cpp',
+      'plan/validate.cpp',
       'plan/describe.cpp',
       'plan/estimate.cpp',
       'plan/plan.cpp',
-      'plan/validate.cpp',
       'remarks.cpp',
       'runtime/contest.cpp',
       'runtime/context.cpp',
@@ -117,5 +117,6 @@ lanepipe = declare_dependency(
     ),
     dependencies: lanepipe_dependencies,
     gnu_symbol_visibility: 'inlineshidden',
+    override_options: unity,
   ),
 )

@@ -21,7 +21,7 @@ using llvm::Value;
 constexpr unsigned private_space = 0;
 constexpr unsigned word_bits = 32;
 
-BadInput refusal(const llvm::Instruction& instruction) {
+BadInput atomic_refusal(const llvm::Instruction& instruction) {
   return BadInput(concat("function '", instruction.getFunction()->getName().str(),
                          "' has an atomic operation on an object that is not of 1, 2, 4 or 8 "
                          "bytes and aligned to its size"));
@@ -84,7 +84,7 @@ class AtomicObject {
                AtomicOrdering order)
       : b(&instruction), type_(type), order_(order) {
     const uint64_t size = instruction.getModule()->getDataLayout().getTypeStoreSizeInBits(type);
-    if (size > 64) throw refusal(instruction);
+    if (size > 64) throw atomic_refusal(instruction);
     bits_type_ = b.getIntNTy(size);
     cell_type_ = b.getIntNTy(std::max<unsigned>(size, word_bits));
     const unsigned space = pointer->getType()->getPointerAddressSpace();
@@ -181,7 +181,7 @@ class AtomicObject {
   Value* shift_ = nullptr;  // In bits. Null if the object fills its cell.
 };
 
-void replace(llvm::AtomicCmpXchgInst& exchange) {
+void replace_atomic(llvm::AtomicCmpXchgInst& exchange) {
   Value* expected = exchange.getCompareOperand();
   Value* old = AtomicObject(exchange, exchange.getPointerOperand(), expected->getType(),
                             exchange.getMergedOrdering())
@@ -194,7 +194,7 @@ void replace(llvm::AtomicCmpXchgInst& exchange) {
   }
 }
 
-void replace(llvm::Instruction& atomic) {
+void replace_atomic(llvm::Instruction& atomic) {
   if (auto* load = llvm::dyn_cast<llvm::LoadInst>(&atomic)) {
     atomic.replaceAllUsesWith(
         AtomicObject(atomic, load->getPointerOperand(), load->getType(), load->getOrdering())
@@ -208,7 +208,7 @@ void replace(llvm::Instruction& atomic) {
         AtomicObject(atomic, change->getPointerOperand(), change->getType(), change->getOrdering())
             .modify(change->getOperation(), change->getValOperand()));
   } else if (auto* exchange = llvm::dyn_cast<llvm::AtomicCmpXchgInst>(&atomic)) {
-    replace(*exchange);
+    replace_atomic(*exchange);
   } else if (const auto& fence = llvm::cast<llvm::FenceInst>(atomic);
              fence.getSyncScopeID() != llvm::SyncScope::SingleThread) {
     llvm::IRBuilder<> b(&atomic);
@@ -254,7 +254,7 @@ void legalize_atomics(llvm::Module& module) {
   std::vector<llvm::Instruction*> atomics;
   for (llvm::Function& function : module) {
     for (llvm::Instruction& instruction : llvm::instructions(function)) {
-      if (calls_atomic_library(instruction)) throw refusal(instruction);
+      if (calls_atomic_library(instruction)) throw atomic_refusal(instruction);
       if (instruction.isAtomic()) atomics.push_back(&instruction);
     }
   }
@@ -262,7 +262,7 @@ void legalize_atomics(llvm::Module& module) {
     if (is_on_private_memory(*atomic)) {
       make_plain(*atomic);
     } else {
-      replace(*atomic);
+      replace_atomic(*atomic);
     }
   }
 }

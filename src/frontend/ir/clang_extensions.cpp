@@ -59,7 +59,7 @@ void drop_assembly(llvm::CallInst& call) {
 }
 
 // Whether the call is no longer needed.
-bool replace(llvm::CallInst& call) {
+bool replace_call(llvm::CallInst& call) {
   if (call.isInlineAsm()) {
     drop_assembly(call);
   } else if (auto* checked = llvm::dyn_cast<llvm::WithOverflowInst>(&call)) {
@@ -87,7 +87,7 @@ void legalize_clang_extensions(llvm::Module& module) {
     }
   }
   for (llvm::CallInst* call : calls) {
-    if (!replace(*call)) continue;
+    if (!replace_call(*call)) continue;
     llvm::Function* callee = call->getCalledFunction();
     call->eraseFromParent();
     if (callee && callee->use_empty()) callee->eraseFromParent();

@@ -17,7 +17,7 @@ namespace {
 using spirv::EditableInstruction;
 using spirv::Id;
 
-constexpr const char* mark_name = "trefoil line";
+constexpr const char* line_mark_name = "trefoil line";
 
 // Code from our own header counts as a built-in function, which has its caller's position.
 std::string file_of(const llvm::DIScope& scope) {
@@ -31,7 +31,7 @@ LineMarks::LineMarks(llvm::Module& module) {
   if (module.debug_compile_units().empty()) return;
   llvm::IRBuilder<> builder(module.getContext());
   llvm::FunctionCallee mark =
-      module.getOrInsertFunction(mark_name, builder.getVoidTy(), builder.getInt32Ty());
+      module.getOrInsertFunction(line_mark_name, builder.getVoidTy(), builder.getInt32Ty());
   llvm::cast<llvm::Function>(mark.getCallee())->setCallingConv(llvm::CallingConv::SPIR_FUNC);
   const auto add = [&](llvm::Instruction& before, Line line) {
     builder.SetInsertPoint(&before);
@@ -67,7 +67,7 @@ void LineMarks::replace_calls(spirv::EditableModule& module) const {
   if (lines_.empty()) return;
   std::unordered_set<Id> gone;
   for (const auto& [id, linkage] : module.linkages()) {
-    if (linkage.name == mark_name) gone.insert(id);
+    if (linkage.name == line_mark_name) gone.insert(id);
   }
   std::unordered_map<Id, uint32_t> numbers;  // A null constant is absent, which reads as zero.
   for (const EditableInstruction& global : module.globals) {

@@ -8,7 +8,7 @@ namespace trefoil::lower {
 namespace {
 
 // Equal values give equal numbers.
-nir_def* digest_of(nir_builder* b, nir_def* value) {
+nir_def* value_digest(nir_builder* b, nir_def* value) {
   nir_def* digest = nir_channel(b, value, 0);
   for (unsigned index = 1; index < value->num_components; ++index) {
     digest = nir_iadd(b, nir_imul_imm(b, digest, 33), nir_channel(b, value, index));
@@ -58,7 +58,7 @@ void check_races(Instrumenter& code, const std::vector<CheckedAccess>& accesses)
       branch = nir_push_if(b, nir_ine_imm(b, watched, 0));
     }
     code.probe(site, code.address_of(access.place()),
-               access.is_store() ? digest_of(b, access.value()) : nullptr);
+               access.is_store() ? value_digest(b, access.value()) : nullptr);
     if (branch != nullptr) nir_pop_if(b, branch);
     if (site.local) code.run_in_groups();
   }

@@ -8,7 +8,7 @@ namespace {
 // Drivers cut an access into aligned pieces with a pass of Mesa's that overruns an array past this.
 constexpr unsigned most_pieces = 32;
 
-bool split(nir_builder* b, nir_intrinsic_instr* instruction) noexcept {
+bool split_access(nir_builder* b, nir_intrinsic_instr* instruction) noexcept {
   const auto access = MemoryAccess::of(&instruction->instr);
   if (!access || access->size() <= most_pieces * access->place().alignment.bytes()) return false;
   nir_def* value = access->value();
@@ -32,6 +32,6 @@ bool split(nir_builder* b, nir_intrinsic_instr* instruction) noexcept {
 
 }  // namespace
 
-bool split_wide_accesses(nir_shader* shader) { return rewrite_intrinsics(shader, split); }
+bool split_wide_accesses(nir_shader* shader) { return rewrite_intrinsics(shader, split_access); }
 
 }  // namespace trefoil::lower

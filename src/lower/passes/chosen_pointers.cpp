@@ -66,7 +66,7 @@ nir_def* when_chosen(nir_builder* b, nir_def* value, unsigned chosen) {
                                  : nir_iadd(b, inner, alu->src[1 - *index].src.ssa);
 }
 
-bool split(nir_builder* b, const MemoryAccess& access) {
+bool split_choice(nir_builder* b, const MemoryAccess& access) {
   const ObjectPlace place = access.place();
   if (!access.is_plain() || (place.spaces & nir_var_function_temp) == 0) return false;
   const bool is_offset = place.object != nullptr;
@@ -98,7 +98,7 @@ bool split_chosen_pointers(nir_shader* shader) {
   return rewrite_functions(shader, nir_metadata_none, [](nir_function_impl* function) {
     nir_builder b = nir_builder_create(function);
     bool progress = false;
-    for (const MemoryAccess& access : accesses_of(function)) progress |= split(&b, access);
+    for (const MemoryAccess& access : accesses_of(function)) progress |= split_choice(&b, access);
     return progress;
   });
 }

@@ -110,7 +110,7 @@ nir_def* round_to_whole(nir_builder* b, nir_def* value, nir_rounding_mode mode) 
 }
 
 // Null where Mesa's expansion is right.
-nir_def* expand(nir_builder* b, const nir_intrinsic_instr* conversion) {
+nir_def* expand_conversion(nir_builder* b, const nir_intrinsic_instr* conversion) {
   nir_def* value = conversion->src[0].ssa;
   const nir_alu_type from = nir_intrinsic_src_type(conversion);
   const nir_alu_type to = nir_intrinsic_dest_type(conversion);
@@ -140,7 +140,7 @@ void lower_conversions(nir_shader* shader) {
   rewrite_intrinsics(shader, [](nir_builder* b, nir_intrinsic_instr* conversion) noexcept {
     if (conversion->intrinsic != nir_intrinsic_convert_alu_types) return false;
     b->exact = true;
-    nir_def* result = expand(b, conversion);
+    nir_def* result = expand_conversion(b, conversion);
     if (result != nullptr) nir_def_replace(&conversion->def, result);
     return result != nullptr;
   });

@@ -16,7 +16,7 @@ std::optional<nir_op> float_operation(const MemoryAccess& access) {
 
 // The first guess may be stale, since the exchange tells. Bits are compared, or NaN would never
 // end.
-void expand(nir_builder* b, const MemoryAccess& atomic, nir_op operation) {
+void expand_atomic(nir_builder* b, const MemoryAccess& atomic, nir_op operation) {
   const ObjectPlace place = atomic.place();
   const unsigned bit_size = atomic.value()->bit_size;
   nir_def* seen = nir_decl_reg(b, 1, bit_size, 0);
@@ -43,7 +43,7 @@ bool expand_float_atomics(nir_shader* shader) {
       const std::optional<nir_op> operation = float_operation(access);
       if (!operation) continue;
       b.cursor = nir_before_instr(&access.instruction()->instr);
-      expand(&b, access, *operation);
+      expand_atomic(&b, access, *operation);
       progress = true;
     }
     if (!progress) return false;

@@ -14,7 +14,7 @@
 namespace trefoil::check {
 namespace {
 
-using Kind = lower::CheckedObject::Kind;
+using ObjectKind = lower::CheckedObject::Kind;
 
 // Applications do write to what they have called read-only. Only the check that reports it stops
 // that.
@@ -83,8 +83,8 @@ Extents::Extents(KernelCode& code, std::span<const std::byte> block,
 
   for (const lower::CheckedObject& object : code.lowered().checks.objects) {
     Extent extent{.size = object.size, .writable = !object.read_only};
-    if (object.kind == Kind::argument) extent = of_argument(object.place);
-    if (object.kind == Kind::stored) {
+    if (object.kind == ObjectKind::argument) extent = of_argument(object.place);
+    if (object.kind == ObjectKind::stored) {
       extent.start =
           bound_at(offsetof(lower::HiddenArguments, program_storage)).start + object.place;
     }

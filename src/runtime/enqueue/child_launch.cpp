@@ -14,7 +14,8 @@ using device::GlobalBinding;
 
 // A captured pointer is bound like an argument, as those in a struct from the host are. It may be
 // at the end of one buffer and the start of the next, and then has the extent of both.
-std::optional<GlobalBinding> binding_of(uint64_t pointer, std::span<const GlobalBinding> memory) {
+std::optional<GlobalBinding> binding_among(uint64_t pointer,
+                                           std::span<const GlobalBinding> memory) {
   std::optional<GlobalBinding> found;
   for (const GlobalBinding& object : memory) {
     if (object.size == object.unknown_size || object.address.offset == 0) continue;
@@ -33,7 +34,7 @@ void pass_by_value(std::span<const std::byte> captures, uint32_t offset,
   for (uint32_t at = 0; at + sizeof(uint64_t) <= captures.size(); at += sizeof(uint64_t)) {
     uint64_t word = 0;
     std::memcpy(&word, &captures[at], sizeof word);
-    if (auto binding = binding_of(word, memory)) {
+    if (auto binding = binding_among(word, memory)) {
       binding->argument_offset = offset + at;
       arguments.globals.push_back(*binding);
     }

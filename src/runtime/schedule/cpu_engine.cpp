@@ -10,7 +10,7 @@ namespace trefoil {
 namespace {
 
 // A large launch already uses every core, so more threads than this would only compete.
-constexpr unsigned max_threads = 4;
+constexpr unsigned max_cpu_threads = 4;
 
 // Nodes move between the engine's list and a running command's, which allocates nothing.
 using Streams = std::list<device::Stream>;
@@ -77,13 +77,13 @@ class CpuExecution final : public Execution {
 
 class CpuEngine final : public Engine {
  public:
-  CpuEngine() : Engine(max_threads) {}
+  CpuEngine() : Engine(max_cpu_threads) {}
 
  private:
   // It takes only a core that is idle, and leaves a thread for the commands that become ready.
   bool can_prepare() const {
     return !upcoming_.empty() && preparing_ + running_ < thread_count() &&
-           preparing_ + 1 < max_threads;
+           preparing_ + 1 < max_cpu_threads;
   }
   bool has_work() const override { return !ready_.empty() || can_prepare(); }
 

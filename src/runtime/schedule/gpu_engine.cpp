@@ -15,7 +15,7 @@ namespace trefoil {
 namespace {
 
 // One records while the other waits for a fence.
-constexpr unsigned max_threads = 2;
+constexpr unsigned max_gpu_threads = 2;
 // Large enough to spread the cost of a submission, small enough that the GPU starts early.
 constexpr size_t max_batch = 64;
 // A watchdog allows a submission 2 s or more. A kernel that has not been timed counts as this long.
@@ -183,7 +183,7 @@ struct Batch {
 class GpuEngine final : public Engine {
  public:
   explicit GpuEngine(device::Screen& screen)
-      : Engine(max_threads), screen_(screen), timeline_(screen) {
+      : Engine(max_gpu_threads), screen_(screen), timeline_(screen) {
     add_spare_batch();
   }
 

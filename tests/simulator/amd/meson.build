@@ -46,5 +46,5 @@ shared_module(
     ).as_system(),
   ],
   gnu_symbol_visibility: 'hidden',
-  override_options: {'optimization': '3'},
+  override_options: unity + {'optimization': '3'},
 )

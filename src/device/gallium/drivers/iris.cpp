@@ -56,10 +56,10 @@ class Iris final : public Driver {
   }
 };
 
-constexpr Iris driver;
+constexpr Iris the_iris;
 
 }  // namespace
 
-const Driver& iris_driver() { return driver; }
+const Driver& iris_driver() { return the_iris; }
 
 }  // namespace trefoil::device

@@ -83,10 +83,10 @@ class Lanepipe final : public Driver {
   }
 };
 
-constexpr Lanepipe driver;
+constexpr Lanepipe the_lanepipe;
 
 }  // namespace
 
-const Driver& lanepipe_driver() { return driver; }
+const Driver& lanepipe_driver() { return the_lanepipe; }
 
 }  // namespace trefoil::device

@@ -89,10 +89,10 @@ class Llvmpipe final : public Driver {
   }
 };
 
-constexpr Llvmpipe driver;
+constexpr Llvmpipe the_llvmpipe;
 
 }  // namespace
 
-const Driver& llvmpipe_driver() { return driver; }
+const Driver& llvmpipe_driver() { return the_llvmpipe; }
 
 }  // namespace trefoil::device

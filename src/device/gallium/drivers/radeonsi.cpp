@@ -75,10 +75,10 @@ class Radeonsi final : public Driver {
   }
 };
 
-constexpr Radeonsi driver;
+constexpr Radeonsi the_radeonsi;
 
 }  // namespace
 
-const Driver& radeonsi_driver() { return driver; }
+const Driver& radeonsi_driver() { return the_radeonsi; }
 
 }  // namespace trefoil::device

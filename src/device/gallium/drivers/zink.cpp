@@ -196,10 +196,10 @@ class Zink final : public Driver {
   }
 };
 
-constexpr Zink driver;
+constexpr Zink the_zink;
 
 }  // namespace
 
-const Driver& zink_driver() { return driver; }
+const Driver& zink_driver() { return the_zink; }
 
 }  // namespace trefoil::device

@@ -8,7 +8,7 @@
 namespace trefoil::device::vulkan {
 namespace {
 
-constexpr unsigned deepest_sum = 10;
+constexpr unsigned deepest_address = 10;
 // What instructions hold as an offset is far less.
 constexpr int64_t largest_constant = 1 << 23;
 
@@ -34,7 +34,7 @@ void AddressSum::add(nir_scalar value, uint32_t factor, unsigned depth) {
   value = nir_scalar_chase_movs(value);
   if (is_small_constant(value)) {
     constant += factor * nir_scalar_as_int(value);
-  } else if (depth == deepest_sum || !nir_scalar_is_alu(value) ||
+  } else if (depth == deepest_address || !nir_scalar_is_alu(value) ||
              !add_operation(value, factor, depth + 1)) {
     terms[{value.def->index, value.comp}] += factor;
   }

@@ -10,7 +10,7 @@ namespace trefoil::device::vulkan {
 namespace {
 
 constexpr unsigned turns = 4;
-constexpr unsigned most_instructions = 96;
+constexpr unsigned most_counted_instructions = 96;
 constexpr int64_t largest_step = 1 << 16;
 
 // loop { head; if (exit) break; body }
@@ -212,7 +212,7 @@ bool unroll_counted_loops(nir_shader* shader) {
     std::optional<LoopShape> shape = shape_of(loop);
     if (!shape) continue;
     const std::vector<nir_instr*> work = work_of(*shape);
-    if (work.size() > most_instructions || !only_loads(work)) continue;
+    if (work.size() > most_counted_instructions || !only_loads(work)) continue;
     hoist_from_head(*shape);
     if (const std::optional<Count> count = count_of(*shape)) {
       prepend_unrolled(*shape, *count);

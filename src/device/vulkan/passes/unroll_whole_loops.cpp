@@ -6,7 +6,7 @@ namespace {
 
 // Instruction caches hold a few thousand.
 constexpr unsigned most_turns = 16;
-constexpr unsigned most_instructions = 2500;
+constexpr unsigned most_whole_instructions = 2500;
 
 bool has_inner_loop(nir_loop* loop) {
   nir_foreach_block_in_cf_node(block, &loop->cf_node) {
@@ -21,7 +21,7 @@ bool has_inner_loop(nir_loop* loop) {
 bool unroll_whole_loops(nir_shader* shader) {
   nir_function_impl* function = nir_shader_get_entrypoint(shader);
   nir_metadata_require(function, nir_metadata_loop_analysis, nir_variable_mode{}, int{false});
-  unsigned room = 2 * most_instructions;
+  unsigned room = 2 * most_whole_instructions;
   bool chosen = false;
   nir_foreach_block(block, function) {
     nir_loop* loop = nir_block_get_following_loop(block);
@@ -29,7 +29,7 @@ bool unroll_whole_loops(nir_shader* shader) {
     const nir_loop_info& info = *loop->info;
     if (!info.exact_trip_count_known || info.max_trip_count > most_turns) continue;
     const unsigned size = info.instr_cost * info.max_trip_count;
-    if (size > std::min(room, most_instructions)) continue;
+    if (size > std::min(room, most_whole_instructions)) continue;
     room -= size;
     loop->control = nir_loop_control_unroll;
     chosen = true;

@@ -175,7 +175,7 @@ class Rules {
   unsigned line_;
 };
 
-unsigned alignment_of(const nir_alu_instr* alu, std::span<const Shape> operands) {
+unsigned alignment_of_result(const nir_alu_instr* alu, std::span<const Shape> operands) {
   const unsigned first = operands[0].alignment;
   const unsigned second = operands.back().alignment;
   switch (alu->op) {
@@ -263,7 +263,8 @@ Shape shape_of_operation(const nir_alu_instr* alu, std::span<const Shape> operan
   if (shape.check != Check::none) (outcome->widens ? shape.may_wrap : shape.guarded) = true;
   shape.may_wrap &= bits == 64;
   shape.stride = util_sign_extend(outcome->stride & BITFIELD64_MASK(bits), bits);
-  shape.alignment = std::min(std::max(outcome->alignment, alignment_of(alu, operands)), bits);
+  shape.alignment =
+      std::min(std::max(outcome->alignment, alignment_of_result(alu, operands)), bits);
   if (shape.exact() && shape.stride == 0) shape.varies &= ~by_lane;
   return shape;
 }

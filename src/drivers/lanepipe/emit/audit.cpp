@@ -10,7 +10,7 @@ namespace {
 
 constexpr Shape no_claim{.varies = within_gang | by_gang, .regular = false, .blended = true};
 
-std::string describe(const Shape& shape) {
+std::string describe_shape(const Shape& shape) {
   std::string text = shape.regular ? concat("stride ", shape.stride) : "no stride";
   if (shape.guarded || shape.may_wrap) text += " under its guard";
   if (!shape.has(by_row)) text += ", the same in each row";
@@ -177,7 +177,7 @@ void Audit::check(nir_scalar value, const Lanes& claimed, const ValueList& truth
     }
     wrong.back() = b.CreateOr(wrong.back(), only_if(b, line.guard, b.CreateIsNotNull(difference)));
   }
-  report(wrong, value.def->parent_instr, describe(emitter_.shapes[value]) + when);
+  report(wrong, value.def->parent_instr, describe_shape(emitter_.shapes[value]) + when);
   check_alignment(value, claimed);
 }
 

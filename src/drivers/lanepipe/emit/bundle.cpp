@@ -5,9 +5,9 @@
 namespace trefoil::lanepipe {
 namespace {
 
-using Finder = llvm::function_ref<Element(unsigned row, unsigned lane, unsigned component)>;
+using ElementFinder = llvm::function_ref<Element(unsigned row, unsigned lane, unsigned component)>;
 
-Bundle lay_out(Builder& b, const Layout& layout, Finder find) {
+Bundle lay_out(Builder& b, const Layout& layout, ElementFinder find) {
   Bundle bundle{layout};
   Elements previous;
   for (unsigned first = 0; first < layout.rows * layout.width; first += layout.items) {

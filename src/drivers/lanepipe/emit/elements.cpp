@@ -63,7 +63,7 @@ Value* widened(Builder& b, Value* vector, unsigned length) {
 }
 
 // LLVM takes a shuffle that makes a vector shorter apart into scalars, unless it only cuts.
-Value* shuffle(Builder& b, Value* one, Value* other, Order order) {
+Value* shuffle_two(Builder& b, Value* one, Value* other, Order order) {
   const unsigned wanted = order.size();
   order.resize(std::max(wanted, length_of(one)), -1);
   Value* shuffled = b.CreateShuffleVector(one, other, order);
@@ -78,7 +78,7 @@ Value* merge(Builder& b, Elements& elements, Value* one, Value* other) {
   for (const auto& [source, index] : elements) {
     order.push_back(source == one ? index : source == other ? index + int(length) : -1);
   }
-  Value* merged = shuffle(b, widened(b, one, length), widened(b, other, length), order);
+  Value* merged = shuffle_two(b, widened(b, one, length), widened(b, other, length), order);
   for (size_t place = 0; place < elements.size(); ++place) {
     if (order[place] >= 0) elements[place] = {merged, int(place)};
   }
@@ -161,7 +161,7 @@ Value* assemble(Builder& b, Elements elements) {
   Order order;
   for (const Element& element : elements) order.push_back(element.index);
   if (is_in_runs(elements)) return b.CreateShuffleVector(sources[0], order);
-  return shuffle(b, sources[0], llvm::PoisonValue::get(sources[0]->getType()), order);
+  return shuffle_two(b, sources[0], llvm::PoisonValue::get(sources[0]->getType()), order);
 }
 
 }  // namespace trefoil::lanepipe

@@ -8,7 +8,7 @@
 namespace trefoil::lanepipe {
 namespace {
 
-using Order = llvm::SmallVector<int, 32>;
+using ShuffleOrder = llvm::SmallVector<int, 32>;
 
 Type* several(Type* element, uint64_t count) { return llvm::FixedVectorType::get(element, count); }
 
@@ -68,7 +68,7 @@ ValueList Records::load_strided(Value* first, int64_t stride) const {
   Value* high = load(several(word_, size), b.offset(first, (lowest + span - size) * word_bytes()));
   ValueList vectors;
   for (int word = 0; word < int(words_); ++word) {
-    Order order;
+    ShuffleOrder order;
     for (int lane = 0; lane < int(b.gang.lanes); ++lane) {
       const int place = lane * step + word - lowest;
       order.push_back(place < size ? place : place + 2 * size - span);
@@ -89,7 +89,7 @@ void Records::store_strided(const ValueList& vectors, Value* first, int64_t stri
     return store_each(vectors, spaced(first, stride));
   }
   const unsigned last = b.gang.lanes - 1;
-  Order order;
+  ShuffleOrder order;
   for (unsigned place = 0; place < b.gang.lanes * words_; ++place) {
     const unsigned lane = stride > 0 ? place / words_ : last - place / words_;
     order.push_back(int(place % words_ * b.gang.lanes + lane));
@@ -122,7 +122,7 @@ ValueList Records::transpose(ValueList rows) const {
   for (unsigned round = 1; round < side; round *= 2) {
     ValueList next;
     for (unsigned row = 0; row < side; ++row) {
-      Order order;
+      ShuffleOrder order;
       for (unsigned place = 0; place < b.gang.lanes; ++place) {
         const unsigned from = place / side * side + row % 2 * side / 2 + place % side / 2;
         order.push_back(int(from + place % 2 * b.gang.lanes));
@@ -136,7 +136,7 @@ ValueList Records::transpose(ValueList rows) const {
 
 Value* Records::load_whole(Value* pointer) const {
   Value* record = load(several(word_, words_), pointer);
-  return words_ == 3 ? b.CreateShuffleVector(record, Order{0, 1, 2, 2}) : record;
+  return words_ == 3 ? b.CreateShuffleVector(record, ShuffleOrder{0, 1, 2, 2}) : record;
 }
 
 void Records::store_whole(Value* vector, unsigned index, Value* pointer) const {

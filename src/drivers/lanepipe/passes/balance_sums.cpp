@@ -13,7 +13,7 @@ namespace trefoil::lanepipe {
 namespace {
 
 // All terms are kept until the sum is made.
-constexpr size_t most_terms = 8;
+constexpr size_t most_balanced_terms = 8;
 // Addresses are shallower than this, and keep the form that other passes look for.
 constexpr unsigned shallowest = 12;
 
@@ -42,7 +42,7 @@ class Balancer {
     if (before < shallowest || !is_end_of_chain(alu)) return nullptr;
 
     std::vector<nir_scalar> terms{operand(alu, 0), operand(alu, 1)};
-    for (size_t index = 0; index < terms.size() && terms.size() <= most_terms;) {
+    for (size_t index = 0; index < terms.size() && terms.size() <= most_balanced_terms;) {
       if (is_link(alu, terms[index])) {
         terms.push_back(operand(terms[index], 1));
         terms[index] = operand(terms[index], 0);
@@ -50,7 +50,7 @@ class Balancer {
         ++index;
       }
     }
-    if (terms.size() > most_terms) return nullptr;
+    if (terms.size() > most_balanced_terms) return nullptr;
     std::ranges::stable_sort(terms, {}, [&](nir_scalar term) { return depths_.lookup(term.def); });
     unsigned after = depths_.lookup(terms[0].def);
     for (size_t index = 1; index < terms.size(); ++index) {

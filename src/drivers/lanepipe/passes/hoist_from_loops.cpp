@@ -18,7 +18,7 @@ namespace trefoil::lanepipe {
 namespace {
 
 // Each is compared with every other.
-constexpr size_t most_accesses = 200;
+constexpr size_t most_loop_accesses = 200;
 
 using Instructions = llvm::DenseSet<const nir_instr*>;
 
@@ -102,7 +102,7 @@ class LoopHoister {
       if (!access) return true;
       accesses_.emplace_back(instruction);
       return access->kind == AccessInfo::Kind::atomic || access->coherent ||
-             accesses_.size() > most_accesses;
+             accesses_.size() > most_loop_accesses;
     });
   }
 

@@ -13,7 +13,7 @@ namespace trefoil::lanepipe {
 namespace {
 
 constexpr unsigned most_bounded_bytes = 1024;
-constexpr size_t most_terms = 8;
+constexpr size_t most_address_terms = 8;
 
 // No kernel's own minimum has this mark, so none is merged with one that may be dropped.
 nir_def* bound(nir_builder* b, nir_def* offset, uint64_t last) {
@@ -50,9 +50,9 @@ struct Terms {
   nir_scalar own;
 };
 
-Terms terms_of(nir_scalar address, const Shapes& shapes) {
+Terms address_terms(nir_scalar address, const Shapes& shapes) {
   Terms terms{.own = address};
-  while (operation_of(terms.own) == nir_op_iadd && terms.common.size() < most_terms) {
+  while (operation_of(terms.own) == nir_op_iadd && terms.common.size() < most_address_terms) {
     const unsigned side = shapes[operand(terms.own, 0)].has(within_gang) ? 0 : 1;
     if (shapes[operand(terms.own, 1 - side)].has(within_gang)) break;
     terms.common.push_back(operand(terms.own, 1 - side));
@@ -109,7 +109,7 @@ bool mark_tables(nir_shader* shader, const Variant& variant) {
   for_each_instruction(&function->cf_node, [&](nir_instr* instruction) {
     const auto access = access_of(instruction);
     if (!access || shapes[access->address].regular) return;
-    const Terms terms = terms_of(access->address, shapes);
+    const Terms terms = address_terms(access->address, shapes);
     const Range range = ranges[terms.own];
     const int64_t bytes = access->bytes();
     if (!range.is_known() || range.high - range.low + bytes > most_table_bytes(*access, variant) ||

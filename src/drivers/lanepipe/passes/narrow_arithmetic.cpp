@@ -6,7 +6,7 @@ namespace trefoil::lanepipe {
 namespace {
 
 // Bounds the work on expressions that share their operands many times over.
-constexpr unsigned deepest = 6;
+constexpr unsigned deepest_narrowing = 6;
 
 // Whether the low half of the result depends only on the low halves of the operands.
 bool keeps_low_half(nir_op operation) {
@@ -25,7 +25,7 @@ bool keeps_low_half(nir_op operation) {
 
 // The low half of `value` from narrower operations, or null if it has to be cut from the whole.
 nir_def* narrowed(nir_builder* b, nir_scalar value, unsigned depth) {
-  if (depth == deepest) return nullptr;
+  if (depth == deepest_narrowing) return nullptr;
   const auto low_half = [&](unsigned index) {
     nir_def* low = narrowed(b, operand(value, index), depth + 1);
     return low ? low : nir_u2u32(b, value_of(b, operand(value, index)));

@@ -31,7 +31,7 @@ bool simplify_flow(nir_shader* shader) {
   return progress;
 }
 
-void optimize(nir_shader* shader) {
+void optimize_nir(nir_shader* shader) {
   // The bound only matters should two rewrites undo each other.
   for (unsigned round = 0; round < 16; ++round) {
     bool progress = RUN_PASS(narrow_arithmetic, shader);
@@ -194,19 +194,19 @@ void specialize(nir_shader* shader, Variant& variant) {
   RUN_PASS(nir_lower_pack, shader);
   scalarize(shader);
   RUN_PASS(lower_quick_math, shader);
-  optimize(shader);
+  optimize_nir(shader);
   nir_convert_to_lcssa(shader, true, true);
   const bool unbounded = RUN_PASS(drop_needless_bounds, shader, variant);
   nir_opt_remove_phis(shader);
-  if (RUN_PASS(use_ranges, shader, variant) || unbounded) optimize(shader);
+  if (RUN_PASS(use_ranges, shader, variant) || unbounded) optimize_nir(shader);
   fix_rounding(shader);
   if (variant.fixed.substitute(shader)) {
-    optimize(shader);
-    if (RUN_PASS(use_ranges, shader, variant)) optimize(shader);
+    optimize_nir(shader);
+    if (RUN_PASS(use_ranges, shader, variant)) optimize_nir(shader);
   }
   if (variant.waits) {
     variant.scalar = variant.scalar || waits_better_alone(shader, variant);
-    if (RUN_PASS(take_turns, shader)) optimize(shader);
+    if (RUN_PASS(take_turns, shader)) optimize_nir(shader);
   } else if (!is_stepped(shader) && RUN_PASS(hoist_from_loops, shader, variant)) {
     scalarize(shader);
     RUN_PASS(nir_opt_cse, shader);

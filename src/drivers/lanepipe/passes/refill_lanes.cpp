@@ -22,7 +22,7 @@ namespace trefoil::lanepipe {
 namespace {
 
 // In instructions on vectors, roughly.
-double size_of(nir_cf_node* node, const Shapes& shapes) {
+double instructions_in(nir_cf_node* node, const Shapes& shapes) {
   double size = 0;
   for_each_instruction(node, [&](nir_instr* instruction) {
     const auto access = access_of(instruction);
@@ -41,7 +41,8 @@ nir_loop* heaviest_ragged_loop(nir_function_impl* function, const Shapes& shapes
   nir_foreach_block(block, function) {
     nir_loop* loop = nir_block_get_following_loop(block);
     if (!loop || loop_of(&loop->cf_node) || !ends_by_data(loop, shapes)) continue;
-    if (!heaviest || size_of(&loop->cf_node, shapes) > size_of(&heaviest->cf_node, shapes)) {
+    if (!heaviest ||
+        instructions_in(&loop->cf_node, shapes) > instructions_in(&heaviest->cf_node, shapes)) {
       heaviest = loop;
     }
   }
@@ -231,8 +232,8 @@ bool refill_lanes(nir_shader* shader, Variant& variant, Turns& turns) {
   nir_loop* loop = heaviest_ragged_loop(function, shapes);
   if (!loop) return false;
   constexpr double fixed_cost = 60;
-  const double inside = size_of(&loop->cf_node, shapes);
-  const double outside = size_of(&function->cf_node, shapes) - inside + fixed_cost;
+  const double inside = instructions_in(&loop->cf_node, shapes);
+  const double outside = instructions_in(&function->cf_node, shapes) - inside + fixed_cost;
   const double turn = inside / weight(nir_loop_first_block(loop)) + 4;
   variant.refills = true;
   variant.turns_in_refill = uint16_t(std::clamp(outside / turn, 1.0, 1000.0));

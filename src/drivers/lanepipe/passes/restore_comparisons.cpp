@@ -59,7 +59,7 @@ nir_def* compare_what_is_chosen(nir_builder* b, const nir_alu_instr* choice) {
   return nullptr;
 }
 
-nir_def* split(nir_builder* b, nir_instr* instruction) {
+nir_def* split_instruction(nir_builder* b, nir_instr* instruction) {
   if (instruction->type != nir_instr_type_alu) return nullptr;
   const auto* test = nir_instr_as_alu(instruction);
   if (test->op == nir_op_bcsel) return compare_what_is_chosen(b, test);
@@ -84,7 +84,7 @@ nir_def* split(nir_builder* b, nir_instr* instruction) {
 bool restore_comparisons(nir_shader* shader) {
   bool progress = false;
   // Three or more operands come apart one a round.
-  while (replace_values(shader, split)) {
+  while (replace_values(shader, split_instruction)) {
     nir_opt_dce(shader);
     progress = true;
   }

@@ -17,7 +17,7 @@
 namespace trefoil::lanepipe {
 namespace {
 
-constexpr size_t most_copies = 16;
+constexpr size_t most_accumulator_copies = 16;
 
 // Running it twice must give the same.
 bool only_computes(nir_loop* loop) {
@@ -70,7 +70,8 @@ std::vector<nir_phi_instr*> accumulators_of(nir_loop* loop) {
 }
 
 // Each copy gives `each` of the results. What it computes besides is dead.
-void split(nir_loop* loop, const std::vector<nir_phi_instr*>& results, size_t each, Turns& turns) {
+void split_results(nir_loop* loop, const std::vector<nir_phi_instr*>& results, size_t each,
+                   Turns& turns) {
   const double count = turns[loop];
   nir_builder builder = nir_builder_at(nir_before_cf_node(&loop->cf_node));
   nir_builder* b = &builder;
@@ -113,12 +114,13 @@ bool split_accumulators(nir_shader* shader, Turns& turns) {
     nir_loop* loop = nir_block_get_following_loop(block);
     if (!loop || !only_computes(loop)) continue;
     auto results = accumulators_of(loop);
-    if (results.size() > registers * 3 / 4 && results.size() <= most_copies * registers / 2) {
+    if (results.size() > registers * 3 / 4 &&
+        results.size() <= most_accumulator_copies * registers / 2) {
       loops.emplace_back(loop, std::move(results));
     }
   }
   if (loops.empty()) return false;
-  for (const auto& [loop, results] : loops) split(loop, results, registers / 2, turns);
+  for (const auto& [loop, results] : loops) split_results(loop, results, registers / 2, turns);
   nir_metadata_preserve(function, nir_metadata_none);
   nir_lower_reg_intrinsics_to_ssa_impl(function);
   nir_opt_dce(shader);

@@ -5,7 +5,7 @@
 namespace trefoil::lanepipe {
 namespace {
 
-constexpr unsigned deepest = 8;
+constexpr unsigned deepest_offset = 8;
 
 struct OffsetSum {
   nir_def* variable;
@@ -36,9 +36,9 @@ std::optional<OffsetSum> split_widened(nir_builder* b, nir_scalar widened) {
   return OffsetSum{nir_build_alu1(b, operation_of(widened), value_of(b, rest)), uint64_t(constant)};
 }
 
-OffsetSum split(nir_builder* b, nir_scalar value, unsigned depth) {
+OffsetSum split_offset(nir_builder* b, nir_scalar value, unsigned depth) {
   const OffsetSum whole{value_of(b, value)};
-  const nir_op operation = depth < deepest ? operation_of(value) : nir_op_mov;
+  const nir_op operation = depth < deepest_offset ? operation_of(value) : nir_op_mov;
   if (operation == nir_op_i2i64 || operation == nir_op_u2u64) {
     return split_widened(b, value).value_or(whole);
   }
@@ -47,9 +47,9 @@ OffsetSum split(nir_builder* b, nir_scalar value, unsigned depth) {
 
   const auto side = constant_side(value);
   if (!side && operation != nir_op_iadd) return whole;
-  const OffsetSum rest = split(b, operand(value, 1 - side.value_or(1)), depth + 1);
+  const OffsetSum rest = split_offset(b, operand(value, 1 - side.value_or(1)), depth + 1);
   if (!side) {
-    const OffsetSum other = split(b, operand(value, 1), depth + 1);
+    const OffsetSum other = split_offset(b, operand(value, 1), depth + 1);
     if (rest.constant == 0 && other.constant == 0) return whole;
     return {nir_iadd(b, rest.variable, other.variable), rest.constant + other.constant};
   }
@@ -68,7 +68,7 @@ bool split_offsets(nir_shader* shader) {
     const auto access = access_of(intrinsic);
     if (!access || operation_of(access->address) == nir_op_mov) return false;
     b->cursor = nir_before_instr(&intrinsic->instr);
-    const OffsetSum sum = split(b, access->address, 0);
+    const OffsetSum sum = split_offset(b, access->address, 0);
     nir_src_rewrite(nir_get_io_offset_src(intrinsic), nir_iadd_imm(b, sum.variable, sum.constant));
     return true;
   };

@@ -16,7 +16,7 @@ namespace trefoil::lanepipe {
 namespace {
 
 constexpr unsigned turns = 8;
-constexpr unsigned most_instructions = 80;
+constexpr unsigned most_widened_instructions = 80;
 
 // A loop of two blocks with one exit between them, which compares a rising counter with a bound.
 class CountedLoop {
@@ -33,7 +33,7 @@ class CountedLoop {
     unsigned size = 0;
     std::vector<AccessInfo> stores;
     const bool unfit = any_instruction(&loop_->cf_node, [&](nir_instr* instruction) {
-      if (instruction->type == nir_instr_type_alu) return ++size > most_instructions;
+      if (instruction->type == nir_instr_type_alu) return ++size > most_widened_instructions;
       if (instruction->type != nir_instr_type_intrinsic) {
         return instruction->type == nir_instr_type_call;
       }

@@ -10,7 +10,7 @@
 namespace trefoil::lanepipe {
 namespace {
 
-constexpr unsigned alignment = 128;
+constexpr unsigned resource_alignment = 128;
 
 pipe_resource* wrap(pipe_screen* screen, const pipe_resource* description, void* memory) {
   auto* resource = new (std::nothrow) HostResource{*description};
@@ -28,7 +28,7 @@ pipe_resource* create(pipe_screen* screen, const pipe_resource* description) {
       static_cast<HostResource*>(wrap(screen, description, nullptr)));
   if (!resource) return nullptr;
   const uint64_t size = resource->slice_pitch * resource->depth0 * resource->array_size;
-  resource->owned.reset(std::aligned_alloc(alignment, align64(size, alignment)));
+  resource->owned.reset(std::aligned_alloc(resource_alignment, align64(size, resource_alignment)));
   resource->address = static_cast<std::byte*>(resource->owned.get());
   return resource->address ? resource.release() : nullptr;
 }

@@ -15,6 +15,7 @@
 #include "util/mesa-sha1.h"
 #include "util/os_time.h"
 #include "util/thread_pool.h"
+#include "util/version.h"
 
 namespace trefoil::lanepipe {
 namespace {

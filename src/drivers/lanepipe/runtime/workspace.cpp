@@ -12,7 +12,7 @@
 namespace trefoil::lanepipe {
 namespace {
 
-constexpr uint64_t alignment = 128;
+constexpr uint64_t workspace_alignment = 128;
 constexpr uint64_t largest_kept = 4 << 20;
 
 // Frees a thread's block when it ends. A thread_local's destructor would also run before the exit
@@ -44,14 +44,14 @@ Workspace::~Workspace() {
 }
 
 void Workspace::provide(Frame& frame, uint64_t shared_bytes, const Footprint& footprint) {
-  const uint64_t carried = align64(shared_bytes + 2 * uint64_t{shared_margin}, alignment);
-  const uint64_t scratch = align64(carried + footprint.carried_bytes, alignment);
-  const uint64_t partial_sums = align64(scratch + footprint.scratch_bytes, alignment);
+  const uint64_t carried = align64(shared_bytes + 2 * uint64_t{shared_margin}, workspace_alignment);
+  const uint64_t scratch = align64(carried + footprint.carried_bytes, workspace_alignment);
+  const uint64_t partial_sums = align64(scratch + footprint.scratch_bytes, workspace_alignment);
   const uint64_t size =
       partial_sums + (footprint.partial_sums ? partial_sum_count * sizeof(PartialSum) : 0);
   if (size > block_.size) {
     std::free(block_.address);
-    block_.address = static_cast<std::byte*>(std::aligned_alloc(alignment, size));
+    block_.address = static_cast<std::byte*>(std::aligned_alloc(workspace_alignment, size));
     block_.size = block_.address ? size : 0;
     pthread_setspecific(owner(), block_.address);
     if (!block_.address) throw std::bad_alloc();

@@ -18,7 +18,7 @@ void add_both_forms(Operations& operations, const std::string& name, const Opera
 }
 
 template <typename Value>
-void add_by_type(Operations& operations) {
+void add_comparisons_by_type(Operations& operations) {
   const auto& names = is_real<Value> ? real_conditions : integer_conditions;
   for (unsigned condition = 0; condition < names.size(); ++condition) {
     const auto run = [=](Wave& wave, const Instruction& instruction) {
@@ -69,15 +69,15 @@ void add_classification(Operations& operations, unsigned fraction_size) {
 }  // namespace
 
 void add_comparisons(Operations& operations) {
-  add_by_type<uint16_t>(operations);
-  add_by_type<int16_t>(operations);
-  add_by_type<uint32_t>(operations);
-  add_by_type<int32_t>(operations);
-  add_by_type<uint64_t>(operations);
-  add_by_type<int64_t>(operations);
-  add_by_type<Half>(operations);
-  add_by_type<float>(operations);
-  add_by_type<double>(operations);
+  add_comparisons_by_type<uint16_t>(operations);
+  add_comparisons_by_type<int16_t>(operations);
+  add_comparisons_by_type<uint32_t>(operations);
+  add_comparisons_by_type<int32_t>(operations);
+  add_comparisons_by_type<uint64_t>(operations);
+  add_comparisons_by_type<int64_t>(operations);
+  add_comparisons_by_type<Half>(operations);
+  add_comparisons_by_type<float>(operations);
+  add_comparisons_by_type<double>(operations);
   add_classification<Half>(operations, 10);
   add_classification<float>(operations, 23);
   add_classification<double>(operations, 52);

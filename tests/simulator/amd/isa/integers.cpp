@@ -10,7 +10,7 @@ namespace {
 using Word = uint32_t;
 
 template <typename T>
-void add_by_type(Operations& operations) {
+void add_integers_by_type(Operations& operations) {
   const std::string type = "_" + suffix<T>();
   const auto add = [&](const std::string& name, auto function) {
     operations.add_lanewise("v_" + name + type, function);
@@ -219,10 +219,10 @@ void add_words(Operations& operations) {
 }  // namespace
 
 void add_integer_operations(Operations& operations) {
-  add_by_type<uint16_t>(operations);
-  add_by_type<int16_t>(operations);
-  add_by_type<uint32_t>(operations);
-  add_by_type<int32_t>(operations);
+  add_integers_by_type<uint16_t>(operations);
+  add_integers_by_type<int16_t>(operations);
+  add_integers_by_type<uint32_t>(operations);
+  add_integers_by_type<int32_t>(operations);
   add_by_size<uint16_t>(operations);
   add_by_size<uint32_t>(operations);
   add_by_size<uint64_t>(operations);

@@ -22,8 +22,8 @@ uint32_t address_of(const Wave& wave, const Instruction& instruction, unsigned o
   return wave.vectors[instruction[operand].index][lane] + uint16_t(instruction.words[0]);
 }
 
-void add_by_both_names(Operations& operations, std::string name,
-                       const decltype(Operation::run)& run) {
+void add_by_both_local_names(Operations& operations, std::string name,
+                             const decltype(Operation::run)& run) {
   operations.add("ds_" + name, run);
   for (const auto& [old, now] :
        {std::pair<std::string, std::string>{"read2st64", "load_2addr_stride64"},
@@ -45,30 +45,32 @@ void add_pairs(Operations& operations, unsigned size, unsigned stride) {
                          unsigned which) {
     return locate(wave, base + field(instruction.words[0], 8 * which, 8) * stride * size, size);
   };
-  add_by_both_names(operations, "read" + end, [=](Wave& wave, const Instruction& instruction) {
-    for_each_bit(wave.active, [&](unsigned lane) {
-      const uint32_t base = wave.vectors[instruction[1].index][lane];
-      for (const unsigned which : {0, 1}) {
-        kind.to_registers(wave, instruction[0].index + which * size / 4, lane,
-                          place(wave, instruction, base, which));
-      }
-    });
-  });
-  add_by_both_names(operations, "write" + end, [=](Wave& wave, const Instruction& instruction) {
-    for_each_bit(wave.active, [&](unsigned lane) {
-      const uint32_t base = wave.vectors[instruction[0].index][lane];
-      for (const unsigned which : {0, 1}) {
-        kind.from_registers(wave, instruction[1 + which].index, lane,
-                            place(wave, instruction, base, which));
-      }
-    });
-  });
+  add_by_both_local_names(operations, "read" + end,
+                          [=](Wave& wave, const Instruction& instruction) {
+                            for_each_bit(wave.active, [&](unsigned lane) {
+                              const uint32_t base = wave.vectors[instruction[1].index][lane];
+                              for (const unsigned which : {0, 1}) {
+                                kind.to_registers(wave, instruction[0].index + which * size / 4,
+                                                  lane, place(wave, instruction, base, which));
+                              }
+                            });
+                          });
+  add_by_both_local_names(operations, "write" + end,
+                          [=](Wave& wave, const Instruction& instruction) {
+                            for_each_bit(wave.active, [&](unsigned lane) {
+                              const uint32_t base = wave.vectors[instruction[0].index][lane];
+                              for (const unsigned which : {0, 1}) {
+                                kind.from_registers(wave, instruction[1 + which].index, lane,
+                                                    place(wave, instruction, base, which));
+                              }
+                            });
+                          });
 }
 
 void add_atomic(Operations& operations, const Atomic& kind, std::string name, bool returns,
                 bool compared_first) {
   if (returns) name.insert(name.rfind('_'), "_rtn");
-  add_by_both_names(operations, name, [=](Wave& wave, const Instruction& instruction) {
+  add_by_both_local_names(operations, name, [=](Wave& wave, const Instruction& instruction) {
     for_each_bit(wave.active, [&](unsigned lane) {
       const auto source = [&](unsigned which) {
         return read_registers(wave, instruction[returns + 1 + which].index, lane, kind.size);
@@ -98,24 +100,24 @@ void count_lanes(Wave& wave, const Instruction& instruction, int sign) {
 
 void add_local_memory_operations(Operations& operations) {
   for (const Transfer& kind : load_kinds()) {
-    add_by_both_names(operations, "read_" + kind.names.old_local,
-                      [=](Wave& wave, const Instruction& instruction) {
-                        for_each_bit(wave.active, [&](unsigned lane) {
-                          kind.to_registers(
-                              wave, instruction[0].index, lane,
+    add_by_both_local_names(
+        operations, "read_" + kind.names.old_local,
+        [=](Wave& wave, const Instruction& instruction) {
+          for_each_bit(wave.active, [&](unsigned lane) {
+            kind.to_registers(wave, instruction[0].index, lane,
                               locate(wave, address_of(wave, instruction, 1, lane), kind.size));
-                        });
-                      });
+          });
+        });
   }
   for (const Transfer& kind : store_kinds()) {
-    add_by_both_names(operations, "write_" + kind.names.old_local,
-                      [=](Wave& wave, const Instruction& instruction) {
-                        for_each_bit(wave.active, [&](unsigned lane) {
-                          kind.from_registers(
-                              wave, instruction[1].index, lane,
-                              locate(wave, address_of(wave, instruction, 0, lane), kind.size));
-                        });
-                      });
+    add_by_both_local_names(
+        operations, "write_" + kind.names.old_local,
+        [=](Wave& wave, const Instruction& instruction) {
+          for_each_bit(wave.active, [&](unsigned lane) {
+            kind.from_registers(wave, instruction[1].index, lane,
+                                locate(wave, address_of(wave, instruction, 0, lane), kind.size));
+          });
+        });
   }
   for (const unsigned size : {4, 8}) {
     for (const unsigned stride : {1, 64}) add_pairs(operations, size, stride);

@@ -73,7 +73,7 @@ double sine(double turns) {
 double cosine(double turns) { return sine(0.25 - std::abs(std::remainder(turns, 1))); }
 
 template <typename Real>
-void add_by_type(Operations& operations) {
+void add_reals_by_type(Operations& operations) {
   using Exponent = std::conditional_t<bit_size<Real> == 16, int16_t, int32_t>;
   using Unsigned = std::make_unsigned_t<Exponent>;
   const std::string type = "_" + suffix<Real>();
@@ -181,9 +181,9 @@ void truncate_to_halves(Wave& wave, const Instruction& instruction) {
 }  // namespace
 
 void add_real_operations(Operations& operations) {
-  add_by_type<Half>(operations);
-  add_by_type<float>(operations);
-  add_by_type<double>(operations);
+  add_reals_by_type<Half>(operations);
+  add_reals_by_type<float>(operations);
+  add_reals_by_type<double>(operations);
 
   const auto add = [&](const std::string& name, auto function) {
     operations.add_lanewise(name, function);

@@ -51,7 +51,7 @@ struct Components {
   bool narrow;
 };
 
-void access_buffer(Wave& wave, const Instruction& instruction, const Components& components,
+void access_texels(Wave& wave, const Instruction& instruction, const Components& components,
                    Use use) {
   if (!wave.active) return;
   const Buffer buffer(wave, instruction);
@@ -157,7 +157,7 @@ void add_image_operations(Operations& operations) {
                                  std::string("xyzw", count);
         const bool narrow = form != "format_";
         operations.add(name, [=](Wave& wave, const Instruction& instruction) {
-          access_buffer(wave, instruction,
+          access_texels(wave, instruction,
                         {instruction[0].index, unsigned(low_bits(count)), narrow}, use);
         });
       }
