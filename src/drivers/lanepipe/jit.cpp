@@ -7,9 +7,11 @@
 #include "drivers/lanepipe/debug/inlined_accesses.h"
 #include "drivers/lanepipe/debug/listing.h"
 #include "drivers/lanepipe/debug/stepped_code.h"
+#include "drivers/lanepipe/float_selections.h"
 #include "drivers/lanepipe/hoist_invariants.h"
 #include "drivers/lanepipe/llvm_guard.h"
 #include "drivers/lanepipe/llvm_version.h"
+#include "drivers/lanepipe/stack_probes.h"
 #include "drivers/lanepipe/target.h"
 #include "drivers/lanepipe/wrapping_loops.h"
 #include "llvm-c/Transforms/PassBuilder.h"
@@ -85,6 +87,7 @@ class Machines {
   Machines() {
     llvm::InitializeNativeTarget();
     llvm::InitializeNativeTargetAsmPrinter();
+    if (host_target().arm) llvm::InitializeNativeTargetAsmParser();  // For the stack probes.
   }
 
   static Machines& instance() {
@@ -125,6 +128,7 @@ std::string generate(llvm::TargetMachine& machine, llvm::Module& module, llvm::C
   if (treatment.ordered) steps->disablePass(&llvm::MachineSchedulerID);
   const bool cannot_select = steps->addISelPasses();
   steps->addMachinePasses();
+  probe_stacks(module, generator);
   if (!module.debug_compile_units().empty() && !treatment.stepped) {
     generator.add(create_inlined_access_pass());
   }
@@ -204,6 +208,7 @@ std::string optimize_and_generate(llvm::TargetMachine& machine, llvm::Module& mo
     const Stage stage(treatment.kernel, "LLVM's passes");
     optimize(machine, module, treatment);
     if (host_target().mask_registers) fence_bit_selections(module);
+    if (host_target().arm) fence_float_selections(module);
     split_long_blocks(module);
   }
   if (settings().debug.llvm) module.print(llvm::errs(), nullptr);

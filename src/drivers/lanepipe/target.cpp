@@ -1,5 +1,7 @@
 #include "drivers/lanepipe/target.h"
 
+#include <sys/auxv.h>
+
 #include <algorithm>
 #include <array>
 #include <cstdio>
@@ -45,7 +47,6 @@ HostProcessor describe_x86(HostProcessor target, const llvm::StringMap<bool>& fe
   target.vector_registers = target.mask_registers ? 32 : 16;
   target.masked_access = level->vector_bits >= 256;
   target.fused_multiply_add = target.masked_access && features.lookup("fma");
-  target.half_conversions = target.masked_access && features.lookup("f16c");
   target.quick_gather =
       target.masked_access && !target.processor.starts_with("znver") && !features.lookup("sse4a");
   // LLVM takes a processor that is newer than itself for a generic one with few good habits.
@@ -58,20 +59,39 @@ HostProcessor describe_x86(HostProcessor target, const llvm::StringMap<bool>& fe
   return target;
 }
 
+// The model is left out of the code's making. With it LLVM would assume SVE and other options that
+// the maker or Linux may have turned off, and the cores of one machine need not be of one model.
+HostProcessor describe_arm(const std::string& model) {
+  if (const auto& wanted = settings().cpu_target; !wanted.empty() && wanted != "neon") {
+    std::fprintf(stderr, "trefoil: TREFOIL_CPU=%s is not neon, the only level of Arm\n",
+                 wanted.c_str());
+  }
+  constexpr unsigned long atomic_instructions = 1 << 8;  // HWCAP_ATOMICS, which x86 does not name.
+  return {.processor = "generic",
+          .features = (getauxval(AT_HWCAP) & atomic_instructions) != 0
+                          ? "+neon,+lse"
+                          : "+neon,+fix-cortex-a53-835769",
+          .name = "neon",
+          .model = model == "generic" ? "" : model,
+          .arm = true,
+          .vector_registers = 32,
+          .fused_multiply_add = true};
+}
+
 HostProcessor describe_host() {
+  const llvm::Triple triple(llvm::sys::getProcessTriple());
+  const std::string model = llvm::sys::getHostCPUName().str();
+  if (triple.isAArch64()) return describe_arm(model);
   const llvm::StringMap<bool> features = host_features();
   std::set<std::string> sorted;
   for (const auto& feature : features) {
     sorted.insert((llvm::Twine(feature.getValue() ? '+' : '-') + feature.getKey()).str());
   }
-  HostProcessor target{.processor = llvm::sys::getHostCPUName().str(),
-                       .features = llvm::join(sorted, ",")};
-  const llvm::Triple triple(llvm::sys::getProcessTriple());
+  HostProcessor target{.processor = model, .features = llvm::join(sorted, ",")};
   if (triple.isX86()) return describe_x86(target, features);
-  target.name = triple.isAArch64() ? "neon" : triple.getArchName().str();
+  target.name = triple.getArchName().str();
   target.vector_registers = 32;
   target.fused_multiply_add = true;
-  target.half_conversions = triple.isAArch64();
   return target;
 }
 

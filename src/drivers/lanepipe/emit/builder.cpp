@@ -20,7 +20,7 @@ llvm::MDNode* mostly(llvm::LLVMContext& context) {
 Builder::Builder(llvm::Function* function, const Gang& gang)
     : IRBuilder(BasicBlock::Create(function->getContext(), "entry", function)), gang(gang) {}
 
-// Halves are kept as integers and widened for each operation, which is all that x86 can do anyway.
+// Halves are kept as integers and widened for each operation, which every processor can do.
 Type* Builder::scalar_type(unsigned bits, bool floating) {
   if (floating && bits >= 32) return bits == 32 ? getFloatTy() : getDoubleTy();
   return getIntNTy(bits);
@@ -77,9 +77,14 @@ Value* Builder::both(Value* one, Value* other) {
 
 Mask Builder::full_mask() { return Mask(gang.parts(), splat(getTrue())); }
 
-Value* Builder::any(llvm::ArrayRef<Value*> mask) { return CreateIsNotNull(bits(CreateOr(mask))); }
+// NEON has no instruction that collects a bit from each lane, but it has reductions.
+Value* Builder::any(llvm::ArrayRef<Value*> mask) {
+  if (host_target().arm) return predicate(CreateIntMinReduce(CreateOr(mask), true));
+  return CreateIsNotNull(bits(CreateOr(mask)));
+}
 
 Value* Builder::all(llvm::ArrayRef<Value*> mask) {
+  if (host_target().arm) return predicate(CreateIntMaxReduce(CreateAnd(mask), true));
   Value* common = bits(CreateAnd(mask));
   return CreateICmpEQ(common, llvm::Constant::getAllOnesValue(common->getType()));
 }

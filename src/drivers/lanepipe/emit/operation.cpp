@@ -217,8 +217,12 @@ Value* integer_operation(Builder& b, nir_op op, Value* x, Value* y) {
 Value* extremum(Builder& b, Value* x, Value* y, bool greatest) {
   if (llvm::isa<llvm::Constant>(x)) std::swap(x, y);
   const auto* bound = llvm::dyn_cast<llvm::Constant>(y);
-  if (!bound || bound->isNaN()) return greatest ? b.CreateMaxNum(x, y) : b.CreateMinNum(x, y);
-  return b.CreateSelect(greatest ? b.CreateFCmpOGT(x, y) : b.CreateFCmpOLT(x, y), x, y);
+  const bool may_be_nan = !bound || bound->isNaN();
+  // Arm's instructions for this pass over a quiet not-a-number only.
+  if (may_be_nan && !host_target().arm)
+    return greatest ? b.CreateMaxNum(x, y) : b.CreateMinNum(x, y);
+  Value* wins = greatest ? b.CreateFCmpOGT(x, y) : b.CreateFCmpOLT(x, y);
+  return b.CreateSelect(may_be_nan ? b.CreateOr(wins, b.CreateFCmpUNO(y, y)) : wins, x, y);
 }
 
 Value* sign(Builder& b, Value* x) {

@@ -79,8 +79,6 @@ llvm::Function* ProgramEmitter::declare(llvm::FunctionType* type, const char* na
       0, llvm::Attribute::getWithAlignment(module_.getContext(), llvm::Align(alignof(Frame))));
   // Without this LLVM cannot align what it spills, and half of that then straddles cache lines.
   function->addFnAttr("stackrealign");
-  // A large frame must not step over the guard page of the application's stack.
-  if (host_target().x86) function->addFnAttr("probe-stack", "inline-asm");
   return function;
 }
 

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "llvm/IR/Module.h"
+
+namespace trefoil::lanepipe {
+
+// For Arm, LLVM makes a minimum or a maximum of `x < 0 ? x : 0` and its like. That instruction
+// gives other results for a negative zero and for a signalling not-a-number. This hides from LLVM
+// that the values which are compared are also those which are selected.
+void fence_float_selections(llvm::Module& module);
+
+}  // namespace trefoil::lanepipe
