@@ -15,7 +15,7 @@
 namespace trefoil::lanepipe {
 namespace {
 
-constexpr int64_t page_bytes = 4096;
+constexpr int64_t page_bytes = 4096;  // The smallest. What lies within one lies within any larger.
 constexpr uint64_t cache_line = 64;
 
 // Lists of vectors here hold each part's first vector, then each part's second.
@@ -442,6 +442,11 @@ ValueList Transfer::scatter(const ValueList& words, bool rare) {
 
 void emit_memory(Emitter& emitter, nir_intrinsic_instr* intrinsic, const AccessInfo& access) {
   if (access.bit_size < 8) refuse(&intrinsic->instr);
+  // Work-items that wait for each other often signal through volatile memory with no fence, as
+  // x86's order of loads and of stores allows. There these make no instruction.
+  const bool signals = emitter.variant.waits && access.coherent && access.space == Space::global;
+  const bool loads = access.kind == AccessInfo::Kind::load;
+  if (signals && !loads) emitter.b.CreateFence(llvm::AtomicOrdering::Release);
   // Records that overlap, as a stencil's do, are contiguous when taken a component at a time.
   const int64_t stride = emitter.shapes[access.address].stride;
   AccessInfo piece = access;
@@ -452,12 +457,13 @@ void emit_memory(Emitter& emitter, nir_intrinsic_instr* intrinsic, const AccessI
   for (unsigned first = 0; first < access.components; first += piece.components) {
     piece.base = access.base + int(first * access.bit_size / 8);
     Transfer transfer(emitter, intrinsic, piece, first);
-    if (access.kind == AccessInfo::Kind::load) {
+    if (loads) {
       transfer.load();
     } else {
       transfer.store();
     }
   }
+  if (signals && loads) emitter.b.CreateFence(llvm::AtomicOrdering::Acquire);
 }
 
 }  // namespace trefoil::lanepipe
