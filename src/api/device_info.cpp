@@ -1,5 +1,3 @@
-#include <unistd.h>
-
 #include <algorithm>
 #include "api/info.h"
 #include "api/lookup.h"
@@ -9,7 +7,6 @@
 #include "trefoil/cl_command_buffer.h"
 #include "trefoil/cl_tokens.h"
 #include "util/machine.h"
-#include "util/u_cpu_detect.h"
 #include "util/version.h"
 
 using namespace trefoil;
@@ -97,12 +94,6 @@ compiler::SpirvSupport spirv_support(const Device& device, cl_device_info name) 
   return compiler::spirv_support(device.compiler_features());
 }
 
-// Gallium tells nothing of a GPU's caches.
-cl_ulong cache_size(const Device& device) {
-  if (!device.is_cpu()) return 0;
-  return std::max({sysconf(_SC_LEVEL3_CACHE_SIZE), sysconf(_SC_LEVEL2_CACHE_SIZE), 0L});
-}
-
 Answered query_partition(const Device& device, cl_device_info name, InfoWriter out) {
   using Property = cl_device_partition_property;
   constexpr Property kinds[] = {CL_DEVICE_PARTITION_EQUALLY, CL_DEVICE_PARTITION_BY_COUNTS};
@@ -137,12 +128,12 @@ Answered query_limit(const Device& device, cl_device_info name, InfoWriter out) 
     case CL_DEVICE_ADDRESS_BITS: return out.value<cl_uint>(64);
     case CL_DEVICE_GLOBAL_MEM_SIZE: return out.value<cl_ulong>(limits.global_memory);
     case CL_DEVICE_MAX_MEM_ALLOC_SIZE: return out.value<cl_ulong>(limits.max_allocation);
-    case CL_DEVICE_GLOBAL_MEM_CACHE_TYPE:
-      return out.value<cl_device_mem_cache_type>(cache_size(device) ? CL_READ_WRITE_CACHE
-                                                                    : CL_NONE);
-    case CL_DEVICE_GLOBAL_MEM_CACHE_SIZE: return out.value<cl_ulong>(cache_size(device));
+    case CL_DEVICE_GLOBAL_MEM_CACHE_TYPE:  // Gallium tells nothing of a GPU's caches.
+      return out.value<cl_device_mem_cache_type>(device.is_cpu() ? CL_READ_WRITE_CACHE : CL_NONE);
+    case CL_DEVICE_GLOBAL_MEM_CACHE_SIZE:
+      return out.value<cl_ulong>(device.is_cpu() ? largest_cache_bytes() : 0);
     case CL_DEVICE_GLOBAL_MEM_CACHELINE_SIZE:
-      return out.value<cl_uint>(cache_size(device) ? util_get_cpu_caps()->cacheline : 0);
+      return out.value<cl_uint>(device.is_cpu() ? cache_line_bytes() : 0);
     case CL_DEVICE_LOCAL_MEM_TYPE:
       return out.value<cl_device_local_mem_type>(device.is_cpu() ? CL_GLOBAL : CL_LOCAL);
     case CL_DEVICE_LOCAL_MEM_SIZE: return out.value<cl_ulong>(limits.local_memory);

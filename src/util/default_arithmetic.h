@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cfenv>
+#include <cstdint>
 
 #if defined(__x86_64__) || defined(__aarch64__)
 #include <fpu_control.h>
@@ -56,6 +57,32 @@ class DefaultArithmetic {
 
   const unsigned status_ = _mm_getcsr();
   const bool has_default_x87_ = x87_modes() == _FPU_DEFAULT;
+  std::fenv_t saved_{};
+#elif defined(__aarch64__)
+  // fesetenv() would leave the modes for halves and for not-a-number as they are. Writing either
+  // register is slow.
+  DefaultArithmetic() {
+    if (saved_modes_ != _FPU_DEFAULT) _FPU_SETCW(_FPU_DEFAULT);
+  }
+  ~DefaultArithmetic() {
+    if (modes() != saved_modes_) _FPU_SETCW(saved_modes_);
+    if (status() != saved_status_) _FPU_SETFPSR(saved_status_);
+  }
+
+ private:
+  static uint64_t modes() {
+    uint64_t bits = 0;
+    _FPU_GETCW(bits);
+    return bits;
+  }
+  static uint64_t status() {
+    uint64_t bits = 0;
+    _FPU_GETFPSR(bits);
+    return bits;
+  }
+
+  const uint64_t saved_modes_ = modes();
+  const uint64_t saved_status_ = status();
 #else
   DefaultArithmetic() {
     std::fegetenv(&saved_);
@@ -64,8 +91,8 @@ class DefaultArithmetic {
   ~DefaultArithmetic() { std::fesetenv(&saved_); }
 
  private:
-#endif
   std::fenv_t saved_{};
+#endif
 };
 
 }  // namespace trefoil

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <cstdlib>
 #include <filesystem>
 #include <fstream>
 #include <string>
@@ -35,6 +36,23 @@ void read_numbers(const path& file, std::vector<uint64_t>& numbers) {
   std::ifstream stream(file);
   stream.imbue(std::locale::classic());
   for (int64_t number = 0; stream >> number && number > 0;) numbers.push_back(number);
+}
+
+// The first processor's line in /proc/cpuinfo, or nothing.
+std::string processor_fact(std::string_view key) {
+  std::ifstream facts("/proc/cpuinfo");
+  for (std::string line; std::getline(facts, line) && !line.empty();) {
+    const size_t colon = line.find(": ");
+    if (line.starts_with(key) && colon != std::string::npos) return line.substr(colon + 2);
+  }
+  return "";
+}
+
+// The number that a file about the first processor starts with, or zero.
+uint64_t processor_number(const path& file) {
+  std::vector<uint64_t> numbers;
+  read_numbers("/sys/devices/system/cpu/cpu0" / file, numbers);
+  return numbers.empty() ? 0 : numbers.front();
 }
 
 }  // namespace
@@ -73,15 +91,36 @@ uint32_t processor_vendor_id() {
       {"0x42", 0x14e4},         {"0x43", 0x177d},         {"0x46", 0x10cf},
       {"0x48", 0x19e5},         {"0x4e", 0x10de},         {"0x51", 0x17cb},
       {"0x61", 0x106b},         {"0xc0", 0x1def}};
-  std::ifstream description("/proc/cpuinfo");
-  for (std::string line; std::getline(description, line);) {
-    if (!line.starts_with("vendor_id") && !line.starts_with("CPU implementer")) continue;
-    for (const auto& [name, id] : makers) {
-      if (line.find(name) != std::string::npos) return id;
-    }
-    break;
+  const std::string maker = processor_fact("vendor_id") + processor_fact("CPU implementer");
+  for (const auto& [name, id] : makers) {
+    if (maker.find(name) != std::string::npos) return id;
   }
   return 0;
+}
+
+std::string processor_name() {
+  std::string name = processor_fact("model name");
+  return name.erase(name.find_last_not_of(' ') + 1);
+}
+
+// Only x86 has the first. A server with ACPI has the last even where nothing scales its clock.
+uint32_t processor_megahertz() {
+  if (const auto stated = std::strtoul(processor_fact("cpu MHz").c_str(), nullptr, 10))
+    return stated;
+  return std::max(processor_number("cpufreq/cpuinfo_max_freq") / 1000,
+                  processor_number("acpi_cppc/nominal_freq"));
+}
+
+uint32_t cache_line_bytes() { return std::max(sysconf(_SC_LEVEL1_DCACHE_LINESIZE), 32L); }
+
+// The C library knows only those of x86.
+uint64_t largest_cache_bytes() {
+  uint64_t bytes = std::max({sysconf(_SC_LEVEL3_CACHE_SIZE), sysconf(_SC_LEVEL2_CACHE_SIZE), 0L});
+  if (bytes != 0) return bytes;
+  for (const char* cache : {"index0", "index1", "index2", "index3"}) {
+    bytes = std::max(bytes, processor_number(path("cache") / cache / "size") << 10);
+  }
+  return bytes;
 }
 
 }  // namespace trefoil

@@ -61,7 +61,7 @@ class ParallelJob final : public Workers::Job {
   friend class Claims;
 
   // A thread keeps the same share from launch to launch, and so finds its data in its cache.
-  struct alignas(64) Share {
+  struct alignas(unshared_bytes) Share {
     std::atomic<uint64_t> next;
     uint64_t end;
   };
@@ -136,7 +136,7 @@ class ParallelJob final : public Workers::Job {
   uint64_t chunk_ = 1;
   uint64_t least_chunk_ = 1;
   std::vector<Share> shares_;
-  alignas(64) uint64_t owners_part_ = 0;
+  alignas(unshared_bytes) uint64_t owners_part_ = 0;
   std::atomic<unsigned> seats_taken_ = 0;
   std::optional<Workers::Offer> offer_;
 };

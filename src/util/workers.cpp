@@ -22,6 +22,8 @@ constexpr std::chrono::microseconds between_yields{8};
 void relax() {
 #if defined(__x86_64__) || defined(__i386__)
   __builtin_ia32_pause();
+#elif defined(__aarch64__)
+  asm volatile("isb");  // The instruction `yield` takes no time on a core with one thread.
 #endif
 }
 

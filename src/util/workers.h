@@ -12,6 +12,13 @@
 
 namespace trefoil {
 
+// Data this far apart is in different cache lines. Those of Arm's processors have up to 256 bytes.
+#ifdef __aarch64__
+inline constexpr size_t unshared_bytes = 256;
+#else
+inline constexpr size_t unshared_bytes = 64;
+#endif
+
 class Workers {
  public:
   class Job {
@@ -50,7 +57,7 @@ class Workers {
   };
 
   // The ticket of the job that a worker is in, or is about to enter.
-  struct alignas(64) Presence {
+  struct alignas(unshared_bytes) Presence {
     std::atomic<uint64_t> ticket = 0;
   };
 
@@ -64,9 +71,9 @@ class Workers {
   bool has_news(const Tickets& seen) const;
   void enter(Slot& slot, uint64_t ticket, unsigned worker);
 
-  alignas(64) std::array<Slot, most_jobs> slots_;
-  alignas(64) std::atomic<uint64_t> tickets_ = 0;
-  alignas(64) std::atomic<unsigned> sleepers_ = 0;
+  alignas(unshared_bytes) std::array<Slot, most_jobs> slots_;
+  alignas(unshared_bytes) std::atomic<uint64_t> tickets_ = 0;
+  alignas(unshared_bytes) std::atomic<unsigned> sleepers_ = 0;
   std::atomic<unsigned> waiting_owners_ = 0;
   std::atomic<unsigned> numbered_ = 0;
   std::atomic_flag started_;

@@ -1,6 +1,5 @@
 #include <array>
 #include <cstring>
-#include <fstream>
 #include <string>
 
 #include "drivers/lanepipe/abi.h"
@@ -23,16 +22,6 @@ namespace {
 struct CpuScreen : pipe_screen {
   std::string name;
 };
-
-// The first processor's line in /proc/cpuinfo, or nothing.
-std::string processor_fact(const std::string& key) {
-  std::ifstream facts("/proc/cpuinfo");
-  for (std::string line; std::getline(facts, line) && !line.empty();) {
-    const size_t colon = line.find(": ");
-    if (line.starts_with(key) && colon != std::string::npos) return line.substr(colon + 2);
-  }
-  return "";
-}
 
 pipe_caps capabilities() {
   pipe_caps caps{};
@@ -96,8 +85,7 @@ int compute_limit(pipe_screen* /*screen*/, pipe_shader_ir /*form*/, pipe_compute
     case PIPE_COMPUTE_CAP_SUBGROUP_SIZES:
       return answer(uint32_t{2 * max_subgroup_size - min_subgroup_size});
     case PIPE_COMPUTE_CAP_MAX_SUBGROUPS: return answer(max_block_items / min_subgroup_size);
-    case PIPE_COMPUTE_CAP_MAX_CLOCK_FREQUENCY:
-      return answer(uint32_t(std::strtoul(processor_fact("cpu MHz").c_str(), nullptr, 10)));
+    case PIPE_COMPUTE_CAP_MAX_CLOCK_FREQUENCY: return answer(processor_megahertz());
     default: return 0;
   }
 }
@@ -122,8 +110,8 @@ uint32_t vector_bytes() { return host_target().lanes() * sizeof(float); }
 
 pipe_screen* create_screen() {
   auto* screen = new CpuScreen{{.caps = capabilities()}};
-  std::string model = processor_fact("model name");
-  model.erase(model.find_last_not_of(' ') + 1);
+  std::string model = processor_name();
+  if (model.empty()) model = host_target().model;
   screen->name = "lanepipe (" + (model.empty() ? "" : model + ", ") + host_target().name + ")";
 
   screen->destroy = [](pipe_screen* self) { delete static_cast<CpuScreen*>(self); };
