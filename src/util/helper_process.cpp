@@ -84,8 +84,13 @@ class SpawnRequest {
     sigset_t before;
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &before);
-    const pid_t between =
-        clone_unobserved(&spawn, stack.data() + stack.size(), CLONE_VM | CLONE_VFORK, this);
+    const auto start = [&](int exit_signal) {
+      return clone_unobserved(&spawn, stack.data() + stack.size(),
+                              CLONE_VM | CLONE_VFORK | exit_signal, this);
+    };
+    pid_t between = start(0);
+    // qemu-user, which runs the containers of other architectures, insists on the signal.
+    if (between < 0 && errno == EINVAL) between = start(SIGCHLD);
     const int error = errno;
     int status = 0;
     if (between > 0) waitpid(between, &status, __WALL);
