@@ -13,6 +13,7 @@
 #include "drivers/lanepipe/llvm_version.h"
 #include "drivers/lanepipe/stack_probes.h"
 #include "drivers/lanepipe/target.h"
+#include "drivers/lanepipe/unbranched_stores.h"
 #include "drivers/lanepipe/wrapping_loops.h"
 #include "llvm-c/Transforms/PassBuilder.h"
 #include "llvm/ADT/StringExtras.h"
@@ -49,12 +50,14 @@ constexpr std::array long_code_passes{
     "function(mem2reg,early-cse<memssa>,adce,simplifycfg,loop-simplify)",
     "function(early-cse,sink)"};
 
-// Before and after protect_wrapping_loops().
-std::array<std::string, 2> scalar_passes(bool unrolls) {
+// Before protect_wrapping_loops(), before unbranch_stores(), and last.
+std::array<std::string, 3> scalar_passes(bool unrolls) {
+  // Two sides that do the same to different values become selects.
+  constexpr const char* join_sides = "simplifycfg<hoist-common-insts;sink-common-insts>";
   return {concat("function(mem2reg,early-cse<memssa>,adce,simplifycfg,", combine_instructions,
-                 ",loop-mssa(loop-rotate,licm),simplifycfg,loop(indvars))"),
-          concat("function(loop-vectorize,slp-vectorizer,", combine_instructions,
-                 unrolls ? ",loop-unroll<O2>,early-cse" : "", ",simplifycfg)")};
+                 ",loop-mssa(loop-rotate,licm),", join_sides, ",loop(indvars))"),
+          concat("function(loop-vectorize,slp-vectorizer,", combine_instructions, ")"),
+          concat("function(simplifycfg", unrolls ? ",loop-unroll<O2>,early-cse,simplifycfg)" : ")")};
 }
 
 // In LLVM instructions. Past these, the time of the vectorisers, of the loop passes and of the code
@@ -160,6 +163,8 @@ void optimize(llvm::TargetMachine& machine, llvm::Module& module, Treatment trea
     run_passes(machine, module, passes[0].c_str());
     protect_wrapping_loops(module);
     run_passes(machine, module, passes[1].c_str());
+    unbranch_stores(module);
+    run_passes(machine, module, passes[2].c_str());
   } else if (size <= most_rotated) {
     run_passes(machine, module, vector_passes);
   } else {

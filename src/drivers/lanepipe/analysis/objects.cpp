@@ -122,6 +122,16 @@ bool may_overlap(const AccessInfo& one, const AccessInfo& other, const Variant& 
   return !first || !second || first == second;
 }
 
+bool may_meet(const AccessInfo& one, const AccessInfo& other, const Variant& variant) {
+  const Displaced first = displaced(one);
+  const Displaced second = displaced(other);
+  if (one.space != other.space || !nir_scalar_equal(first.base, second.base)) {
+    return may_overlap(one, other, variant);
+  }
+  const int64_t distance = int32_t(second.offset - first.offset);
+  return distance < int64_t{one.bytes()} && -distance < int64_t{other.bytes()};
+}
+
 bool only_partial_sums(nir_shader* shader, const Variant& variant) {
   uint64_t summed = 0;
   uint64_t used = 0;

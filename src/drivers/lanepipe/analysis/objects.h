@@ -20,6 +20,8 @@ std::optional<unsigned> argument_of(const AccessInfo& access, const Variant& var
 bool is_in_small_object(const AccessInfo& access, const Variant& variant);
 
 bool may_overlap(const AccessInfo& one, const AccessInfo& other, const Variant& variant);
+// The same, but it also tells apart two fixed places from one address.
+bool may_meet(const AccessInfo& one, const AccessInfo& other, const Variant& variant);
 
 // Whether every global atomic of the kernel is a 32-bit sum that it cannot look at. The sums may
 // then be made late, as long as that is before the launch ends.

@@ -22,28 +22,18 @@ constexpr size_t most_loop_accesses = 200;
 
 using Instructions = llvm::DenseSet<const nir_instr*>;
 
-struct Access : Displaced {
+struct Access {
   nir_intrinsic_instr* instruction;
   AccessInfo info;
 
   explicit Access(nir_instr* own)
-      : Displaced(displaced(*access_of(own))),
-        instruction(nir_instr_as_intrinsic(own)),
-        info(*access_of(own)) {}
+      : instruction(nir_instr_as_intrinsic(own)), info(*access_of(own)) {}
 
   bool stores() const { return info.kind == AccessInfo::Kind::store; }
-  bool shares_base(const Access& other) const {
-    return info.space == other.info.space && nir_scalar_equal(base, other.base);
-  }
   bool is_same_place(const Access& other) const {
     return info.space == other.info.space && nir_scalar_equal(info.address, other.info.address) &&
            info.base == other.info.base && info.bit_size == other.info.bit_size &&
            info.components == other.info.components;
-  }
-  bool may_meet(const Access& other, const Variant& variant) const {
-    if (!shares_base(other)) return may_overlap(info, other.info, variant);
-    const int64_t distance = int32_t(other.offset - offset);
-    return distance < int64_t{info.bytes()} && -distance < int64_t{other.info.bytes()};
   }
 };
 
@@ -149,7 +139,7 @@ class LoopHoister {
     }
     const bool disturbed = std::ranges::any_of(accesses_, [&](const Access& other) {
       return !other.is_same_place(access) && (written || other.stores()) &&
-             access.may_meet(other, variant_);
+             may_meet(access.info, other.info, variant_);
     });
     // Only a load can serve as the one before the loop.
     if (disturbed || (written && !place.store) || access.stores()) return std::nullopt;

@@ -57,6 +57,8 @@ bool bound_small_objects(nir_shader* shader);
 bool drop_needless_bounds(nir_shader* shader, const Variant& variant);
 // Gives each access to a table the form of address that table_of() knows.
 bool mark_tables(nir_shader* shader, const Variant& variant);
+// Makes a store on each side of a branch into one after it.
+bool merge_stores(nir_shader* shader, const Variant& variant);
 // Moves out of each loop what is the same on every turn, and keeps in a register what it keeps at
 // one place in memory.
 bool hoist_from_loops(nir_shader* shader, const Variant& variant);

@@ -204,6 +204,10 @@ void specialize(nir_shader* shader, Variant& variant) {
     optimize_nir(shader);
     if (RUN_PASS(use_ranges, shader, variant)) optimize_nir(shader);
   }
+  if (!is_stepped(shader) && RUN_PASS(merge_stores, shader, variant)) {
+    scalarize(shader);
+    optimize_nir(shader);
+  }
   if (variant.waits) {
     variant.scalar = variant.scalar || waits_better_alone(shader, variant);
     if (RUN_PASS(take_turns, shader)) optimize_nir(shader);

@@ -109,7 +109,8 @@ double doubt(const Approach& approach, const Gang& gang, const Estimator& estima
   const double size = 1 + (gang.parts() - 1) * estimator.instructions() / 15000.0;
   const double parts = std::pow(1.02, std::log2(gang.parts())) * (gang.parts() > 4 ? 1.2 : 1);
   const double rows = gang.rows == 1 ? 1 : gang.rows > 2 && !estimator.has_loops() ? 1.2 : 1.05;
-  return size * parts * rows * (approach.alone ? 1.25 : 1) * (approach.splits ? 1.1 : 1);
+  const double alone = !approach.alone ? 1 : approach.packs ? 1.1 : 1.25;
+  return size * parts * rows * alone * (approach.splits ? 1.1 : 1);
 }
 
 class Planner {
