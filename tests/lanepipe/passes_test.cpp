@@ -39,6 +39,21 @@ TEST_F(Passes, ArithmeticThatIsCutIsDoneNarrow) {
   EXPECT_THAT(results(), ElementsAre("ishl(imul(a0, u2u32(a1)), 3)", "0"));
 }
 
+TEST_F(Passes, BytesThatCWidensAreAddedAndComparedAsBytes) {
+  nir_def* sum = nir_iadd(b, nir_i2i32(b, argument(0, 8)), nir_u2u32(b, argument(1, 8)));
+  result(nir_u2u8(b, sum));
+  result(nir_b2i32(b, nir_ilt(b, nir_u2u32(b, argument(2, 8)), nir_u2u32(b, argument(3, 8)))));
+  EXPECT_TRUE(narrow_arithmetic(b->shader));
+  EXPECT_THAT(results(),
+              ElementsAre("iadd(a0, a1)", "b2i32(ult(u2u8(u2u32(a2)), u2u8(u2u32(a3))))"));
+}
+
+TEST_F(Passes, AByteIsComparedWideWithWhatNoByteHolds) {
+  result(nir_b2i32(b, nir_ilt_imm(b, nir_u2u32(b, argument(0, 8)), 256)));
+  result(nir_b2i32(b, nir_ige_imm(b, nir_u2u32(b, argument(1, 8)), -1)));
+  EXPECT_FALSE(narrow_arithmetic(b->shader));
+}
+
 TEST_F(Passes, ArithmeticThatNeedsTheHighHalfStaysWide) {
   result(nir_u2u32(b, nir_ushr_imm(b, argument(0), 5)));
   EXPECT_FALSE(narrow_arithmetic(b->shader));
