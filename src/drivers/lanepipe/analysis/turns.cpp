@@ -26,6 +26,31 @@ double most_turns_from_zero(nir_loop* loop) {
   return std::max(std::ceil(double(nir_scalar_as_int(operand(test, 1))) / double(step)), 1.0);
 }
 
+// For `while (number != 0) number /= 10`. Most numbers are of about one length.
+double turns_to_use_up(nir_loop* loop) {
+  nir_block* header = nir_loop_first_block(loop);
+  const nir_if* exit = nir_block_get_following_if(header);
+  const nir_scalar test = exit ? source(exit->condition) : nir_scalar{};
+  if (!exit || !nir_scalar_is_alu(test) || nir_op_infos[operation_of(test)].num_inputs != 2) {
+    return INFINITY;
+  }
+  const nir_scalar number = operand(test, nir_scalar_is_const(operand(test, 0)) ? 1 : 0);
+  nir_instr* maker = number.def->parent_instr;
+  if (maker->type != nir_instr_type_phi || maker->block != header) return INFINITY;
+  nir_foreach_phi_src(way, nir_instr_as_phi(maker)) {
+    const nir_scalar next = source(way->src);
+    const nir_op operation = operation_of(next);
+    const bool shifts = operation == nir_op_ushr || operation == nir_op_ishr;
+    if ((!shifts && operation != nir_op_udiv && operation != nir_op_idiv) ||
+        !nir_scalar_equal(operand(next, 0), number) || !nir_scalar_is_const(operand(next, 1))) {
+      continue;
+    }
+    const auto amount = double(nir_scalar_as_uint(operand(next, 1)));
+    return number.def->bit_size / std::max(shifts ? amount : std::log2(amount), 1.0);
+  }
+  return INFINITY;
+}
+
 }  // namespace
 
 double weight(const nir_block* block) {
@@ -47,7 +72,7 @@ Turns::Turns(nir_function_impl* function) {
       return access && access->space != Space::arguments;
     });
     const double usual = only_computes ? usual_turns_in_registers : usual_turns;
-    set(loop, std::min(usual, most_turns_from_zero(loop)));
+    set(loop, std::min({usual, most_turns_from_zero(loop), turns_to_use_up(loop)}));
     if (loop->info->max_trip_count == 0) continue;
     const double most = loop->info->max_trip_count;
     set(loop, loop->info->exact_trip_count_known ? most + 0.5 : std::min(most, usual));
