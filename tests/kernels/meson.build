@@ -4,6 +4,7 @@ test(
     'kernel-tests',
     'aliasing_test.cpp',
     'arguments_test.cpp',
+    'branch_stores_test.cpp',
     'bytes_test.cpp',
     'clang_extensions_test.cpp',
     'control_flow_test.cpp',

@@ -118,6 +118,31 @@ TEST_F(Planning, ASumStaysInMemoryThatTheLoopMayRead) {
   EXPECT_THAT(printed(), ContainsRegex("\nloop\n(  [^\n]*\n)*  @store_global"));
 }
 
+TEST_F(Planning, AStoreOnEachSideOfABranchBecomesOne) {
+  nir_push_if(b, nir_i2b(b, load(element(1, id()))));
+  store(element(0, id()), load(element(2, id())));
+  nir_push_else(b, nullptr);
+  store(element(0, id()), id());
+  nir_pop_if(b, nullptr);
+  EXPECT_THAT(printed(), testing::AllOf(HasSubstr("\n@store_global"), Not(HasSubstr(" @store"))));
+}
+
+TEST_F(Planning, AStoreThatABranchOverwritesBecomesOne) {
+  store(element(0, id()), id(1));
+  nir_push_if(b, nir_i2b(b, load(element(0, id()))));
+  store(element(0, id()), id());
+  nir_pop_if(b, nullptr);
+  EXPECT_THAT(printed(), Not(ContainsRegex("@store.*@store|@load_global ")));
+}
+
+TEST_F(Planning, AStoreStaysBeforeALoadThatMayReadIt) {
+  store(element(0, id()), id(1));
+  nir_push_if(b, nir_i2b(b, load(element(1, id()))));
+  store(element(0, id()), id());
+  nir_pop_if(b, nullptr);
+  EXPECT_THAT(printed(), ContainsRegex("@store.*@load_global .*@store"));
+}
+
 TEST_F(Planning, AnIdIsNeverNegativeInALaunchThatIsSmall) {
   result(nir_imax(b, id(), nir_imm_int(b, 0)));
   variant.small_ids = true;

@@ -81,6 +81,7 @@ lanepipe = declare_dependency(
       'passes/lower_quick_math.cpp',
       'passes/mark_tables.cpp',
       'passes/merge_stores.cpp',
+      'passes/merged_store.cpp',
       'passes/narrow_arithmetic.cpp',
       'passes/order_for_registers.cpp',
       'passes/pipeline.cpp',

@@ -65,6 +65,7 @@ Traits traits_of(nir_shader* shader) {
                 .textures = uint32_t(BITSET_LAST_BIT(shader->info.textures_used)),
                 .images = uint32_t(BITSET_LAST_BIT(shader->info.images_used)),
                 .samplers = uint32_t(BITSET_LAST_BIT(shader->info.samplers_used))};
+  const nir_block* storing = nullptr;
   nir_foreach_function_impl(function, shader) {
     for_each_instruction(&function->cf_node, [&](nir_instr* instruction) {
       traits.loops |= instruction->type == nir_instr_type_jump;
@@ -75,10 +76,12 @@ Traits traits_of(nir_shader* shader) {
       traits.reads_clock |= intrinsic->intrinsic == nir_intrinsic_shader_clock;
       traits.cooperative |= traits.subgroups || is_group_barrier(instruction) ||
                             (access && access->space == Space::shared);
-      traits.fears_overlap |=
-          access && access->space == Space::global &&
-          (access->kind == AccessInfo::Kind::atomic ||
-           (access->kind == AccessInfo::Kind::store && loop_of(&instruction->block->cf_node)));
+      if (access && access->space == Space::global && access->kind != AccessInfo::Kind::load) {
+        traits.fears_overlap |= access->kind == AccessInfo::Kind::atomic ||
+                                loop_of(&instruction->block->cf_node) ||
+                                (storing && storing != instruction->block);
+        storing = instruction->block;
+      }
       traits.reads_groups |= intrinsic->intrinsic == nir_intrinsic_load_local_invocation_id ||
                              intrinsic->intrinsic == nir_intrinsic_load_local_invocation_index ||
                              intrinsic->intrinsic == nir_intrinsic_load_workgroup_id;

@@ -31,7 +31,8 @@ struct Traits {
   bool waits = false;  // Has a loop that waits for another work-item.
   bool loops = false;
   bool reads_groups = false;  // Reads a local id or a group id.
-  // Has global atomics, or stores in a loop, and so gains from knowing which buffers are separate.
+  // Has global atomics, or stores in a loop or in several branches, and so gains from knowing which
+  // buffers are separate.
   bool fears_overlap = false;
   uint8_t densest_axis = 0;
   uint32_t textures = 0;

@@ -37,8 +37,7 @@ bool lower_ids(nir_shader* shader, const Variant& variant);
 bool lower_images(nir_shader* shader, const Variant& variant);
 // Turns sine, cosine, exp2, log2 and pow into short polynomials.
 bool lower_quick_math(nir_shader* shader);
-// Does 64-bit arithmetic in 32 bits where only those are used, since vectors then hold twice as
-// much.
+// Does arithmetic in fewer bits where only those are used, since vectors then hold more.
 bool narrow_arithmetic(nir_shader* shader);
 // Undoes NIR's rewrites of comparisons that harm vectors. One turns `x > 0 && y > 0` into
 // `min(x, y) > 0`, which has no likely stride.
@@ -57,7 +56,7 @@ bool bound_small_objects(nir_shader* shader);
 bool drop_needless_bounds(nir_shader* shader, const Variant& variant);
 // Gives each access to a table the form of address that table_of() knows.
 bool mark_tables(nir_shader* shader, const Variant& variant);
-// Makes a store on each side of a branch into one after it.
+// Makes two stores into one after a branch: one on each side, or one before it and one within.
 bool merge_stores(nir_shader* shader, const Variant& variant);
 // Moves out of each loop what is the same on every turn, and keeps in a register what it keeps at
 // one place in memory.

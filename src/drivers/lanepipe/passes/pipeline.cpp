@@ -204,7 +204,9 @@ void specialize(nir_shader* shader, Variant& variant) {
     optimize_nir(shader);
     if (RUN_PASS(use_ranges, shader, variant)) optimize_nir(shader);
   }
-  if (!is_stepped(shader) && RUN_PASS(merge_stores, shader, variant)) {
+  // A chain that has become one conditional store may then join the store before it.
+  for (unsigned round = 0;
+       round < 2 && !is_stepped(shader) && RUN_PASS(merge_stores, shader, variant); ++round) {
     scalarize(shader);
     optimize_nir(shader);
   }
