@@ -54,6 +54,15 @@ std::vector<PlanKernel> vectors() {
           }
           vstore4(as_uint4(sum), i, out);)",
        whole},
+      {"neighbours_that_share_elements",
+       {2500},
+       {},
+       R"(
+          global const uchar* bytes = (global const uchar*)in;
+          global const ulong* longs = (global const ulong*)in;
+          out[i] = in[(i + n) / 2] + in[1022 + i % 3] * 3 + bytes[n + i / 3] * 5 + in[(i + n) & 3] * 7 +
+                   ((global const ushort*)in)[(i + n) & ~1] * 11 + (longs[3000 + (i - 999) / 4] >> 20) +
+                   in[(uchar)(i + n) >> 1] * 13 + in[2000 + (i - 1001) % 4] * 17;)"},
       {"estimated_roots",
        {500},
        {},

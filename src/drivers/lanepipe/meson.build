@@ -23,6 +23,7 @@ lanepipe = declare_dependency(
       'analysis/tables.cpp',
       'analysis/turns.cpp',
       'analysis/unsettled.cpp',
+      'analysis/windows.cpp',
       'arguments.cpp',
       'bit_selections.cpp',
       'debug/debug_info.cpp',

@@ -135,6 +135,13 @@ Value* GangAddress::pointers(unsigned part) const {
                      b.CreateIntCast(index, b.vector_type(b.getInt64Ty()), is_signed));
 }
 
+Value* GangAddress::distances(unsigned part) const {
+  Value* index = b.CreateIntCast(b.as_integer(indexed_->index.part(b, part)),
+                                 b.vector_type(b.getInt32Ty()), indexed_->is_signed);
+  return b.CreateMul(b.CreateSub(index, b.splat(b.CreateExtractElement(index, uint64_t{0}))),
+                     b.splat(b.getInt32(indexed_->scale)));
+}
+
 ValueList GangAddress::lane_pointers(unsigned part) const {
   const bool masked = !emitter_.mask.empty();
   ValueList result;

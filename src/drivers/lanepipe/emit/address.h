@@ -21,6 +21,9 @@ class GangAddress {
   Value* pointers(unsigned part) const;
   // A pointer for each lane. Those of inactive lanes lead to harmless memory.
   ValueList lane_pointers(unsigned part) const;
+  bool has_index() const { return indexed_.has_value(); }
+  // With an index: how many bytes each lane is beyond the part's first, modulo 2^32.
+  Value* distances(unsigned part) const;
   // For Builder::for_each_lane(): a number for each lane, and the pointer that one stands for.
   ValueList numbers() const;
   Value* pointer_from(Value* number) const;

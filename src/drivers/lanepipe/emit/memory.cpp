@@ -4,6 +4,7 @@
 #include <bit>
 
 #include "drivers/lanepipe/analysis/objects.h"
+#include "drivers/lanepipe/analysis/windows.h"
 #include "drivers/lanepipe/emit/address.h"
 #include "drivers/lanepipe/emit/butterflies.h"
 #include "drivers/lanepipe/emit/permute.h"
@@ -72,6 +73,11 @@ class Transfer {
     return b.offset(row_start, int64_t(uint64_t(stride_) * (part % b.gang.columns) * b.gang.lanes));
   }
 
+  Value* is_within_page(Value* start, uint64_t bytes) const {
+    Value* place = b.CreateAnd(b.CreatePtrToInt(start, b.getInt64Ty()), page_bytes - 1);
+    return b.CreateICmpULE(place, b.getInt64(page_bytes - bytes));
+  }
+
   nir_scalar component(unsigned index) const {
     if (access_.kind == AccessInfo::Kind::load) return {&intrinsic_->def, first_ + index};
     return source(intrinsic_->src[0], first_ + index);
@@ -90,6 +96,7 @@ class Transfer {
   ValueList load_lanes();
   ValueList load_regular();
   ValueList load_butterflies(nir_scalar distance);
+  ValueList load_windows();
   ValueList gather(bool rare);
   Value* stays_in_page();
   bool store_scalars();
@@ -193,8 +200,7 @@ Value* Transfer::stays_in_page() {
   for (unsigned row = 0; row < parts_ / b.gang.columns; ++row) {
     Value* lowest =
         b.offset(address_.first(row), std::min<int64_t>(0, stride_ * (b.gang.width() - 1)));
-    Value* place = b.CreateAnd(b.CreatePtrToInt(lowest, b.getInt64Ty()), page_bytes - 1);
-    inside = b.both(inside, b.CreateICmpULE(place, b.getInt64(page_bytes - span())));
+    inside = b.both(inside, is_within_page(lowest, span()));
   }
   return inside;
 }
@@ -211,6 +217,10 @@ ValueList Transfer::load_lanes() {
         lookup.is_readable(), permuted, [&] { return gather(false); }, Builder::Odds::even);
   }
   const bool regular = address_.shape().regular;
+  if (!regular && !masked() && !pack_ && records_.words() == 1 && address_.has_index() &&
+      reads_window(access_, emitter_.shapes)) {
+    return load_windows();
+  }
   const bool dense = access_.is_dense(stride_) || records_.are_close(stride_);
   if ((!regular || !dense) && !pack_)
     emitter_.program.note_slow_access(&intrinsic_->instr, address_.shape());
@@ -262,6 +272,28 @@ ValueList Transfer::load_butterflies(nir_scalar distance) {
     Value* first = b.CreateGEP(records_.word(), address_.first(row), start);
     return {permute(b, records_.load(b.vector_type(records_.word()), first), order)};
   });
+}
+
+ValueList Transfer::load_windows() {
+  const unsigned bytes = access_.bytes();
+  ValueList starts;
+  ValueList places;
+  Value* strays = b.splat(b.getInt32(0));
+  Value* readable = b.getTrue();
+  for (unsigned part = 0; part < parts_; ++part) {
+    starts.push_back(address_.lane_pointers(part)[0]);
+    places.push_back(address_.distances(part));
+    strays = b.CreateOr(strays, b.CreateAnd(places.back(), ~((b.gang.lanes - 1) * bytes)));
+    readable = b.both(readable, is_within_page(starts.back(), uint64_t{b.gang.lanes} * bytes));
+  }
+  const auto permuted = [&] {
+    return each_part([&](unsigned part) -> ValueList {
+      return {permute(b, records_.load(b.vector_type(records_.word()), starts[part]),
+                      b.CreateLShr(places[part], std::countr_zero(bytes)))};
+    });
+  };
+  Value* inside = b.all(ValueList{b.boolean(b.CreateIsNull(strays))});
+  return b.either(b.both(readable, inside), permuted, [&] { return gather(true); });
 }
 
 // What is `rare` is made small rather than quick.
