@@ -45,12 +45,14 @@ meson.add_postconf_script(python, files('bin/lib/list_sources.py'))
 add_project_link_arguments('-Wl,--build-id=sha1', language: ['c', 'cpp'])
 
 drivers = get_option('gallium-drivers')
+# With no driver, Mesa would leave out Gallium's headers too. This one is then not built.
+mesa_choice = drivers == [] ? ['llvmpipe'] : drivers
 # Mesa installs its tools and nothing else of this configuration, so they are there only on request.
 mesa_tools = get_option('shims') ? ['drm-shim', 'intel'] : []
 mesa = subproject(
   'mesa',
   default_options: {
-    'gallium-drivers': drivers,
+    'gallium-drivers': mesa_choice,
     'tools': mesa_tools,
     # Mesa's headers declare other functions under NDEBUG, so both sides must agree on it.
     'b_ndebug': get_option('b_ndebug'),
@@ -79,6 +81,13 @@ mesa = subproject(
   },
 )
 
+foreach name : drivers
+  assert(
+    mesa.get_variable('gallium_drivers').contains(name),
+    'Mesa keeps its first options, so also give -Dmesa:gallium-drivers=' + ','.join(drivers),
+  )
+endforeach
+
 # Mesa exports no dependency objects, so they are assembled here from its variables.
 mesa_includes = []
 foreach name : ['include', 'src', 'gallium', 'gallium_aux', 'gallium_drivers', 'gallium_winsys']
@@ -96,7 +105,11 @@ mesa_nir = mesa_util + [
   mesa.get_variable('idep_vtn').as_system(),
   declare_dependency(sources: mesa.get_variable('spirv_info')[0]),
 ]
-mesa_gallium = mesa_nir + [declare_dependency(link_with: mesa.get_variable('libgallium'))]
+# lanepipe needs only Gallium's headers.
+mesa_gallium = mesa_nir
+if drivers != []
+  mesa_gallium += declare_dependency(link_with: mesa.get_variable('libgallium'))
+endif
 
 llvm = dependency('llvm', version: '>= 15', static: false, include_type: 'system', method: 'config-tool')
 opencl_headers = dependency('OpenCL-Headers', include_type: 'system')

@@ -3,25 +3,54 @@
 
 release=$(sed -n 's/^VERSION_CODENAME=//p' /etc/os-release 2>/dev/null || true)
 
-if [[ $release == bookworm ]]; then
-  llvm_version=15 # The newest for which Debian 12 has the SPIR-V translator.
-else
-  llvm_version=19
-fi
+# The newest LLVM for which there is a SPIR-V translator: an installed one, or else one of apt's.
+newest_llvm() {
+  { compgen -G '/usr/bin/llvm-spirv-*' || apt-cache pkgnames llvm-spirv- 2>/dev/null || true; } |
+    sed 's/.*-//' | sort -n | tail -n1
+}
 
-# Debian 12's own versions of these are too old for Mesa.
+case $release in
+  bookworm) llvm_version=15 ;;
+  forky) llvm_version=$(newest_llvm) ;; # Sid has the same name.
+  *) llvm_version=19 ;;
+esac
+llvm_version=${llvm_version:-21} # While apt has no lists.
+
+# Debian 12's own versions of these are too old: of Meson for Mesa, and of libdrm for radeonsi.
 declare -A backported=([meson]=1.3 [libdrm-dev]=2.4.121)
 
-build_packages=(
-  bison ca-certificates ccache clinfo flex g++ glslang-tools libdrm-dev libelf-dev libexpat1-dev
-  libgmock-dev libgtest-dev libvulkan-dev libzstd-dev meson ninja-build ocl-icd-opencl-dev patch
-  pkgconf python3-mako python3-packaging python3-ply python3-pyopencl python3-yaml spirv-headers
-  spirv-tools xz-utils zlib1g-dev zstd
+# For lanepipe alone.
+core_packages=(
+  bison ca-certificates ccache clinfo flex g++ libgmock-dev libgtest-dev libzstd-dev meson
+  ninja-build ocl-icd-opencl-dev patch pkgconf python3-mako python3-packaging python3-yaml
+  spirv-headers spirv-tools xz-utils zlib1g-dev zstd
   "clang-$llvm_version" "libclang-$llvm_version-dev" "libclang-cpp$llvm_version-dev"
-  "libclc-$llvm_version" "libclc-$llvm_version-dev" "libllvmspirvlib-$llvm_version-dev"
-  "llvm-$llvm_version-dev" "llvm-spirv-$llvm_version"
+  "libllvmspirvlib-$llvm_version-dev" "llvm-$llvm_version-dev" "llvm-spirv-$llvm_version"
 )
-test_packages=(binutils clblast-tests gdb linux-perf make mesa-vulkan-drivers piglit spirv-tools)
+# Debian 12 and 13 have its files in spirv-tools.
+if [[ $release == forky ]]; then core_packages+=(spirv-tools-dev); fi
+# For each need that choice.sh names.
+declare -A needed_packages=(
+  [llvmpipe]=libdrm-dev
+  [radeonsi]='libdrm-dev libelf-dev'
+  [iris]="libdrm-dev libexpat1-dev python3-ply libclc-$llvm_version libclc-$llvm_version-dev"
+  [zink]='libdrm-dev libvulkan1'
+  [pyopencl]=python3-pyopencl
+)
+
+# choose_packages NEED...: sets build_packages.
+choose_packages() {
+  local need packages
+  build_packages=("${core_packages[@]}")
+  for need; do
+    read -ra packages <<<"${needed_packages[$need]}"
+    build_packages+=("${packages[@]}")
+  done
+}
+
+test_packages=(
+  binutils clblast-tests gdb linux-perf make mesa-vulkan-drivers piglit python3-pyopencl
+)
 application_packages=(
   clpeak darktable ffmpeg hashcat libboost-dev libegl-mesa0 libegl1 libgl1-mesa-dri libopengl0
   libopenmm-plugins libviennacl-dev mesa-opencl-icd pocl-opencl-icd python3-gpyfft python3-halide
@@ -53,6 +82,9 @@ has_backports() {
   [[ $(apt-get update --print-uris) == *"/dists/$release-backports/"* ]]
 }
 
+# libdrm's headers must be of the version of its library, which may be that of the backports.
+has_backported_libdrm() { [[ $(dpkg-query -W -f '${Version}' libdrm2 2>/dev/null) == *~bpo* ]]; }
+
 missing_packages() {
   local -A installed
   local name state version
@@ -75,7 +107,7 @@ install_packages() {
   has_apt || return 0
   local name source_line='' from_release=() from_backports=()
   local source_list=/etc/apt/sources.list.d/trefoil-backports.list
-  for name in $(missing_packages "$@"); do
+  for name in $(missing_packages "$@" | sort -u); do
     if [[ $release == bookworm && -v backported[$name] ]]; then
       from_backports+=("$name")
     else

@@ -6,6 +6,8 @@ root=$(cd -- "$(dirname -- "${BASH_SOURCE[0]}")/../.." && pwd -P)
 build=$root/build
 cache=${XDG_CACHE_HOME:-$HOME/.cache}/trefoil-build
 
+# shellcheck source=bin/lib/choice.sh
+source "$root/bin/lib/choice.sh"
 # shellcheck source=bin/lib/packages.sh
 source "$root/bin/lib/packages.sh"
 
@@ -33,6 +35,37 @@ declare -A simulator_targets=(
   [radeonsi]=tests/simulator/amd/libtrefoil_amd_simulator.so
   [iris]='tests/simulator/intel/libtrefoil_intel_simulator.so tests/simulator/intel/trefoil-compiler'
 )
+
+# Mesa's drivers to build in, and what building them takes. All, unless a script narrows them.
+drivers=("${all_drivers[@]}")
+choose_packages "${drivers[@]}"
+setup_options=()
+
+configured_drivers() {
+  [[ -f $build/build.ninja ]] || return 0
+  "$python" -Sc 'import json, sys
+print(*{option["name"]: option["value"] for option in json.load(sys.stdin)}["gallium-drivers"])' \
+    <"$build/meson-info/intro-buildoptions.json"
+}
+
+# add_drivers WORDS: sets `drivers` to those among the words and those that the build has already.
+# So a build only grows, and commands that take turns do not undo each other's work.
+add_drivers() {
+  local named name
+  named=$(drivers_named "$1" "$(configured_drivers)")
+  drivers=()
+  for name in "${all_drivers[@]}"; do
+    if [[ $named == *$name* ]]; then drivers+=("$name"); fi
+  done
+}
+
+# narrow_to NEEDS: installs and builds only for those needs, as choice.sh prints them.
+narrow_to() {
+  add_drivers "$1"
+  # shellcheck disable=SC2086 # One word each.
+  choose_packages "${drivers[@]}" $1
+  [[ ${drivers[*]} == *radeonsi* ]] || has_backported_libdrm || unset 'backported[libdrm-dev]'
+}
 
 is_mesa_tarball() {
   [[ -f $1 && $(sha256sum <"$1") == "$(wrap_value source_hash)  -" ]]
@@ -67,8 +100,19 @@ refresh_mesa() {
   meson subprojects download --sourcedir "$root" mesa
 }
 
+has_all_drivers() { ((${#drivers[@]} == ${#all_drivers[@]})); }
+
+# The shims come with the last driver.
+driver_options() {
+  local IFS=, shims=false
+  if has_all_drivers; then shims=true; fi
+  printf '%s\n' "-Dgallium-drivers=${drivers[*]}" "-Dshims=$shims"
+}
+
 configure() {
-  local options=(-Dwerror=true -Dtests=enabled -Dshims=true)
+  local options
+  mapfile -t options < <(driver_options)
+  options+=(-Dwerror=true -Dtests=enabled)
   fetch_mesa
   if has_apt; then
     # The LLVM must be the translator's, which need not be first on PATH.
@@ -82,7 +126,22 @@ END
     options+=(--native-file "$build/debian.ini")
   fi
   say "configuring in $build"
-  meson setup "${options[@]}" "$build" "$root"
+  meson setup "${options[@]}" "${setup_options[@]}" "$build" "$root"
+}
+
+# A new driver changes the macros of all that includes Mesa, so Ninja compiles it again. ccache has
+# the results, since it also compares files after the preprocessor.
+configure_more_drivers() {
+  local options configured
+  configured=$(configured_drivers)
+  add_drivers "${drivers[*]}"
+  [[ $(wc -w <<<"$configured") != "${#drivers[@]}" ]] || return 0
+  say "configuring again, for lanepipe and ${drivers[*]}"
+  mapfile -t options < <(driver_options)
+  # Meson gives Mesa its options only the first time.
+  options+=("-Dmesa:${options[0]#-D}")
+  if has_all_drivers; then options+=('-Dmesa:tools=drm-shim,intel'); fi
+  meson setup --reconfigure --clearcache "${options[@]}" "$build" "$root"
 }
 
 # The base directory makes the cache's keys the same for every checkout.
@@ -110,6 +169,7 @@ build_targets() (
   flock 9
   refresh_mesa
   [[ -f $build/build.ninja ]] || configure
+  ((${#setup_options[@]})) || configure_more_drivers
   cd -- "$build"
   is_built "$@" && exit
   say "building $*"

@@ -32,8 +32,20 @@ device_sources = files(
 
 subdir('vulkan')
 
-libdrm = dependency('libdrm', include_type: 'system')
-glue_sources = files('gallium/drivers/mesa_drivers.c')
+mesa_loader = []
+if drivers == []
+  libdrm = []
+  device_sources += files('gallium/drivers/mesa_absent.cpp')
+  glue_sources = []
+else
+  libdrm = dependency('libdrm', include_type: 'system')
+  device_sources += files('gallium/render_nodes.cpp')
+  glue_sources = files('gallium/drivers/mesa_drivers.c')
+  foreach name : ['pipe_loader_static', 'galliumvl_stub', 'swdri', 'swkmsdri', 'wsw', 'ws_null']
+    mesa_loader += mesa.get_variable('lib' + name)
+  endforeach
+endif
+
 mesa_drivers = [libdrm, llvm]
 foreach name : drivers
   mesa_drivers += mesa.get_variable('driver_' + name).as_system()
@@ -81,11 +93,6 @@ if drivers.contains('zink')
 else
   device_sources += files('gallium/drivers/zink_absent.cpp')
 endif
-
-mesa_loader = []
-foreach name : ['pipe_loader_static', 'galliumvl_stub', 'swdri', 'swkmsdri', 'wsw', 'ws_null']
-  mesa_loader += mesa.get_variable('lib' + name)
-endforeach
 
 # Apart from the rest, since the drivers bring their own compiler flags.
 glue = static_library(

@@ -2,12 +2,10 @@
 
 #include <fcntl.h>
 #include <unistd.h>
-#include <xf86drm.h>
 
 #include <algorithm>
 #include <cerrno>
 #include <cstdio>
-#include <span>
 #include <string>
 #include <system_error>
 #include <utility>
@@ -16,6 +14,7 @@
 #include "device/cpu_screen.h"
 #include "device/gallium/driver.h"
 #include "device/gallium/drivers/mesa_drivers.h"
+#include "device/gallium/render_nodes.h"
 #include "device/screen.h"
 #include "pipe-loader/pipe_loader.h"
 #include "pipe/p_screen.h"
@@ -26,32 +25,10 @@ namespace {
 
 using Screens = std::vector<std::unique_ptr<Screen>>;
 
-struct RenderNode {
-  std::string path;
-  std::optional<PciAddress> pci;
-};
-
 void report(const std::string& subject, const std::string& reason) {
   if (settings().debug.errors) {
     std::fprintf(stderr, "trefoil: skipping %s: %s\n", subject.c_str(), reason.c_str());
   }
-}
-
-std::vector<RenderNode> render_nodes() {
-  std::array<drmDevicePtr, 64> devices{};
-  const int count = std::max(drmGetDevices2(0, devices.data(), devices.size()), 0);
-  std::vector<RenderNode> nodes;
-  for (const drmDevice* device : std::span(devices).first(count)) {
-    if (!(device->available_nodes & 1 << DRM_NODE_RENDER)) continue;
-    RenderNode& node = nodes.emplace_back(RenderNode{device->nodes[DRM_NODE_RENDER]});
-    if (device->bustype == DRM_BUS_PCI) {
-      const drmPciBusInfo& bus = *device->businfo.pci;
-      node.pci = {bus.domain, bus.bus, bus.dev, bus.func};
-    }
-  }
-  drmFreeDevices(devices.data(), count);
-  std::ranges::sort(nodes, {}, &RenderNode::path);
-  return nodes;
 }
 
 // `device` is the pipe loader's record of the screen, if it made it.
@@ -71,7 +48,7 @@ std::unique_ptr<Screen> adopt(const Driver& driver, pipe_screen* screen,
 }
 
 std::unique_ptr<Screen> open_node(const RenderNode& node, const Driver& driver) {
-  if (!trefoil_has_gpu_driver(driver.name())) return nullptr;
+  if (!trefoil_has_mesa_driver(driver.name())) return nullptr;
   const int descriptor = open(node.path.c_str(), O_RDWR | O_CLOEXEC);
   if (descriptor < 0) {
     report(node.path + " for " + driver.name(), std::generic_category().message(errno));
@@ -143,7 +120,7 @@ void add_all(Screens& screens, const Driver& driver) {
     if (added && !screens.back()->pipe()->caps.accelerated) break;
   }
   if (screens.size() == before) add(screens, open_without_node(driver));
-  if (screens.size() == before) report(driver.name(), "it is not built in or has no device");
+  if (screens.size() == before) report(driver.name(), "it has no device");
 }
 
 Screens chosen_screens(const std::vector<std::string>& names) {
@@ -153,13 +130,19 @@ Screens chosen_screens(const std::vector<std::string>& names) {
   for (auto name = names.begin(); name != names.end(); ++name) {
     if (std::find(names.begin(), name, *name) != name) continue;
     const auto* driver = std::ranges::find(drivers, *name, &Driver::name);
-    if (driver != drivers.end()) {
-      add_all(screens, **driver);
-    } else {
+    if (driver == drivers.end()) {
       std::fprintf(stderr,
                    "trefoil: TREFOIL_DEVICES has no driver '%s'; "
                    "the drivers are lanepipe, llvmpipe, radeonsi, iris and zink\n",
                    name->c_str());
+    } else if (*driver != &lanepipe_driver() && !trefoil_has_mesa_driver(name->c_str())) {
+      std::fprintf(
+          stderr,
+          "trefoil: TREFOIL_DEVICES names %s, which this build leaves out; run the command "
+          "with 'bin/run --all', or add the driver to Meson's -Dgallium-drivers\n",
+          name->c_str());
+    } else {
+      add_all(screens, **driver);
     }
   }
   return screens;

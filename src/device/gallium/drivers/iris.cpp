@@ -17,7 +17,7 @@ class Iris final : public Driver {
                         .offsets_images_in_buffers = false,
                         .most_buffers = 128}) {}
 
-  bool opens_nodes() const override { return trefoil_has_gpu_driver(name()); }
+  bool opens_nodes() const override { return trefoil_has_mesa_driver(name()); }
 
   void amend_caps(Caps& caps, pipe_screen* screen) const override {
     // For these it answers with a constant.

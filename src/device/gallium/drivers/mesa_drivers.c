@@ -11,8 +11,11 @@
 #include "target-helpers/sw_helper.h"
 #include "util/u_cpu_detect.h"
 
-bool trefoil_has_gpu_driver(const char* name) {
+bool trefoil_has_mesa_driver(const char* name) {
   bool found = false;
+#ifdef GALLIUM_LLVMPIPE
+  found |= strcmp(name, "llvmpipe") == 0;
+#endif
 #ifdef GALLIUM_RADEONSI
   found |= strcmp(name, "radeonsi") == 0;
 #endif
@@ -22,7 +25,6 @@ bool trefoil_has_gpu_driver(const char* name) {
 #ifdef GALLIUM_ZINK
   found |= strcmp(name, "zink") == 0;
 #endif
-  (void)name;
   return found;
 }
 

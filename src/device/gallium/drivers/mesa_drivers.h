@@ -14,7 +14,7 @@ struct pipe_context;
 struct pipe_resource;
 struct pipe_screen;
 
-bool trefoil_has_gpu_driver(const char* name);
+bool trefoil_has_mesa_driver(const char* name);
 struct pipe_screen* trefoil_create_llvmpipe(void);
 
 // These two drivers give a compute state even if their back end fails. radeonsi then skips its

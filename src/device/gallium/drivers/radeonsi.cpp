@@ -17,7 +17,7 @@ class Radeonsi final : public Driver {
       : Driver("radeonsi",
                {.loses_compressed_images = true, .texture_slots = 32, .image_slots = 16}) {}
 
-  bool opens_nodes() const override { return trefoil_has_gpu_driver(name()); }
+  bool opens_nodes() const override { return trefoil_has_mesa_driver(name()); }
 
   const char* adapt(pipe_screen* screen) const override {
     trefoil_adapt_radeonsi(screen);

@@ -106,7 +106,7 @@ class Zink final : public Driver {
   pipe_screen* create_screen() const override { return trefoil_create_zink(); }
 
   bool opens_nodes() const override {
-    return trefoil_has_gpu_driver(name()) && trefoil_vulkan_starts();
+    return trefoil_has_mesa_driver(name()) && trefoil_vulkan_starts();
   }
 
   const char* adapt(pipe_screen* screen) const override {
