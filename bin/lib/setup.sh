@@ -112,7 +112,9 @@ driver_options() {
 configure() {
   local options
   mapfile -t options < <(driver_options)
-  options+=(-Dwerror=true -Dtests=enabled)
+  options+=(-Dtests=enabled)
+  # Other compilers have other warnings, which must not stop a first build.
+  case $release in bookworm | trixie) options+=(-Dwerror=true) ;; esac
   fetch_mesa
   if has_apt; then
     # The LLVM must be the translator's, which need not be first on PATH.
