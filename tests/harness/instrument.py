@@ -65,7 +65,8 @@ def instrument(
         name = chosen[0].removesuffix(".cpp").replace("/", "_")
         commands[name] = [*retooled(compile_part(step, name, chosen)), "-g1", "-w"]
         if others:
-            commands[name + "_others"] = [*compile_part(step, name + "_others", others), "-O1", "-w"]
+            name += "_others"
+            commands[name] = [*compile_part(step, name, others), "-O1", "-w"]
     run_all(commands, parallel)
 
     # The linker takes from an archive only what the objects before it have left undefined.

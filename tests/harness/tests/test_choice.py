@@ -76,7 +76,8 @@ class Choice(unittest.TestCase):
     def test_plain_commands_need_nothing(self) -> None:
         self.write("iris.csv", "TREFOIL_DEVICES=zink python")
         self.write("run.sh", "./classify iris.csv")
-        for words in [[], ["clinfo"], ["./classify", "iris.csv", "."], ["sh", "run.sh"],
+        self.assertEqual(self.command(), set())
+        for words in [["clinfo"], ["./classify", "iris.csv", "."], ["sh", "run.sh"],
                       ["bash", "-c", "clinfo"], ["env", "TREFOIL_DEVICES=lanepipe", "clinfo"]]:
             self.assertEqual(self.command(*words), set(), words)
 
