@@ -15,6 +15,15 @@ llvm::MDNode* mostly(llvm::LLVMContext& context) {
   return llvm::MDBuilder(context).createBranchWeights(64, 1);
 }
 
+// NEON has no instruction that collects a bit from each lane, but it has reductions.
+Value* lane_bits(Builder& b, Value* booleans) {
+  if (!host_target().arm) return b.CreateBitCast(b.predicate(booleans), b.getIntNTy(b.gang.lanes));
+  Type* word = b.getIntNTy(std::max(b.gang.element_bits, b.gang.lanes));
+  Value* own_bit = b.CreateShl(b.splat(llvm::ConstantInt::get(word, 1)), b.ramp(word, 0, 1));
+  return b.CreateAddReduce(
+      b.CreateAnd(b.CreateSExt(b.predicate(booleans), own_bit->getType()), own_bit));
+}
+
 }  // namespace
 
 Builder::Builder(llvm::Function* function, const Gang& gang)
@@ -77,7 +86,6 @@ Value* Builder::both(Value* one, Value* other) {
 
 Mask Builder::full_mask() { return Mask(gang.parts(), splat(getTrue())); }
 
-// NEON has no instruction that collects a bit from each lane, but it has reductions.
 Value* Builder::any(llvm::ArrayRef<Value*> mask) {
   if (host_target().arm) return predicate(CreateIntMinReduce(CreateOr(mask), true));
   return CreateIsNotNull(bits(CreateOr(mask)));
@@ -93,7 +101,7 @@ Value* Builder::bits(llvm::ArrayRef<Value*> mask) {
   Type* whole = getIntNTy(gang.lanes * mask.size());
   Value* result = nullptr;
   for (size_t part = 0; part < mask.size(); ++part) {
-    Value* own = CreateZExt(CreateBitCast(predicate(mask[part]), getIntNTy(gang.lanes)), whole);
+    Value* own = CreateZExtOrTrunc(lane_bits(*this, mask[part]), whole);
     result = result ? CreateOr(result, CreateShl(own, part * gang.lanes)) : own;
   }
   return result;
