@@ -1,5 +1,6 @@
 // The driver in someone else's process.
 
+#include <fpu_control.h>
 #include <malloc.h>
 #include <sched.h>
 #include <sys/mount.h>
@@ -133,6 +134,7 @@ TEST_F(Guest, NeitherChangesNorObeysTheCallersFloatingPointState) {
   const Owned values = upload(std::vector{1.0F, 0x1p-30F, 0.0F, 0.0F, 0.0F});
   std::fesetround(FE_UPWARD);
   feenableexcept(FE_DIVBYZERO | FE_INVALID | FE_OVERFLOW);
+  const int traps = fegetexcept();  // Most Arm processors have none.
   const Owned kernel = build_kernel(R"(
     kernel void k(global float* v) {
       float one = 1.0f;
@@ -144,7 +146,7 @@ TEST_F(Guest, NeitherChangesNorObeysTheCallersFloatingPointState) {
   set_arguments(kernel, values);
   launch(kernel, {1});
   const auto results = download<float>(values);
-  EXPECT_EQ(fedisableexcept(FE_ALL_EXCEPT), FE_DIVBYZERO | FE_INVALID | FE_OVERFLOW);
+  EXPECT_EQ(fedisableexcept(FE_ALL_EXCEPT), traps);
   EXPECT_EQ(std::fegetround(), FE_UPWARD);
   std::fesetround(FE_TONEAREST);
   EXPECT_THAT(results, ElementsAre(1.0F, 0x1p-30F, 0.0F, INFINITY, 1.0F));
@@ -165,6 +167,27 @@ TEST_F(Guest, KeepsDenormalsForACallerThatFlushesThem) {
   EXPECT_EQ(_mm_getcsr(), flushing);
   _mm_setcsr(before);
   EXPECT_THAT(bits, ElementsAre(6));
+}
+#elif defined(__aarch64__)
+TEST_F(Guest, NeitherChangesNorObeysArmsOwnModes) {
+  const Owned kernel = build_kernel(R"(
+    kernel void k(global float* v) {
+      v[0] += v[0];
+      v[1] += v[1];
+      v[2] = vload_half(0, (global half*)(v + 2));
+    })");
+  const Owned values = upload<cl_uint>({3, 0x7fc00005, 0x7c00});
+  set_arguments(kernel, values);
+  // Denormals are flushed, every NaN is the same, and halves have no infinity.
+  constexpr uint64_t modes = 7U << 24;
+  _FPU_SETCW(modes);
+  launch(kernel, {1});
+  const auto bits = download<cl_uint>(values);
+  uint64_t after = 0;
+  _FPU_GETCW(after);
+  _FPU_SETCW(uint64_t{_FPU_DEFAULT});
+  EXPECT_EQ(after, modes);
+  EXPECT_THAT(bits, ElementsAre(6, 0x7fc00005, 0x7f800000));
 }
 #endif
 

@@ -87,6 +87,14 @@ TEST_F(Version, ACpuHasItsMakersIdButNotItsName) {
               testing::Not(testing::ContainsRegex("Intel|AMD|Advanced")));
 }
 
+// Applications divide by it.
+TEST_F(Version, ACpuHasTheCacheLineOfItsProcessor) {
+  if (device_info<cl_device_type>(CL_DEVICE_TYPE) != CL_DEVICE_TYPE_CPU) GTEST_SKIP();
+  EXPECT_EQ(device_info<cl_uint>(CL_DEVICE_GLOBAL_MEM_CACHE_TYPE), cl_uint{CL_READ_WRITE_CACHE});
+  EXPECT_THAT(device_info<cl_uint>(CL_DEVICE_GLOBAL_MEM_CACHELINE_SIZE),
+              testing::AnyOf(32U, 64U, 128U, 256U));
+}
+
 TEST_F(Version, QueriesOfExtensionsAgreeWithTheLanguage) {
   for (const auto& [type, name] : {std::pair{"fp16", CL_DEVICE_HALF_FP_ATOMIC_CAPABILITIES_EXT},
                                    {"fp32", CL_DEVICE_SINGLE_FP_ATOMIC_CAPABILITIES_EXT},

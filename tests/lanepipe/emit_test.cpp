@@ -33,6 +33,17 @@ TEST_F(Emission, AFenceForTheGroupIsAFullOneWhereThreadsShareAGroup) {
   EXPECT_THAT(code(), Not(HasSubstr("fence seq_cst")));
 }
 
+// qemu on x86 would never show the lack of these.
+TEST_F(Emission, VolatileAccessesOfAKernelThatWaitsKeepTheirOrder) {
+  nir_def* flag =
+      _nir_build_load_global(b, 1, 32, argument(0), {.access = ACCESS_VOLATILE, .align_mul = 4});
+  _nir_build_store_global(b, flag, argument(1),
+                          {.write_mask = 1, .access = ACCESS_VOLATILE, .align_mul = 4});
+  EXPECT_THAT(code(), Not(HasSubstr("fence")));
+  variant.waits = true;
+  EXPECT_THAT(code(), ContainsRegex("load volatile.*fence acquire.*fence release.*store volatile"));
+}
+
 TEST_F(Emission, AVectorAccessAssumesNoAlignment) {
   nir_def* value = nir_load_global(b, element(0, id()), 64, 1, 32);
   nir_store_global(b, element(1, id()), 64, value, 1);

@@ -8,6 +8,7 @@ test(
     'passes_test.cpp',
     'planning_test.cpp',
     'shader_test.cpp',
+    'stack_test.cpp',
     'waiting_loops_test.cpp',
     dependencies: [lanepipe, mesa_gallium, gtest, dependency('gtest_main')],
     override_options: test_options,

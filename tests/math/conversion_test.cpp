@@ -111,6 +111,23 @@ TEST_F(Edges, QuickFormsReachTheEndsOfTheRange) {
   expect_all({{"float", "0x1p-136f", "log2(x) < -135.9f"}}, "", "-cl-unsafe-math-optimizations");
 }
 
+TEST_F(Edges, AComparisonThatSelectsIsNoMinimum) {
+  expect_all({
+      {"float", "-0.0f", "as_uint(x < 0.0f ? x : 0.0f) == 0"},
+      {"float", "0.0f", "as_uint(x > -0.0f ? x : -0.0f) == 0x80000000"},
+      {"uint", "0x7f800001", "(as_float(x) > 1.0f ? as_float(x) : 1.0f) == 1"},
+  });
+}
+
+TEST_F(Edges, ExtremesPassOverASignallingNaN) {
+  if (device_info<cl_device_type>(CL_DEVICE_TYPE) != CL_DEVICE_TYPE_CPU) GTEST_SKIP();
+  expect_all({
+      {"uint", "0x7f800001", "fmax(as_float(x), 2) == 2 && fmin(as_float(x), 2) == 2"},
+      {"uint", "0x7f800001", "fmax(as_float(x), x & 3) == 1 && fmin(x & 3, as_float(x)) == 1"},
+      {"ulong", "0x7ff0000000000001", "fmax(x & 3, as_double(x)) == 1"},
+  });
+}
+
 TEST_F(Edges, WholePowersAreWhole) {
   expect_all({
       {"float", "10",

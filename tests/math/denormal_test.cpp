@@ -16,6 +16,11 @@ class Denormals : public DeviceTest {
     if ((device_info<cl_device_fp_config>(CL_DEVICE_SINGLE_FP_CONFIG) & CL_FP_DENORM) == 0) {
       GTEST_SKIP() << "the device may always flush";
     }
+#ifndef __x86_64__
+    if (device_info<std::string>(CL_DEVICE_NAME).starts_with("llvmpipe")) {
+      GTEST_SKIP() << "llvmpipe flushes only on x86";
+    }
+#endif
   }
 
   // `one` is 1, which the compiler does not know.
