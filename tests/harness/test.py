@@ -5,7 +5,7 @@ import platform
 import re
 import sys
 
-from . import BUILD, ROOT, applications, googletest, piglit, runner
+from . import BUILD, ROOT, applications, arm64, googletest, piglit, runner
 from .devices import ENVIRONMENTS, expectations_for
 from .expectations import Expectation
 from .job import Job, Outcome, Result, Status
@@ -140,10 +140,15 @@ def piglit_part(device: str, quick: bool) -> tuple[list[Job], list[Expectation]]
 def main(arguments: list[str]) -> int:
     parser = runner.make_parser("test", __doc__)
     parser.add_argument("--all", action="store_true", help="run all of piglit, not its quick part")
+    parser.add_argument("--arch", choices=["arm64"], help="test the build for that architecture "
+                        "instead, under qemu on any other")
     options = parser.parse_intermixed_args(arguments)
-    jobs = googletest_jobs() + program_jobs() + applications.make_jobs("lanepipe", quick=True)
-    expectations = []
-    for device in PIGLIT_DEVICES:
+    if options.arch:
+        jobs, expectations = arm64.make_jobs(), arm64.expectations()
+    else:
+        jobs = googletest_jobs() + program_jobs() + applications.make_jobs("lanepipe", quick=True)
+        expectations = []
+    for device in ["lanepipe"] if options.arch else PIGLIT_DEVICES:
         more_jobs, more_expectations = piglit_part(device, quick=not options.all)
         jobs += more_jobs
         expectations += more_expectations
