@@ -453,6 +453,16 @@ ValueList Transfer::store_cached(const ValueList& words) {
 }
 
 ValueList Transfer::scatter(const ValueList& words, bool rare) {
+  // The processors whose gather is quick also scatter well, and then a mask costs nothing.
+  if (masked() && host_target().mask_registers && host_target().quick_gather && !pack_ &&
+      records_.words() == 1 && records_.word_bytes() >= 4 && !access_.coherent) {
+    for (unsigned part = 0; part < parts_; ++part) {
+      label_access(
+          b.CreateMaskedScatter(words[part], address_.pointers(part), llvm::Align(1), active(part)),
+          access_);
+    }
+    return {};
+  }
   if (!rare || pack_) {
     for (unsigned part = 0; part < parts_; ++part) {
       records_.store_each(words_of(words, part), address_.lane_pointers(part));
