@@ -17,6 +17,10 @@ def replace_value(command: list[str], flag: str, value: Path) -> list[str]:
     return [*command[:at], str(value), *command[at + 1:]]
 
 
+def object_of(command: list[str]) -> str:
+    return command[command.index("-o") + 1]
+
+
 def run_all(commands: dict[str, list[str]], parallel: int) -> None:
     jobs = [Job(name, command, timeout=1800, directory=BUILD) for name, command in commands.items()]
     progress = Progress(len(jobs))
@@ -48,30 +52,30 @@ def instrument(
         (BUILD / unit).write_text("".join(
             f'#include "{os.path.relpath(ROOT / source, output)}"\n' for source in sources
         ))
-        objects.append(str(unit.with_suffix(".o")))
         step = replace_value(step, "-o", unit.with_suffix(".o"))
-        return [*replace_value(step, "-MF", unit.with_suffix(".d"))[:-1], str(unit)]
+        return [*replace_value(step, "-MF", unit.with_suffix(".d"))[:-1], str(unit), "-w"]
 
     # A unit with any of those sources is split in two, since instrumented code is slow.
-    objects: list[str] = []
-    commands, replaced = {}, set()
+    prefixes = tuple(folders)
+    instrumented, plain, replaced = {}, {}, set()
     for step in steps:
         sources = sources_of(step[-1]) if step[-1].endswith(".cpp") else []
-        chosen = [source for source in sources if source.startswith(tuple(folders))]
-        others = [source for source in sources if source not in chosen]
+        chosen = [path for path in sources if path.removeprefix("build/").startswith(prefixes)]
+        others = [path for path in sources if path not in chosen]
         if not chosen:
             continue
-        replaced.add(step[step.index("-o") + 1])
+        replaced.add(object_of(step))
         name = chosen[0].removesuffix(".cpp").replace("/", "_")
-        commands[name] = [*retooled(compile_part(step, name, chosen)), "-g1", "-w"]
+        instrumented[name] = [*retooled(compile_part(step, name, chosen)), "-g1"]
         if others:
-            name += "_others"
-            commands[name] = [*compile_part(step, name, others), "-O1", "-w"]
+            plain[name + "_others"] = [*compile_part(step, name + "_others", others), "-O1"]
+    # Of an inline function the linker keeps the first copy, which must be an instrumented one.
+    commands = instrumented | plain
     run_all(commands, parallel)
 
     # The linker takes from an archive only what the objects before it have left undefined.
     result = output / Path(target).name
     link = [word for word in link if word not in replaced and word != "-Wl,--no-undefined"]
     link = retooled(replace_value(link, "-o", result))
-    run_all({target: [*link[:2], *objects, *link[2:]]}, parallel)
+    run_all({target: [*link[:2], *map(object_of, commands.values()), *link[2:]]}, parallel)
     return result
