@@ -47,6 +47,8 @@ def googletest_jobs() -> list[Job]:
             googletest.interpret,
             {
                 **program.environment,
+                # Meson's own would hide the library that starts qemu.
+                "LD_LIBRARY_PATH": os.environ.get("LD_LIBRARY_PATH", ""),
                 **CONFIGURATIONS[configuration],
                 "GTEST_COLOR": "no",
                 "GTEST_TOTAL_SHARDS": str(PARTS.get(program.name, 1)),
@@ -78,8 +80,8 @@ def make_jobs() -> list[Job]:
     # With one thread, no two listings are printed at once.
     listed = {**lanepipe, "TREFOIL_DEBUG": "asm,perf", "TREFOIL_THREADS": "1"}
     return [
-        Job("bench@check/lanepipe", check, TIMEOUT, environment=lanepipe),
         Job("bench@neon/lanepipe", [*check, "kernels"], TIMEOUT, interpret_listings, listed),
+        Job("bench@check/lanepipe", [*check, "irregular"], TIMEOUT, environment=lanepipe),
         *googletest_jobs(),
     ]
 
