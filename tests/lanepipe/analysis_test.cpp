@@ -34,6 +34,13 @@ TEST_F(Strides, AClampIsGuessedToChangeNothing) {
   EXPECT_EQ(clamped.stride, 1);
 }
 
+TEST_F(Strides, AMirrorIsGuessedToChangeNothing) {
+  nir_def* end = argument(0, 32);
+  const Shape mirrored = shape(nir_bcsel(b, nir_ige(b, id(), end), nir_isub(b, end, id()), id()));
+  EXPECT_TRUE(mirrored.regular && mirrored.guarded);
+  EXPECT_EQ(mirrored.stride, 1);
+}
+
 TEST_F(Strides, ALoadIsUniformOnlyIfItsAddressIs) {
   EXPECT_FALSE(shape(load(element(0, argument(1, 32)))).has(within_gang));
   EXPECT_FALSE(shape(load(element(0, id()))).regular);

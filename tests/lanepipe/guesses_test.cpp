@@ -57,6 +57,25 @@ TEST_F(Guesses, InactiveLanesTouchNothing) {
   check(clFinish(queue));
 }
 
+TEST_F(Guesses, MirroredAndSharedIndicesStayInTheirPage) {
+  const FencedPage page;
+  const auto in = make_buffer(page.bytes, CL_MEM_USE_HOST_PTR, page.data());
+  const auto kernel = build_kernel(R"(
+      kernel void k(global int* out, global const int* in, int n) {
+        int g = get_global_id(0), i = g - 77;
+        if (i < 0) i = -i;
+        if (i >= n) i = 2 * n - 2 - i;
+        out[g] = in[i] * 3 + in[(g + n - 200) / 2];
+      })");
+  const int n = page.count;
+  const size_t items = n + 200;
+  EXPECT_EQ(run<int>(kernel, {items, {items}}, in, n), generate<int>(items, [&](int g) {
+              const int i = std::abs(g - 77);
+              return (i >= n ? 2 * n - 2 - i : i) * 3 + (g + n - 200) / 2;
+            }));
+  check(clFinish(queue));
+}
+
 TEST_F(Guesses, NarrowIndicesWrapInsideAGang) {
   const auto kernel = build_kernel(R"(
       kernel void k(global int* out, global int* in, int lead) {

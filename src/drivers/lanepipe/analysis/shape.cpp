@@ -113,12 +113,15 @@ class Rules {
                                                    : stride(line_) * *factor)};
   }
 
-  // Where only one value has a stride, the other is most likely the rare one, as at a border.
+  // A value with no stride, or one that runs backwards, is most likely the rare one, as at a border
+  // that is clamped or mirrored.
   Result select() const {
     if (stride(1) == stride(2)) return Outcome{operands_[1].stride};
     if (stride(2) == 0) return Outcome{operands_[1].stride, Check::first_chosen};
     if (stride(1) == 0) return Outcome{operands_[2].stride, Check::second_chosen};
-    return std::nullopt;
+    if (stride(1) != -stride(2)) return std::nullopt;
+    return operands_[1].stride > 0 ? Outcome{operands_[1].stride, Check::first_chosen}
+                                   : Outcome{operands_[2].stride, Check::second_chosen};
   }
 
   Result convert() const {
