@@ -60,7 +60,7 @@ Description describe(const Memory& memory) {
       .reference_count = memory.reference_count(),
       .context = memory.context().handle(),
       .parent = parent ? parent->handle() : nullptr,
-      .offset = parent ? memory.storage_offset() - parent->storage_offset() : 0,
+      .offset = memory.origin(),
       .properties = {memory.properties().begin(), memory.properties().end()},
       .device_addresses = buffer ? buffer->device_addresses() : std::vector<cl_ulong>(),
   };
@@ -165,7 +165,9 @@ cl_int clEnqueueUnmapMemObject(cl_command_queue command_queue, cl_mem memobj, vo
                                cl_event* event) {
   return guard([&] {
     const Enqueue enqueue(command_queue, num_events_in_wait_list, event_wait_list, event);
-    enqueue_unmap(enqueue, CL_COMMAND_UNMAP_MEM_OBJECT, enqueue.member<Memory>(memobj), mapped_ptr);
+    auto& memory = enqueue.member<Memory>(memobj);
+    require(enqueue_unmap(enqueue, CL_COMMAND_UNMAP_MEM_OBJECT, memory, mapped_ptr),
+            CL_INVALID_VALUE, "the pointer is not one that mapping this object gave");
   });
 }
 
@@ -176,16 +178,11 @@ cl_int clEnqueueMigrateMemObjects(cl_command_queue command_queue, cl_uint num_me
   return guard([&] {
     const Enqueue enqueue(command_queue, num_events_in_wait_list, event_wait_list, event);
     require(num_mem_objects != 0 && mem_objects, CL_INVALID_VALUE, "there are no objects");
-    check_migration_flags(flags);
-    std::vector<Ref<Memory>> objects;
+    std::vector<Migrant> migrants;
     for (cl_mem handle : std::span(mem_objects, num_mem_objects)) {
-      objects.emplace_back(enqueue.member<Memory>(handle));
+      auto& memory = enqueue.member<Memory>(handle);
+      migrants.push_back({memory, memory.storage_range()});
     }
-    enqueue.submit(CL_COMMAND_MIGRATE_MEM_OBJECTS, false, [objects, flags](Execution& run) {
-      const auto* screen = flags & CL_MIGRATE_MEM_OBJECT_HOST ? nullptr : &run.device().screen();
-      for (const auto& object : objects) {
-        object->migrate(screen, !(flags & CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED));
-      }
-    });
+    enqueue_migration(enqueue, CL_COMMAND_MIGRATE_MEM_OBJECTS, std::move(migrants), flags);
   });
 }

@@ -112,10 +112,8 @@ size_t max_allocation(const Context& context) {
 
 Buffer& enqueued_buffer(const Enqueue& enqueue, cl_mem handle) {
   auto& buffer = enqueue.member<Buffer>(handle);
-  const size_t origin =
-      buffer.parent() ? buffer.storage_offset() - buffer.parent()->storage_offset() : 0;
-  require(origin % enqueue.device().limits().buffer_alignment == 0, CL_MISALIGNED_SUB_BUFFER_OFFSET,
-          "the sub-buffer's origin is not aligned for the device");
+  require(buffer.origin() % enqueue.device().limits().buffer_alignment == 0,
+          CL_MISALIGNED_SUB_BUFFER_OFFSET, "the sub-buffer's origin is not aligned for the device");
   return buffer;
 }
 
@@ -200,9 +198,11 @@ void* enqueue_map(const Enqueue& enqueue, cl_command_type type, bool blocking, c
   return pointer;
 }
 
-void enqueue_unmap(const Enqueue& enqueue, cl_command_type type, Memory& memory,
+bool enqueue_unmap(const Enqueue& enqueue, cl_command_type type, Memory& memory,
                    const void* pointer) {
-  const auto [window, written] = memory.remove_mapping(pointer);
+  const auto mapping = memory.remove_mapping(pointer);
+  if (!mapping) return false;
+  const auto& [window, written] = *mapping;
   try {
     enqueue.submit(type, false, [window = window, written = written](Execution& run) {
       if (written) write_back(run.stream(), window);
@@ -211,6 +211,18 @@ void enqueue_unmap(const Enqueue& enqueue, cl_command_type type, Memory& memory,
     memory.add_mapping(window, written);
     throw;
   }
+  return true;
+}
+
+void enqueue_migration(const Enqueue& enqueue, cl_command_type type, std::vector<Migrant> migrants,
+                       cl_mem_migration_flags flags) {
+  check_migration_flags(flags);
+  enqueue.submit(type, false, [migrants = std::move(migrants), flags](Execution& run) {
+    const auto* screen = flags & CL_MIGRATE_MEM_OBJECT_HOST ? nullptr : &run.device().screen();
+    for (const auto& [memory, range] : migrants) {
+      memory->migrate(screen, range, !(flags & CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED));
+    }
+  });
 }
 
 }  // namespace trefoil

@@ -44,7 +44,16 @@ void enqueue_fill(const Enqueue& enqueue, cl_command_type type, Window to,
                   std::vector<std::byte> pattern);
 void* enqueue_map(const Enqueue& enqueue, cl_command_type type, bool blocking, const Window& window,
                   cl_map_flags flags);
-void enqueue_unmap(const Enqueue& enqueue, cl_command_type type, Memory& memory,
-                   const void* pointer);
+// False, with no command, if no mapping begins at `pointer`.
+[[nodiscard]] bool enqueue_unmap(const Enqueue& enqueue, cl_command_type type, Memory& memory,
+                                 const void* pointer);
+
+// An object, and the bytes of its storage that are to move.
+struct Migrant {
+  Ref<Memory> memory;
+  ByteRange range;
+};
+void enqueue_migration(const Enqueue& enqueue, cl_command_type type, std::vector<Migrant> migrants,
+                       cl_mem_migration_flags flags);
 
 }  // namespace trefoil

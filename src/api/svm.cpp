@@ -6,7 +6,6 @@
 #include "api/transfers.h"
 #include "device/failure.h"
 #include "runtime/memory/mirrored_bytes.h"
-#include "runtime/memory/storage.h"
 
 using namespace trefoil;
 
@@ -162,11 +161,9 @@ cl_int clEnqueueSVMUnmap(cl_command_queue command_queue, void* svm_ptr,
   return guard([&] {
     const Enqueue enqueue(command_queue, num_events_in_wait_list, event_wait_list, event);
     const Ref<Memory> memory = shared_window(enqueue, svm_ptr, 0).memory;
-    if (memory && memory->map_count() != 0) {
-      enqueue_unmap(enqueue, CL_COMMAND_SVM_UNMAP, *memory, svm_ptr);
-    } else {
-      enqueue.submit_action(CL_COMMAND_SVM_UNMAP, false, nullptr);
-    }
+    if (memory && enqueue_unmap(enqueue, CL_COMMAND_SVM_UNMAP, *memory, svm_ptr)) return;
+    // The specification has no error for a pointer that is not mapped.
+    enqueue.submit_action(CL_COMMAND_SVM_UNMAP, false, nullptr);
   });
 }
 
@@ -178,24 +175,15 @@ cl_int clEnqueueSVMMigrateMem(cl_command_queue command_queue, cl_uint num_svm_po
     const Enqueue enqueue(command_queue, num_events_in_wait_list, event_wait_list, event);
     require_svm(enqueue);
     require(num_svm_pointers != 0 && svm_pointers, CL_INVALID_VALUE, "there are no pointers");
-    check_migration_flags(flags);
-    std::vector<Window> windows;
+    std::vector<Migrant> migrants;
     for (cl_uint i = 0; i < num_svm_pointers; ++i) {
-      Window window = shared_window(enqueue, svm_pointers[i], sizes ? sizes[i] : 0);
+      const size_t size = sizes ? sizes[i] : 0;
+      const Window window = shared_window(enqueue, svm_pointers[i], size);
       if (!window.memory) continue;
       // No size stands for the whole allocation.
-      if (window.size[0] == 0)
-        window = static_cast<Buffer&>(*window.memory).window(0, window.memory->size());
-      windows.push_back(std::move(window));
+      migrants.push_back(
+          {window.memory, size != 0 ? window.range() : window.memory->storage_range()});
     }
-    enqueue.submit(CL_COMMAND_SVM_MIGRATE_MEM, false, [flags, windows](Execution& run) {
-      const device::Screen* target =
-          flags & CL_MIGRATE_MEM_OBJECT_HOST ? nullptr : &run.stream().screen();
-      const bool keeps = !(flags & CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED);
-      for (const Window& window : windows) {
-        window.memory->storage().acquire(target, window.range(),
-                                         keeps ? Access::read : Access::overwrite);
-      }
-    });
+    enqueue_migration(enqueue, CL_COMMAND_SVM_MIGRATE_MEM, std::move(migrants), flags);
   });
 }

@@ -85,6 +85,18 @@ TEST_F(Svm, MapsAndKernelsSeeEachOthersChanges) {
   }
 }
 
+TEST_F(Svm, UnmappingWhatIsNotMappedChangesNothing) {
+  const auto memory = allocate(256);
+  overwrite(memory.get(), noise(256));
+  unmap(memory.get());
+  map(memory.get() + 100, 1, CL_MAP_READ | CL_MAP_WRITE);
+  unmap(memory.get());
+  ++memory.get()[100];
+  unmap(memory.get() + 100);
+  increment_at(memory.get(), 256);
+  EXPECT_EQ(mapped_contents(memory.get(), 256), incremented(incremented(noise(256), 100, 101)));
+}
+
 TEST_F(Svm, AListHasTheSamePointersOnTheHostAndInKernels) {
   struct Node {
     Node* next;
@@ -163,6 +175,20 @@ TEST_F(Svm, MigrationKeepsTheContents) {
     ASSERT_OK(clEnqueueSVMMigrateMem(queue, 1, pointers, nullptr, flags, 0, nullptr, nullptr));
   }
   EXPECT_EQ(mapped_contents(memory.get(), 256), incremented(incremented(noise(256))));
+}
+
+TEST_F(Svm, MigrationDiscardsOnlyTheBytesThatItNames) {
+  const auto memory = allocate(256);
+  overwrite(memory.get(), noise(256));
+  increment_at(memory.get(), 256);
+  const void* pointers[] = {memory.get() + 200};
+  const size_t sizes[] = {56};
+  ASSERT_OK(clEnqueueSVMMigrateMem(
+      queue, 1, pointers, sizes,
+      CL_MIGRATE_MEM_OBJECT_HOST | CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED, 0, nullptr, nullptr));
+  Bytes expected = incremented(noise(256));
+  expected.resize(200);
+  EXPECT_EQ(mapped_contents(memory.get(), 200), expected);
 }
 
 TEST_F(FineSvm, KernelsFollowPointersIntoAnyHostMemory) {

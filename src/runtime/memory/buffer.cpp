@@ -26,7 +26,7 @@ std::vector<uint64_t> Buffer::device_addresses() const {
   const Buffer& whole = parent() ? static_cast<const Buffer&>(*parent()) : *this;
   if (!whole.addresses_) return {};
   std::vector<uint64_t> addresses = whole.addresses_->values();
-  for (uint64_t& address : addresses) address += storage_offset() - whole.storage_offset();
+  for (uint64_t& address : addresses) address += origin();
   return addresses;
 }
 

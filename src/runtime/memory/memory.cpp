@@ -5,7 +5,6 @@
 #include "device/host_transfer.h"
 #include "runtime/memory/storage.h"
 #include "runtime/memory/window.h"
-#include "runtime/objects/error.h"
 
 namespace trefoil {
 
@@ -38,16 +37,16 @@ void* Memory::host_pointer() const {
   return flags_ & CL_MEM_USE_HOST_PTR ? storage_->host() + storage_offset_ : nullptr;
 }
 
+ByteRange Memory::storage_range() const { return {storage_offset_, storage_offset_ + size_}; }
+
 device::Address Memory::acquire(device::Stream& stream, Access access) const {
-  return storage_->acquire_bytes(stream.screen(), {storage_offset_, storage_offset_ + size_},
-                                 access);
+  return storage_->acquire_bytes(stream.screen(), storage_range(), access);
 }
 
-void Memory::migrate(const device::Screen* screen, bool keep_contents) const {
+void Memory::migrate(const device::Screen* screen, ByteRange range, bool keep_contents) const {
   // Kernels trust a pipe's header.
   keep_contents |= type_ == CL_MEM_OBJECT_PIPE;
-  storage_->acquire(screen, {storage_offset_, storage_offset_ + size_},
-                    keep_contents ? Access::read : Access::overwrite);
+  storage_->acquire(screen, range, keep_contents ? Access::read : Access::overwrite);
 }
 
 void Memory::initialize(const Window& whole, const Window& contents) const {
@@ -58,7 +57,7 @@ void Memory::initialize(const Window& whole, const Window& contents) const {
     if (stream.reaches(contents.host())) stream.finish();
     return;
   }
-  migrate(nullptr, false);
+  migrate(nullptr, storage_range(), false);
   device::copy_host(device::Rows(whole.host_place(), contents.host_place(), whole.size));
 }
 
@@ -69,15 +68,14 @@ void Memory::add_mapping(const Window& window, bool written) {
   mappings_.push_back(std::move(mapping));
 }
 
-std::pair<Window, bool> Memory::remove_mapping(const void* pointer) {
+std::optional<std::pair<Window, bool>> Memory::remove_mapping(const void* pointer) {
   const std::lock_guard lock(mutex_);
   const auto found = std::ranges::find(mappings_, pointer, &Mapping::pointer);
-  require(found != mappings_.end(), CL_INVALID_VALUE,
-          "the pointer is not one that mapping this object gave");
+  if (found == mappings_.end()) return std::nullopt;
   Mapping mapping = std::move(*found);
   mappings_.erase(found);
   mapping.window.memory = *this;
-  return {std::move(mapping.window), mapping.written};
+  return std::pair(std::move(mapping.window), mapping.written);
 }
 
 cl_uint Memory::map_count() const {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <span>
 #include <utility>
 #include <vector>
@@ -18,6 +19,7 @@ class Screen;
 class Stream;
 }  // namespace device
 class Storage;
+struct ByteRange;
 struct Window;
 
 // What the application says of any new memory object.
@@ -40,23 +42,26 @@ class Memory : public ContextObject<cl_mem, CL_INVALID_MEM_OBJECT> {
   // The application's memory under CL_MEM_USE_HOST_PTR, or null.
   void* host_pointer() const;
   Memory* parent() const { return parent_.get(); }
+  // Where it begins in its parent, or zero.
+  size_t origin() const { return parent_ ? storage_offset_ - parent_->storage_offset_ : 0; }
   DestructorCallbacks& destructor_callbacks() { return destructor_callbacks_; }
 
   // Shared with the parent, and with all else that is made from it.
   Storage& storage() const { return *storage_; }
   size_t storage_offset() const { return storage_offset_; }
+  ByteRange storage_range() const;
   // Its bytes, for a kernel that is about to be launched on `stream`. An image has its own form.
   device::Address acquire(device::Stream& stream, Access access) const;
-  // Brings the object to a screen, or to the host if that is null.
-  void migrate(const device::Screen* screen, bool keep_contents) const;
+  // Brings those bytes of its storage to a screen, or to the host if that is null.
+  void migrate(const device::Screen* screen, ByteRange range, bool keep_contents) const;
 
   // For CL_MEM_COPY_HOST_PTR, once the object is made.
   void initialize(const Window& whole, const Window& contents) const;
 
   // What the application has mapped, as of the calls that it has made.
   void add_mapping(const Window& window, bool written);
-  // Throws if nothing is mapped at `pointer`. Gives what add_mapping() was given.
-  std::pair<Window, bool> remove_mapping(const void* pointer);
+  // Gives what add_mapping() was given, or nothing if no mapping begins at `pointer`.
+  std::optional<std::pair<Window, bool>> remove_mapping(const void* pointer);
   cl_uint map_count() const;
 
  protected:

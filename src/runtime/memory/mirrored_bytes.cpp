@@ -81,7 +81,7 @@ MirroredBytes::MirroredBytes(Context& context, const device::Screen& screen, siz
   }
   buffer_ = make_buffer(context, {CL_MEM_USE_HOST_PTR, begin()}, size);
   // Applications do fill a new allocation without mapping it.
-  buffer_->migrate(nullptr, false);
+  buffer_->migrate(nullptr, buffer_->storage_range(), false);
 }
 
 Ref<Buffer> MirroredBytes::make_buffer(Context& context, const MemoryRequest& request,
