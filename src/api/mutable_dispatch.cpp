@@ -20,6 +20,13 @@ LaunchForm form_for(cl_uint dimensions, const size_t* offset, const size_t* glob
   return form;
 }
 
+void keep_arguments(LaunchForm& form, Ref<Kernel> snapshot) {
+  for (const ArgumentValue& value : snapshot->values()) {
+    if (value.memory) form.memory.push_back(value.memory.lock());
+  }
+  form.arguments = std::move(snapshot);
+}
+
 // Checks the range even while an argument is not set.
 ActionPointer action_for(const Kernel& kernel, const Device& device, const LaunchForm& form) {
   KernelCode& code = *kernel.code(device);
@@ -59,8 +66,8 @@ LaunchForm updated(const LaunchForm& old, const khr::DispatchUpdate& update) {
       form_for(old.range.dimensions, update.offset ? update.offset : old.range.offset.data(),
                update.global ? update.global : old.range.global.data(),
                update.local ? update.local : old_local);
-  form.arguments = make_ref<Kernel>(*old.arguments);
-  Kernel& kernel = *form.arguments;
+  const auto snapshot = make_ref<Kernel>(*old.arguments, Kernel::Snapshot{});
+  Kernel& kernel = *snapshot;
   for (const auto& [index, size, value] :
        list_of(update.arguments, update.argument_count, "arguments")) {
     set_argument(kernel, index, size, value);
@@ -72,6 +79,7 @@ LaunchForm updated(const LaunchForm& old, const khr::DispatchUpdate& update) {
        list_of(update.settings, update.setting_count, "execution information")) {
     set_indirect_access(kernel, name, size, value);
   }
+  keep_arguments(form, snapshot);
   return form;
 }
 
@@ -155,7 +163,7 @@ cl_int khr::clCommandNDRangeKernelKHR(cl_command_buffer_khr buffer, cl_command_q
     LaunchForm form = form_for(dimensions, offset, global, local);
     form.action = action_for(launched, recorder.device(), form);
     if (!command_out) return recorder.add(std::move(form.action));
-    form.arguments = make_ref<Kernel>(launched);
+    keep_arguments(form, make_ref<Kernel>(launched, Kernel::Snapshot{}));
     const auto launch = make_ref<MutableLaunch>(recorder.buffer(), launched, fields.value,
                                                 copy_properties(properties), form);
     recorder.add(form.action, launch.get());

@@ -84,6 +84,23 @@ TEST_F(Updates, TheRangeMovesEmptiesAndGrows) {
   EXPECT_EQ(sizes(CL_MUTABLE_DISPATCH_LOCAL_WORK_SIZE_KHR), std::vector<size_t>{0});
 }
 
+TEST_F(Updates, AnEmptyLaunchKeepsItsArguments) {
+  ASSERT_OK(finalize(buffer));
+  const cl_buffer_region all{0, 4 * sizeof(cl_uint)};
+  ASSERT_OK(set(0, create(clCreateSubBuffer, data, 0U, CL_BUFFER_CREATE_TYPE_REGION, &all)));
+  for (const size_t global : {0, 3}) ASSERT_OK(update({{.command = command, .global = &global}}));
+  EXPECT_EQ(after_replay(), (Numbers{1, 1, 1, 0}));
+}
+
+TEST_F(Updates, TheProgramMayBeRebuiltAndTheLaunchKeepsItsCode) {
+  auto* const program = info<cl_program>(clGetKernelInfo, kernel, CL_KERNEL_PROGRAM);
+  kernel = Owned<cl_kernel>();
+  ASSERT_OK(finalize(buffer));
+  ASSERT_OK(clBuildProgram(program, 0, nullptr, "-Dk=renamed", nullptr, nullptr));
+  ASSERT_OK(set(1, 2));
+  EXPECT_EQ(after_replay(), (Numbers{2, 2, 0, 0}));
+}
+
 TEST_F(Updates, SeveralOfOneLaunchAreCheckedTogether) {
   ASSERT_OK(finalize(buffer));
   const size_t three = 3;

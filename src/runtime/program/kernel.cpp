@@ -47,10 +47,13 @@ Kernel::Kernel(Program& program, std::string_view name)
       block_(layout_.size),
       values_(info().arguments.size()) {}
 
-Kernel::Kernel(const Kernel& original)
+Kernel::Kernel(const Kernel& original) : Kernel(original, Snapshot{}) {
+  attachment_.emplace(*program_);
+}
+
+Kernel::Kernel(const Kernel& original, Snapshot /*tag*/)
     : ContextObject(original.context()),
       program_(original.program_),
-      attachment_(*program_),
       executables_(original.executables_),
       layout_(original.layout_),
       block_(original.block_),

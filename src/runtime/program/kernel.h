@@ -45,6 +45,9 @@ class Kernel final : public ContextObject<cl_kernel, CL_INVALID_KERNEL> {
   Kernel(Program& program, std::string_view name);
   // A clone, with the arguments that the original has now.
   Kernel(const Kernel& original);
+  // One that the application never sees, and that so does not prevent a rebuild of the program.
+  struct Snapshot {};
+  Kernel(const Kernel& original, Snapshot /*tag*/);
 
   Program& program() const { return *program_; }
   const compiler::KernelInfo& info() const;

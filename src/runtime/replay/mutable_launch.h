@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "runtime/launch/range.h"
+#include "runtime/memory/memory.h"
 #include "runtime/program/kernel.h"
 #include "runtime/schedule/execution.h"
 #include "trefoil/cl_command_buffer.h"
@@ -14,8 +15,9 @@ class CommandBuffer;
 
 // All of a recorded launch that an update can change.
 struct LaunchForm {
-  Ref<Kernel> arguments;  // A clone of the kernel. It never changes once the form is in use.
-  Range range;            // Its group size counts only with `has_group_size`.
+  Ref<Kernel> arguments;            // A snapshot of the kernel, which never changes.
+  std::vector<Ref<Memory>> memory;  // What those name. It must last while there is no action too.
+  Range range;                      // Its group size counts only with `has_group_size`.
   bool has_group_size = false;
   ActionPointer action;  // Null if the range is empty, or while an argument is not set.
 };
