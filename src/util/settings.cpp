@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <charconv>
+#include <climits>
 #include <cstdio>
 #include <cstdlib>
 #include <sstream>
@@ -45,6 +46,15 @@ std::optional<unsigned> fixed_plan() {
   std::fprintf(stderr, "trefoil: TREFOIL_TUNE=%s is neither on, off nor a plan's number\n",
                text.c_str());
   return std::nullopt;
+}
+
+unsigned cpu_threads() {
+  const std::string text = variable("TREFOIL_THREADS");
+  char* end = nullptr;
+  const long count = std::strtol(text.c_str(), &end, 10);
+  if (text.empty() || (end != text.c_str() && count >= 0)) return std::min<long>(count, UINT_MAX);
+  std::fprintf(stderr, "trefoil: TREFOIL_THREADS=%s is no number of threads\n", text.c_str());
+  return 0;
 }
 
 DebugTopics debug_topics() {
@@ -110,7 +120,7 @@ const Settings& settings() {
         .checks = checks(),
         .trace_file = trace_file(),
         .cpu_target = variable("TREFOIL_CPU"),
-        .cpu_threads = unsigned(std::strtoul(variable("TREFOIL_THREADS").c_str(), nullptr, 10)),
+        .cpu_threads = cpu_threads(),
         .cpu_plan = fixed_plan(),
         .wakes_gpu = variable("TREFOIL_WAKE_GPU") != "off",
     };

@@ -79,6 +79,19 @@ TEST(PlatformDeathTest, TheDebugSettingPrintsErrorsAndNothingElseDoes) {
   EXPECT_EXIT(ask_wrongly(""), testing::ExitedWithCode(0), "^$");
 }
 
+TEST(PlatformDeathTest, ABadNumberOfThreadsIsReported) {
+  GTEST_FLAG_SET(death_test_style, "threadsafe");
+  const auto start_with = [](const char* threads) {
+    setenv("TREFOIL_THREADS", threads, 1);
+    cl_platform_id platform = nullptr;
+    std::exit(clGetPlatformIDs(1, &platform, nullptr));
+  };
+  for (const char* threads : {"-1", "all"}) {
+    EXPECT_EXIT(start_with(threads), testing::ExitedWithCode(0), "is no number of threads");
+  }
+  EXPECT_EXIT(start_with("3"), testing::ExitedWithCode(0), "^$");
+}
+
 TEST_F(Platform, DevicesAreChosenByType) {
   cl_device_id found = nullptr;
   cl_uint count = 9;
