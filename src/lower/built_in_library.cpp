@@ -53,7 +53,8 @@ void keep_branches_round_roots(nir_shader* shader) {
 Shader build(const LibraryFunction& function, const Target& target) {
   const spirv::ModuleIndex& module = module_of(function);
   Shader shader = translate(module, module.exported(function.name).value(),
-                            {.target = target, .library_function = &function});
+                            {.target = target, .library_function = &function})
+                      .shader;
   inline_functions(shader.get(), target.has_calls);
   keep_branches_round_roots(shader.get());
   optimise(shader.get());

@@ -33,7 +33,9 @@ LoweredKernel lower_kernel(const spirv::ModuleIndex& module, const compiler::Ker
                            const Setting& setting) {
   const Stage stage(info.name, "lowering");
   const ArgumentLayout layout(info);
-  LoweredKernel kernel{translate(module, module.entry_point(info.name).value(), setting)};
+  Translation translation = translate(module, module.entry_point(info.name).value(), setting);
+  LoweredKernel kernel{.shader = std::move(translation.shader),
+                       .computes_pointers = translation.computes_pointers};
   nir_shader* shader = kernel.shader.get();
   shader->info.name = ralloc_strdup(shader, info.name.c_str());
   name_arguments(shader, info);
@@ -46,7 +48,8 @@ LoweredKernel lower_kernel(const spirv::ModuleIndex& module, const compiler::Ker
   }
 
   if (setting.target.checks.any()) {
-    kernel.checks = add_checks(shader, {setting.target.checks, info, module, *setting.storage});
+    kernel.checks = add_checks(
+        shader, {setting.target.checks, info, module, *setting.storage, kernel.computes_pointers});
   }
   RUN_PASS(inline_functions, shader, setting.target.has_calls);
   require_addressable_variables(shader);  // Each inlined call has its own.

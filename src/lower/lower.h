@@ -28,6 +28,9 @@ struct LoweredKernel {
   uint32_t local_memory_size = 0;
   uint32_t private_memory_size = 0;
   bool waits = false;  // It has a loop that may wait for another work-item.
+  // It makes a pointer from an integer that it has computed. So what began as one argument may lead
+  // into the memory of another.
+  bool computes_pointers = false;
   bool uses_printf = false;
   bool uses_program_storage = false;
 };

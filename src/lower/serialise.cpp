@@ -46,6 +46,7 @@ std::string serialise(const LoweredKernel& kernel) {
       kernel.checks, [&](const auto& elements) { write_vector(out, elements); },
       [&](uint32_t number) { blob_write_uint32(&out, number); });
   blob_write_uint8(&out, kernel.waits);
+  blob_write_uint8(&out, kernel.computes_pointers);
   blob_write_uint8(&out, kernel.uses_printf);
   blob_write_uint8(&out, kernel.uses_program_storage);
   if (out.out_of_memory) throw std::bad_alloc();
@@ -68,6 +69,7 @@ LoweredKernel deserialise(std::string_view bytes, const Target& target) {
   kernel.local_memory_size = kernel.shader->info.shared_size;
   kernel.private_memory_size = kernel.shader->scratch_size;
   kernel.waits = blob_read_uint8(&in) != 0;
+  kernel.computes_pointers = blob_read_uint8(&in) != 0;
   kernel.uses_printf = blob_read_uint8(&in) != 0;
   kernel.uses_program_storage = blob_read_uint8(&in) != 0;
   return kernel;

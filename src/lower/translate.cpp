@@ -32,6 +32,17 @@ bool rewrite(Slice& slice, Instruction instruction, const Setting& setting) {
          rewrite_built_in_call(slice, instruction, setting);
 }
 
+// Once memory is bytes, a sum of integers looks like a step within an object. Only here do the two
+// differ. An integer that comes straight from memory or from a pointer is no such sum.
+bool computes_pointer(const spirv::ModuleIndex& module, Instruction instruction) {
+  if (instruction.opcode() != SpvOpConvertUToPtr || module.is_global(instruction[3])) return false;
+  // Queues and events are made from integers too.
+  const Instruction type = module.definition(instruction.result_type());
+  const SpvOp source = module.definition(instruction[3]).opcode();
+  return type.opcode() == SpvOpTypePointer && type[2] != SpvStorageClassFunction &&
+         type[2] != SpvStorageClassWorkgroup && source != SpvOpLoad && source != SpvOpConvertPtrToU;
+}
+
 // Mesa's message ends with where in the slice it was, which would mean nothing to the reader.
 void record_error(void* reason, nir_spirv_debug_level level, size_t, const char* message) {
   if (level != NIR_SPIRV_DEBUG_LEVEL_ERROR) return;
@@ -141,14 +152,16 @@ bool scale_large_divisors(nir_shader* shader) {
 
 }  // namespace
 
-Shader translate(const spirv::ModuleIndex& module, Id root, const Setting& setting) {
+Translation translate(const spirv::ModuleIndex& module, Id root, const Setting& setting) {
   hold_types();
   // Mesa's drivers would make nothing of positions.
   std::optional<SourceMarks> marks;
   if (setting.target.lowers_all_operations && !module.strings().empty()) {
     marks.emplace(module, setting.options.is_stepped());
   }
+  bool computes_pointers = false;
   const Slice slice(module, root, [&](Slice& made, Instruction instruction) {
+    computes_pointers |= computes_pointer(module, instruction);
     return rewrite(made, instruction, setting) || (marks && marks->rewrite(made, instruction));
   });
   Shader shader = read_with_mesa(slice, setting);
@@ -172,7 +185,7 @@ Shader translate(const spirv::ModuleIndex& module, Id root, const Setting& setti
   require_addressable_variables(nir);
   if (setting.target.checks.any() && setting.library_function == nullptr) mark_for_checks(nir);
   RUN_PASS(lower_to_bytes, nir);
-  return shader;
+  return {std::move(shader), computes_pointers};
 }
 
 }  // namespace trefoil::lower

@@ -238,6 +238,20 @@ kernel void k(global int* a, global int* b) {
               IsEmpty());
 }
 
+TEST_F(Bounds, ALoadedDistanceMayBeAddedToAnIntegerButNotToAPointer) {
+  const auto with = [&](const std::string& address) {
+    return run(R"(
+kernel void k(global int* a, global int* b, volatile global long* distance) {
+  *distance = (ulong)b - (ulong)a;
+  *(global int*)()" +
+                   address + R"( + *distance) = 1;
+})",
+               {{1}}, ints(1), ints(1), ints(2));
+  };
+  EXPECT_THAT(with("(ulong)a"), IsEmpty());
+  EXPECT_THAT(with("(global char*)a"), ElementsAre(At(3, "of 'a', which has 4")));
+}
+
 TEST_F(Bounds, APointerThatIsRoundedStaysWithItsObject) {
   const char* source = R"(
 kernel void k(global char* a) { ((global int*)((ulong)a + 16 & ~15UL))[get_global_id(0)] = 1; })";

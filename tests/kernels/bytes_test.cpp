@@ -135,6 +135,19 @@ TEST_F(Bytes, APackedStructIsPassedFromAnyAddress) {
   EXPECT_THAT(run<uint32_t>(kernel, {1}, 1), ElementsAre(0x04030201));
 }
 
+TEST_F(Bytes, AnIntegerMayLeadFromOneBufferIntoAnother) {
+  const auto kernel = build_kernel(R"(
+      kernel void k(global int* out, volatile global long* other) {
+        *other = (ulong)out - (ulong)other;
+        for (int i = 0; i < 3; ++i) {
+          out[i] = 1;
+          ((global int*)((ulong)other + *other))[i] = 10 * i;
+          out[i] += 1;
+        }
+      })");
+  EXPECT_THAT(run<int>(kernel, {3, {1}}, upload(std::vector<cl_long>(1))), ElementsAre(1, 11, 21));
+}
+
 TEST_F(Bytes, LocalMemoryIsReadInOtherSizesThanItWasWritten) {
   const auto kernel = build_kernel(R"(
       kernel void k(global ulong* out) {

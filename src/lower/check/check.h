@@ -25,6 +25,7 @@ struct CheckedKernel {
   const compiler::KernelInfo& info;
   const spirv::ModuleIndex& module;
   const ProgramStorage& storage;
+  bool computes_pointers;  // As in LoweredKernel.
 };
 
 // Takes a marked shader that nothing has optimised yet.

@@ -30,6 +30,7 @@ class Instrumenter {
 
   nir_builder* builder() { return &builder_; }
   const Checks& checks() const { return kernel_.checks; }
+  bool computes_pointers() const { return kernel_.computes_pointers; }
   const CheckCatalog& catalog() const { return catalog_; }
   CheckCatalog finish() &&;
 

@@ -1,5 +1,6 @@
 #include "lower/check/pointer_roots.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "lower/check/marks.h"
@@ -87,8 +88,14 @@ PointerRoots::Origin PointerRoots::evaluate(const nir_alu_instr* alu) const {
   const auto operand = [&](unsigned index) { return of(alu->src[index].src.ssa); };
   switch (alu->op) {
     case nir_op_mov: return operand(0);
-    case nir_op_iadd: return sum(operand(0), operand(1));
-    case nir_op_isub: return difference(operand(0), operand(1));
+    case nir_op_iadd:
+    case nir_op_isub:
+      // Added as an integer, what was loaded may be the distance to another object.
+      if (const auto [low, high] = std::minmax({operand(0).kind, operand(1).kind});
+          code_.computes_pointers() && low == loaded && high == pointer) {
+        return {mixed};
+      }
+      return (alu->op == nir_op_iadd ? sum : difference)(operand(0), operand(1));
     case nir_op_bcsel: return either(operand(1), operand(2));
     case nir_op_iand:
       // It rounds an address down.

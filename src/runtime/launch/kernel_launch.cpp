@@ -80,6 +80,11 @@ void require_reach(bool reaches, const Device& device) {
               : " has no shared virtual memory");
 }
 
+// A binding with no bounds keeps the driver from taking each argument's accesses for its own.
+bool may_reach_anywhere(const lower::LoweredKernel& kernel, const Device& device) {
+  return kernel.computes_pointers && device.features().svm;
+}
+
 void require_slots(size_t needed, size_t available, const char* what) {
   require(needed <= available, CL_OUT_OF_RESOURCES, "the kernel uses ", needed, ' ', what,
           ", and the device has room for ", available);
@@ -123,6 +128,7 @@ KernelLaunch::KernelLaunch(const Kernel& kernel, const Device& device, const Ran
       block_(kernel.block().begin(), kernel.block().end()) {
   capture_arguments(kernel, device);
   capture_local_memory(kernel, device);
+  if (may_reach_anywhere(lowered_, device)) shared_virtual_.emplace_back();
   settle_range(device);
   if (code_->info().enqueues) {
     enqueue_setup_ = std::make_unique<EnqueueSetup>(kernel, device, block_);
@@ -147,6 +153,7 @@ KernelLaunch::KernelLaunch(KernelCode& code, const Device& device, const Range& 
       local_sizes_(std::move(arguments.local_sizes)),
       context_(std::move(arguments.context)),
       local_argument_bytes_(arguments.local_bytes) {
+  if (may_reach_anywhere(lowered_, device)) shared_virtual_.emplace_back();
   settle_range(device);
   store(block_, offsetof(HiddenArguments, launch_number), arguments.launch_number);
 }
