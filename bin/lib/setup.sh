@@ -42,10 +42,11 @@ choose_packages "${drivers[@]}"
 setup_options=()
 
 configured_drivers() {
-  [[ -f $build/build.ninja ]] || return 0
+  local record=$build/meson-info/intro-buildoptions.json
+  [[ -f $record ]] || return 0
   "$python" -Sc 'import json, sys
 print(*{option["name"]: option["value"] for option in json.load(sys.stdin)}["gallium-drivers"])' \
-    <"$build/meson-info/intro-buildoptions.json"
+    <"$record"
 }
 
 # add_drivers WORDS: sets `drivers` to those among the words and those that the build has already.

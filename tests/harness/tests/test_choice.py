@@ -42,7 +42,6 @@ class Choice(unittest.TestCase):
         (device / "driver").symlink_to(f"../../bus/pci/drivers/{kernel_driver}")
 
     def configure(self, *drivers: str) -> None:
-        self.write("build.ninja")
         self.write("meson-info/intro-buildoptions.json", json.dumps([
             {"name": "gallium-drivers", "value": drivers},
             {"name": "mesa:gallium-drivers", "value": drivers or ["llvmpipe"]},
