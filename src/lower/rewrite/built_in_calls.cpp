@@ -132,6 +132,21 @@ Expansion mad(const Setting& setting) {
   };
 }
 
+// The product is exact as a float, but the sum would be rounded twice on its way to a half. So
+// where the sum is not exact it is made odd, which keeps it off a tie.
+nir_def* fma_of_halves(nir_builder* b, std::span<nir_def* const> values, const glsl_type*) {
+  b->exact = true;
+  nir_def* product = nir_fmul(b, nir_f2f32(b, values[0]), nir_f2f32(b, values[1]));
+  nir_def* addend = nir_f2f32(b, values[2]);
+  nir_def* sum = nir_fadd(b, product, addend);
+  nir_def* added = nir_fsub(b, sum, product);
+  nir_def* lost =
+      nir_fadd(b, nir_fsub(b, product, nir_fsub(b, sum, added)), nir_fsub(b, addend, added));
+  nir_def* toward_zero = nir_iadd(b, sum, nir_ishr_imm(b, nir_ixor(b, sum, lost), 31));
+  nir_def* is_inexact = nir_fgt_imm(b, nir_fabs(b, lost), 0);
+  return nir_f2f16(b, nir_bcsel(b, is_inexact, nir_ior_imm(b, toward_zero, 1), sum));
+}
+
 // A function may have a form for relaxed math, and one for a last operand that is a literal.
 LibraryFunction choose_form(const BuiltIn& built_in, const Operand& first, bool ends_in_literal,
                             const Setting& setting) {
@@ -237,7 +252,11 @@ bool rewrite_built_in_call(Slice& slice, Instruction instruction, const Setting&
 
   const Operand result = describe(module, module.type_of(instruction.result()));
   if (opcode == OpenCLLIB::Fma && has_fma(*setting.target.options, result.bit_size)) return false;
-  call_built_in(slice, instruction, ids, *built_in, setting);
+  if (opcode == OpenCLLIB::Fma && result.is_half()) {
+    slice.expand(instruction, ids, fma_of_halves);
+  } else {
+    call_built_in(slice, instruction, ids, *built_in, setting);
+  }
   return true;
 }
 
