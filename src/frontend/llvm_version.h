@@ -1,10 +1,12 @@
 #pragma once
 
-// All of the compiler process that depends on the version of LLVM, Clang and the translator.
+// All of the compiler process that depends on the version of LLVM and the translator. For Clang's
+// classes, see clang/clang_version.h.
 
 #include <llvm/Analysis/Utils/Local.h>
 #include <llvm/Config/llvm-config.h>
 #include <llvm/IR/IRBuilder.h>
+#include <llvm/Transforms/Utils/Local.h>
 
 #include <utility>
 
@@ -30,10 +32,37 @@ inline void choose_pointers([[maybe_unused]] llvm::LLVMContext& context) {
 #endif
 }
 
+inline llvm::PointerType* pointer_to(llvm::Type* type, unsigned address_space) {
+#if LLVM_VERSION_MAJOR == 15
+  return type->getPointerTo(address_space);
+#else
+  return llvm::PointerType::get(type->getContext(), address_space);
+#endif
+}
+
+// Where an instruction's constructor is to insert it.
+inline auto place_before(llvm::Instruction* instruction) {
+#if LLVM_VERSION_MAJOR >= 19
+  return instruction->getIterator();
+#else
+  return instruction;
+#endif
+}
+
+inline bool fold_into_predecessor(llvm::BranchInst* branch, unsigned most_speculated) {
+#if LLVM_VERSION_MAJOR >= 20
+  return llvm::foldBranchToCommonDest(branch, nullptr, nullptr, nullptr, most_speculated);
+#else
+  return llvm::FoldBranchToCommonDest(branch, nullptr, nullptr, nullptr, most_speculated);
+#endif
+}
+
 // From version 19 on, Clang attaches the declarations of variables to instructions.
 template <typename Module>
 void use_debug_intrinsics([[maybe_unused]] Module& module) {
-#if LLVM_VERSION_MAJOR >= 19
+#if LLVM_VERSION_MAJOR >= 21
+  module.convertFromNewDbgValues();
+#elif LLVM_VERSION_MAJOR >= 19
   module.setIsNewDbgInfoFormat(false);
 #endif
 }

@@ -25,6 +25,7 @@ frontend = declare_dependency(
       'ir/device_handles.cpp',
       'ir/empty_arrays.cpp',
       'ir/instruction_calls.cpp',
+      'ir/kernel_bodies.cpp',
       'ir/large_tables.cpp',
       'ir/legalize.cpp',
       'ir/lines.cpp',

@@ -33,7 +33,9 @@ void hoist_invariants(llvm::Module& module) {
              loop = loop->getParentLoop()) {
           home = loop->getLoopPreheader();
         }
-        if (home && may_move(instruction)) instruction.moveBefore(home->getTerminator());
+        if (home && may_move(instruction)) {
+          instruction.moveBefore(*home, home->getTerminator()->getIterator());
+        }
       }
     }
   }

@@ -99,7 +99,7 @@ class Machines {
   }
 
   static llvm::TargetMachine* make() {
-    const std::string triple = llvm::sys::getProcessTriple();
+    const auto triple = process_triple();
     std::string error;
     const llvm::Target* target = llvm::TargetRegistry::lookupTarget(triple, error);
     if (!target) throw CodeFailure(error);
@@ -117,7 +117,7 @@ std::string generate(llvm::TargetMachine& machine, llvm::Module& module, llvm::C
   llvm::raw_svector_ostream stream(bytes);
   // Not destroyed by an exception; see run_guarded().
   auto& generator = *new llvm::legacy::PassManager;
-  auto& target = static_cast<llvm::LLVMTargetMachine&>(machine);
+  auto& target = static_cast<GeneratingMachine&>(machine);
   auto* functions = new llvm::MachineModuleInfoWrapperPass(&target);
   llvm::TargetPassConfig* steps = target.createPassConfig(generator);
   generator.add(steps);
@@ -260,7 +260,7 @@ std::string compile(Treatment treatment, llvm::function_ref<void(llvm::Module&)>
   context->setDiscardValueNames(!debug.llvm && !debug.assembly);
   use_opaque_pointers(*context);
   llvm::Module& module = *new llvm::Module("lanepipe", *context);  // The context owns it.
-  module.setTargetTriple(machine->getTargetTriple().str());
+  module.setTargetTriple(process_triple());
   module.setDataLayout(machine->createDataLayout());
   fill(module);
   name_functions(*machine, module, treatment.kernel);

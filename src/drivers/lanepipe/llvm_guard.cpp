@@ -5,12 +5,12 @@
 #include <new>
 
 #include "drivers/lanepipe/llvm_version.h"
-#include "llvm/ADT/ScopeExit.h"
 #include "llvm/IR/DiagnosticInfo.h"
 #include "llvm/IR/DiagnosticPrinter.h"
 #include "llvm/IR/LLVMContext.h"
 #include "llvm/IR/OptBisect.h"
 #include "llvm/Support/ErrorHandling.h"
+#include "llvm/Support/SaveAndRestore.h"
 #include "util/code_failure.h"
 #include "util/concat.h"
 #include "util/made_once.h"
@@ -60,8 +60,7 @@ void run_guarded(llvm::LLVMContext& context, llvm::function_ref<void()> work) {
     return TimeGate();
   }));
   context.setDiagnosticHandlerCallBack(on_diagnostic);
-  guarded = true;
-  const auto leave = llvm::make_scope_exit([] { guarded = false; });
+  const llvm::SaveAndRestore<bool> guard(guarded, true);
   work();
 }
 

@@ -18,7 +18,9 @@
 
 namespace llvm {
 class DiagnosticInfo;
-}
+class LLVMTargetMachine;
+class TargetMachine;
+}  // namespace llvm
 
 namespace trefoil::lanepipe {
 
@@ -56,6 +58,21 @@ inline const llvm::DiagnosticInfo& diagnostic_of(DiagnosticArgument argument) { 
 using DiagnosticArgument = const llvm::DiagnosticInfo&;
 inline const llvm::DiagnosticInfo& diagnostic_of(DiagnosticArgument argument) { return argument; }
 #endif
+
+#if LLVM_VERSION_MAJOR >= 20
+using GeneratingMachine = llvm::TargetMachine;
+#else
+using GeneratingMachine = llvm::LLVMTargetMachine;
+#endif
+
+// In the form that LLVM's functions take.
+inline auto process_triple() {
+#if LLVM_VERSION_MAJOR >= 21
+  return llvm::Triple(llvm::sys::getProcessTriple());
+#else
+  return llvm::sys::getProcessTriple();
+#endif
+}
 
 #if LLVM_VERSION_MAJOR >= 16
 using SectionAlignment = llvm::Align;

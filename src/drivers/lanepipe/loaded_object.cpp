@@ -7,6 +7,7 @@
 #include "drivers/lanepipe/debug/profiler.h"
 #include "drivers/lanepipe/llvm_guard.h"
 #include "drivers/lanepipe/llvm_version.h"
+#include "drivers/lanepipe/orc_version.h"
 #include "llvm/ExecutionEngine/JITEventListener.h"
 #include "llvm/ExecutionEngine/Orc/ExecutionUtils.h"
 #include "llvm/ExecutionEngine/Orc/RTDyldObjectLinkingLayer.h"
@@ -94,10 +95,9 @@ class Debugger : public llvm::JITEventListener {
 };
 
 struct Linker {
-  llvm::orc::ExecutionSession session{
-      std::make_unique<llvm::orc::UnsupportedExecutorProcessControl>()};
-  llvm::orc::RTDyldObjectLinkingLayer layer{session,
-                                            [] { return std::make_unique<NearbySections>(); }};
+  llvm::orc::ExecutionSession session{make_process_control()};
+  llvm::orc::RTDyldObjectLinkingLayer layer{
+      session, [](const auto&... /*object*/) { return std::make_unique<NearbySections>(); }};
   // Processors without an instruction for it call these for fma, rounding and halves.
   llvm::orc::JITDylib& support = session.createBareJITDylib("support");
   Debugger debugger;

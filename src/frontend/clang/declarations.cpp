@@ -8,6 +8,7 @@
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/IR/Module.h>
 
+#include "frontend/clang/clang_version.h"
 #include "frontend/ir/large_tables.h"
 
 namespace trefoil::compiler {
@@ -53,8 +54,10 @@ std::string essence(clang::QualType type, const clang::ASTContext& context) {
 std::string attributes_of(const clang::FunctionDecl& kernel) {
   std::vector<std::string> texts;
   const auto add_size = [&](const char* name, const auto& size) {
-    texts.push_back(
-        concat(name, "(", size.getXDim(), ",", size.getYDim(), ",", size.getZDim(), ")"));
+    const clang::ASTContext& context = kernel.getASTContext();
+    texts.push_back(concat(name, "(", dimension_of(size.getXDim(), context), ",",
+                           dimension_of(size.getYDim(), context), ",",
+                           dimension_of(size.getZDim(), context), ")"));
   };
   for (const clang::Attr* attribute : kernel.attrs()) {
     if (const auto* size = llvm::dyn_cast<clang::ReqdWorkGroupSizeAttr>(attribute)) {
@@ -113,7 +116,7 @@ class Collector {
     }
     const std::string call =
         concat(declaration.display_name, "(", llvm::join(parameters, ", "), ")");
-    const bool is_kernel = function.hasAttr<clang::OpenCLKernelAttr>();
+    const bool is_kernel = function.hasAttr<KernelAttribute>();
     declaration.signature =
         (is_kernel ? "kernel " : "") + spelling(function.getReturnType(), context, call);
     declaration.source_type =

@@ -13,12 +13,14 @@
 #include <llvm/IR/LLVMContext.h>
 #include <llvm/IR/Module.h>
 
+#include "frontend/clang/clang_version.h"
 #include "frontend/clang/declarations.h"
 #include "frontend/clang/extension_header.h"
 #include "frontend/clang/language.h"
 #include "frontend/clang/listings.h"
 #include "frontend/clang/preprocess.h"
 #include "frontend/clang/source_files.h"
+#include "frontend/ir/kernel_bodies.h"
 #include "frontend/ir/pointee_types.h"
 #include "frontend/ir/translate.h"
 #include "frontend/ir/unwritten_variables.h"
@@ -33,8 +35,8 @@ namespace {
 
 class Printer : public clang::TextDiagnosticPrinter {
  public:
-  Printer(llvm::raw_ostream& stream, clang::DiagnosticOptions* options, const Request& request)
-      : TextDiagnosticPrinter(stream, options), stream_(stream), request_(request) {}
+  Printer(llvm::raw_ostream& stream, clang::CompilerInstance& clang, const Request& request)
+      : TextDiagnosticPrinter(stream, printer_options(clang)), stream_(stream), request_(request) {}
 
   void HandleDiagnostic(clang::DiagnosticsEngine::Level level,
                         const clang::Diagnostic& diagnostic) override {
@@ -159,10 +161,12 @@ class CompileAction : public clang::ASTFrontendAction {
 
   std::unique_ptr<clang::ASTConsumer> CreateASTConsumer(clang::CompilerInstance& clang,
                                                         llvm::StringRef /*file*/) override {
-    generator_ = clang::CreateLLVMCodeGen(
-        clang.getDiagnostics(), "program", &clang.getVirtualFileSystem(),
-        clang.getHeaderSearchOpts(), clang.getPreprocessorOpts(), clang.getCodeGenOpts(), context_);
-    return std::unique_ptr<clang::ASTConsumer>(generator_);
+    std::unique_ptr<clang::CodeGenerator> generator(
+        clang::CreateLLVMCodeGen(clang.getDiagnostics(), "program", &clang.getVirtualFileSystem(),
+                                 clang.getHeaderSearchOpts(), clang.getPreprocessorOpts(),
+                                 clang.getCodeGenOpts(), context_));
+    generator_ = generator.get();
+    return generator;
   }
 
   void ExecuteAction() override {
@@ -189,9 +193,10 @@ class CompileAction : public clang::ASTFrontendAction {
         });
     ASTFrontendAction::ExecuteAction();
     if (clang.getDiagnostics().hasErrorOccurred()) return;
+    join_kernels_with_bodies(*generator_->GetModule());
     collect_declarations(*generator_, compiled);
     if (!typed_pointers) state_pointee_types(*generator_);
-    module.reset(generator_->ReleaseModule());
+    module = std::unique_ptr<llvm::Module>(generator_->ReleaseModule());
   }
 
   const Request& request_;
@@ -225,15 +230,15 @@ Attempt try_to_compile(const Request& request, std::string_view declarations, Re
   context.setDiscardValueNames(true);
   clang::CompilerInstance clang;
   clang.setVerboseOutputStream(llvm::nulls());
-  clang.createDiagnostics(new Printer(stream, &clang.getDiagnosticOpts(), request));
+  print_messages_with(clang, new Printer(stream, clang, request));
   CompileAction action(request, response, context);
   if (clang::CompilerInvocation::CreateFromArgs(clang.getInvocation(), pointers,
                                                 clang.getDiagnostics())) {
     // Again, now that the warning options are known.
-    clang.createDiagnostics(new Printer(stream, &clang.getDiagnosticOpts(), request));
+    print_messages_with(clang, new Printer(stream, clang, request));
     // Fast math would leave fusing to an optimiser that the program never meets.
     clang.getLangOpts().setDefaultFPContractMode(clang::LangOptions::FPM_On);
-    clang.createFileManager(source_files(request.source, declarations, response.dependencies));
+    read_files_from(clang, source_files(request.source, declarations, response.dependencies));
     clang.ExecuteAction(action);
   }
   if (!action.module && !action.is_preprocessed) {

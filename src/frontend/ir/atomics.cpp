@@ -7,6 +7,7 @@
 
 #include <algorithm>
 
+#include "frontend/llvm_version.h"
 #include "program/module.h"
 #include "spirv/instruction.h"
 #include "util/concat.h"
@@ -91,10 +92,10 @@ class AtomicObject {
     if (size < word_bits) {
       Value* excess = b.CreateAnd(b.CreatePtrToInt(pointer, b.getInt64Ty()), word_bits / 8 - 1);
       shift_ = b.CreateShl(b.CreateTrunc(excess, cell_type_), 3);
-      pointer = b.CreateBitCast(pointer, b.getInt8Ty()->getPointerTo(space));
+      pointer = b.CreateBitCast(pointer, pointer_to(b.getInt8Ty(), space));
       pointer = b.CreateGEP(b.getInt8Ty(), pointer, b.CreateNeg(excess));
     }
-    cell_ = b.CreateBitCast(pointer, cell_type_->getPointerTo(space));
+    cell_ = b.CreateBitCast(pointer, pointer_to(cell_type_, space));
   }
 
   Value* load() { return value_in(operate("AtomicLoad", cell_type_, order_, {})); }

@@ -10,6 +10,7 @@
 #include <utility>
 
 #include "frontend/ir/instruction_calls.h"
+#include "frontend/llvm_version.h"
 #include "util/concat.h"
 
 namespace trefoil::compiler {
@@ -38,8 +39,8 @@ void guard_dimensions(llvm::Module& module) {
       llvm::Value* valid = builder.CreateICmpULT(dimension, builder.getInt32(3));
       if (valid == builder.getTrue()) continue;
       call->setArgOperand(0, builder.CreateSelect(valid, dimension, builder.getInt32(0)));
-      auto* result =
-          llvm::SelectInst::Create(valid, call, builder.getInt64(beyond), "", call->getNextNode());
+      auto* result = llvm::SelectInst::Create(valid, call, builder.getInt64(beyond), "",
+                                              place_before(call->getNextNode()));
       call->replaceUsesWithIf(result, [&](llvm::Use& use) { return use.getUser() != result; });
     }
   }
@@ -144,7 +145,7 @@ void exchange_as_integers(BuiltInDeclaration exchange) {
   const bool single = types[2]->isFloatTy();
   types[2] = llvm::Type::getIntNTy(types[2]->getContext(), single ? 32 : 64);
   for (const unsigned index : {0, 1}) {
-    types[index] = types[2]->getPointerTo(types[index]->getPointerAddressSpace());
+    types[index] = pointer_to(types[2], types[index]->getPointerAddressSpace());
   }
   for (llvm::User* user : exchange.function.users()) {
     auto* call = llvm::cast<llvm::CallInst>(user);

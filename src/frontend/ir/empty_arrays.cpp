@@ -46,9 +46,9 @@ void address_by_bytes(llvm::Function& function) {
     if (const auto* cast = llvm::dyn_cast<llvm::BitCastOperator>(base)) base = cast->getOperand(0);
     llvm::Value* bytes = builder.CreateGEP(
         builder.getInt8Ty(),
-        builder.CreateBitCast(base, builder.getInt8Ty()->getPointerTo(address->getAddressSpace())),
+        builder.CreateBitCast(base, pointer_to(builder.getInt8Ty(), address->getAddressSpace())),
         offset_in_bytes(builder, layout, *address));
-    casts.push_back(new llvm::BitCastInst(bytes, address->getType(), "", address));
+    casts.push_back(new llvm::BitCastInst(bytes, address->getType(), "", place_before(address)));
     address->replaceAllUsesWith(casts.back());
     address->eraseFromParent();
   }

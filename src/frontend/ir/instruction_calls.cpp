@@ -77,7 +77,8 @@ void replace_instruction_calls(spirv::EditableModule& module) {
       } else {
         gone.insert(call.result());
       }
-      for (const Id argument : call.view().from(4)) instruction.append_id(argument);
+      const auto arguments = call.view().from(4);
+      for (const Id argument : arguments) instruction.append_id(argument);
       declare_use(module, instruction);
       call = std::move(instruction);
     }

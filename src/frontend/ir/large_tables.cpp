@@ -8,6 +8,7 @@
 #include <utility>
 #include <vector>
 
+#include "frontend/llvm_version.h"
 #include "program/module.h"
 
 namespace trefoil::compiler {
@@ -122,7 +123,7 @@ void replace_addresses(llvm::GlobalVariable& old, llvm::GlobalVariable& packed) 
   const llvm::DataLayout& layout = old.getParent()->getDataLayout();
   llvm::Type* byte = llvm::Type::getInt8Ty(old.getContext());
   llvm::Constant* bytes =
-      llvm::ConstantExpr::getBitCast(&packed, byte->getPointerTo(old.getAddressSpace()));
+      llvm::ConstantExpr::getBitCast(&packed, pointer_to(byte, old.getAddressSpace()));
   for (llvm::User* user : llvm::to_vector(old.users())) {
     auto* address = llvm::dyn_cast<llvm::GEPOperator>(user);
     llvm::APInt offset(64, 0);

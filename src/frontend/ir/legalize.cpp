@@ -22,6 +22,7 @@
 #include "frontend/ir/large_tables.h"
 #include "frontend/ir/unwritten_variables.h"
 #include "frontend/ir/wide_integers.h"
+#include "frontend/llvm_version.h"
 
 namespace trefoil::compiler {
 namespace {
@@ -67,8 +68,7 @@ void fold_short_circuits(llvm::Function& function) {
     for (llvm::BasicBlock& block : llvm::make_early_inc_range(function)) {
       auto* branch = llvm::dyn_cast<llvm::BranchInst>(block.getTerminator());
       if (branch && block.getSinglePredecessor() &&
-          llvm::FoldBranchToCommonDest(branch, nullptr, nullptr, nullptr,
-                                       most_speculated_instructions)) {
+          fold_into_predecessor(branch, most_speculated_instructions)) {
         llvm::DeleteDeadBlock(&block);
         folded = true;
       }

@@ -6,6 +6,7 @@
 #include <llvm/IR/InlineAsm.h>
 #include <llvm/IR/IntrinsicInst.h>
 
+#include "frontend/llvm_version.h"
 #include "frontend/ptx/registers.h"
 #include "util/bad_input.h"
 #include "util/concat.h"
@@ -198,8 +199,8 @@ class Instruction {
     llvm::Type* type = !is_real      ? b.getIntNTy(bits_)
                        : bits_ == 32 ? b.getFloatTy()
                                      : b.getDoubleTy();
-    pointer = b.CreateBitCast(
-        pointer, llvm::PointerType::get(type, pointer->getType()->getPointerAddressSpace()));
+    pointer =
+        b.CreateBitCast(pointer, pointer_to(type, pointer->getType()->getPointerAddressSpace()));
     Value* operand = b.CreateBitCast(next(), type);
     constexpr auto order = llvm::AtomicOrdering::Monotonic;
     const llvm::Align alignment(bits_ / 8);
