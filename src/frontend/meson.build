@@ -51,9 +51,10 @@ frontend = declare_dependency(
       'server.cpp',
       'service.cpp',
     ),
+    'clang/base_header.c',
     ptx_sources,
     editable_spirv,
-    cpp_args: '-DOPENCL_BASE_HEADER="@0@"'.format(clang_resources / 'include/opencl-c-base.h'),
+    c_args: '-DOPENCL_BASE_HEADER="@0@"'.format(clang_resources / 'include/opencl-c-base.h'),
     implicit_include_directories: false,
     dependencies: [
       compiler,

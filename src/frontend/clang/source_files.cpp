@@ -9,15 +9,7 @@
 #include "frontend/server.h"
 #include "util/concat.h"
 
-// Clang's header is built in, so that Clang's own files need not be installed.
-asm(".pushsection .rodata\n"
-    "opencl_base_header:\n"
-    ".ascii \"#pragma clang system_header\\n#line 1\\n\"\n"
-    ".incbin \"" OPENCL_BASE_HEADER
-    "\"\n"
-    ".byte 0\n"
-    ".popsection");
-extern "C" const char opencl_base_header[];
+extern "C" const char opencl_base_header[];  // In base_header.c.
 
 namespace trefoil::compiler {
 namespace {
