@@ -97,6 +97,20 @@ TEST_F(Edges, HalfConverts) {
       "#pragma OPENCL EXTENSION cl_khr_fp16 : enable\n");
 }
 
+// 63 * 65 is a tie between two halves, and as a float the sum would be that tie too.
+TEST_F(Edges, AnFmaOfHalvesRoundsOnce) {
+  if (!supports("cl_khr_fp16")) GTEST_SKIP() << "the device has no half";
+  if (device_info<cl_device_type>(CL_DEVICE_TYPE) != CL_DEVICE_TYPE_CPU) GTEST_SKIP();
+  expect_all(
+      {
+          {"half", "0x1p-14f", "fma(63.0h, 65.0h, -x) == 4094 && fma(63.0h, 65.0h, x) == 4096"},
+          {"half", "0x1p-14f", "fma(-63.0h, 65.0h, x) == -4094 && fma(3.0h, 683.0h, x) == 2050"},
+          {"half", "INFINITY", "fma(x, 2.0h, 1.0h) == INFINITY && isnan(fma(x, 2.0h, -x))"},
+          {"half", "-0.0f", "as_ushort(fma(x, 1.0h, x)) == 0x8000"},
+      },
+      "#pragma OPENCL EXTENSION cl_khr_fp16 : enable\n");
+}
+
 TEST_F(Edges, ACpuKeepsDenormalsAndSaysSo) {
   if (device_info<cl_device_type>(CL_DEVICE_TYPE) != CL_DEVICE_TYPE_CPU) GTEST_SKIP();
   EXPECT_NE(device_info<cl_device_fp_config>(CL_DEVICE_SINGLE_FP_CONFIG) & CL_FP_DENORM, 0U);
