@@ -21,9 +21,6 @@ constexpr bool typed_pointers = LLVM_VERSION_MAJOR == 15;
 // From this version on, Clang numbers the lines that a message quotes.
 constexpr bool numbers_quoted_lines = LLVM_VERSION_MAJOR >= 17;
 
-// Before this version, Clang refuses a pointer in a struct argument even where OpenCL C allows it.
-constexpr bool takes_pointers_in_arguments = LLVM_VERSION_MAJOR >= 17;
-
 using StackSize = std::remove_const_t<decltype(llvm::thread::DefaultStackSize)>;
 
 inline void choose_pointers([[maybe_unused]] llvm::LLVMContext& context) {
@@ -54,6 +51,14 @@ inline bool fold_into_predecessor(llvm::BranchInst* branch, unsigned most_specul
   return llvm::foldBranchToCommonDest(branch, nullptr, nullptr, nullptr, most_speculated);
 #else
   return llvm::FoldBranchToCommonDest(branch, nullptr, nullptr, nullptr, most_speculated);
+#endif
+}
+
+// From version 19 on, Clang itself declares the functions of cl_khr_kernel_clock.
+template <typename Extension, typename Options>
+void allow_clocks([[maybe_unused]] Options& options) {
+#if LLVM_VERSION_MAJOR >= 19
+  options.setAllowedToUseExtension(Extension::SPV_KHR_shader_clock);
 #endif
 }
 

@@ -151,7 +151,8 @@ class CompileAction : public clang::ASTFrontendAction {
  private:
   bool BeginInvocation(clang::CompilerInstance& clang) override {
     AtomicTarget::allow_64_bits(clang.getTarget());
-    if (!takes_pointers_in_arguments && clang.getLangOpts().OpenCLVersion >= 200) {
+    if (clang.getLangOpts().OpenCLVersion >= 200) {
+      // Clang 15 refuses any pointer in a struct argument, and later ones a generic pointer.
       // The message is all that the check does: the kernel's declaration stays valid.
       clang.getDiagnostics().setSeverity(clang::diag::err_record_with_pointers_kernel_param,
                                          clang::diag::Severity::Ignored, {});

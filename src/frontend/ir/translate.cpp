@@ -12,6 +12,7 @@
 #include "frontend/ir/legalize.h"
 #include "frontend/ir/lines.h"
 #include "frontend/ir/wide_integers.h"
+#include "frontend/llvm_version.h"
 #include "program/module.h"
 #include "util/concat.h"
 
@@ -29,6 +30,7 @@ SPIRV::TranslatorOpts translator_options() {
                                  {SPV_KHR_linkonce_odr, true},
                                  {SPV_KHR_no_integer_wrap_decoration, true},
                                  {SPV_KHR_subgroup_rotate, true}});
+  allow_clocks<SPIRV::ExtensionID>(options);
   // Left to itself, it forbids contraction wherever it sees a multiply and an add, or an import.
   options.setFPContractMode(SPIRV::FPContractMode::Fast);
   return options;
