@@ -87,4 +87,4 @@ def make_jobs() -> list[Job]:
 
 
 def expectations() -> list[Expectation]:
-    return read_expectations(EXPECTATIONS / "qemu.txt") if EMULATED else []
+    return read_expectations(EXPECTATIONS / "arm64.txt")
