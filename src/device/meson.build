@@ -19,6 +19,7 @@ device_sources = files(
   'gallium/passes/lower_for_radeonsi.cpp',
   'gallium/passes/mark_coherent_accesses.cpp',
   'gallium/passes/provide_private_memory.cpp',
+  'gallium/passes/round_longs_once.cpp',
   'gallium/passes/widen_global_accesses.cpp',
   'gallium/pipe.cpp',
   'gallium/resource.cpp',

@@ -55,6 +55,22 @@ TEST_F(Folding, AChoiceOfANegativeZeroKeepsItsSign) {
   EXPECT_EQ(bits.at(15), 0xbf800000U);
 }
 
+// Through a double, each of these would first become a tie.
+TEST_F(Folding, LongsAreRoundedToFloatsOnce) {
+  const auto kernel = build_kernel(R"(
+    kernel void k(global float2* out, global const long* in) {
+      long x = in[get_global_id(0)];
+      out[get_global_id(0)] = (float2)(x, (ulong)x);
+    })");
+  const auto in = generate<cl_long>(64, [](int i) {
+    const uint64_t near_tie = (uint64_t(0x1000001 + (i & 2)) << (29 + i / 6)) + (i & 2 ? -1 : 1);
+    return i & 1 ? -near_tie : near_tie;
+  });
+  EXPECT_EQ(run<float>(kernel, {128, {64}}, upload(in)), generate<float>(128, [&](int i) {
+              return i % 2 ? float(cl_ulong(in[i / 2])) : float(in[i / 2]);
+            }));
+}
+
 TEST_F(Folding, AnIntTimesTwoToThe31IsPositive) {
   const auto kernel = build_kernel(
       "kernel void k(global long* out, int n) { long wide = n * 8; *out = wide ^ wide << 31; }");

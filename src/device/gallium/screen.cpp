@@ -6,10 +6,12 @@
 #include "device/failure.h"
 #include "device/gallium/driver.h"
 #include "device/gallium/drivers/copy_kernel.h"
+#include "device/gallium/passes/passes.h"
 #include "device/gallium/pipe.h"
 #include "device/gallium/side_transfers.h"
 #include "device/gallium/targets.h"
 #include "nir.h"
+#include "nir/run_pass.h"
 #include "pipe/p_screen.h"
 #include "util/format/u_format.h"
 #include "util/os_time.h"
@@ -52,6 +54,7 @@ const CopyKernel& Screen::copy_kernel() {
 }
 
 void Screen::finalize(nir_shader* shader) const {
+  if (DETECT_ARCH_AARCH64 && caps_.cpu) RUN_PASS(round_longs_once, shader);
   driver_.lower(shader, caps_);
   if (pipe()->finalize_nir) {
     const std::unique_ptr<char, void (*)(void*)> error(pipe()->finalize_nir(pipe(), shader),

@@ -20,6 +20,10 @@ void mark_coherent_accesses(nir_shader* shader);
 // be. So a uchar4 is one access of a word, and a uchar16 one of four words.
 void widen_global_accesses(nir_shader* shader);
 
+// For Arm, LLVM converts a vector of longs to floats by way of doubles, which rounds twice. This
+// makes the first step exact.
+bool round_longs_once(nir_shader* shader);
+
 void lower_for_radeonsi(nir_shader* shader, const Caps& caps);
 void lower_for_iris(nir_shader* shader, const Caps& caps);
 
