@@ -11,6 +11,9 @@
 #include <string.h>
 #include <unistd.h>
 
+#define EIGHT_UP "../../../../../../../../"
+static const char up_to_root[] = EIGHT_UP EIGHT_UP EIGHT_UP EIGHT_UP;
+
 static const char* qemu;
 static typeof(execve)* real_execve;
 static typeof(execvp)* real_execvp;
@@ -25,7 +28,10 @@ __attribute__((constructor)) static void look_up(void) {
 }
 
 static bool is_foreign(const char* path) {
-  const int file = qemu && access(path, X_OK) == 0 ? open(path, O_RDONLY | O_CLOEXEC) : -1;
+  // qemu looks up an absolute path under a lock, which may stay taken in a forked child.
+  char relative[sizeof up_to_root + strlen(path)];
+  strcpy(stpcpy(relative, *path == '/' ? up_to_root : ""), path);
+  const int file = qemu && access(relative, X_OK) == 0 ? open(relative, O_RDONLY | O_CLOEXEC) : -1;
   if (file < 0) return false;
   Elf64_Ehdr header;
   const bool whole = read(file, &header, sizeof header) == sizeof header;
