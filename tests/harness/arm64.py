@@ -21,7 +21,7 @@ CONFIGURATIONS = {
 OTHER_PROCESSORS = ["cortex-a72", "sve"] if EMULATED else []
 
 # By folder of tests/. Any other runs once, on lanepipe.
-MATRIX = {
+MATRIX: dict[str, list[str]] = {
     "api": ["lanepipe", "llvmpipe"],
     "kernels": ["lanepipe", "llvmpipe", *OTHER_PROCESSORS],
     "math": ["lanepipe", "llvmpipe"],
