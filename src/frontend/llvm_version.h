@@ -37,6 +37,15 @@ inline llvm::PointerType* pointer_to(llvm::Type* type, unsigned address_space) {
 #endif
 }
 
+// Where pointers have types, a queue is one of them.
+inline bool is_queue_type([[maybe_unused]] const llvm::Type& type) {
+#if LLVM_VERSION_MAJOR >= 17
+  return type.isTargetExtTy() && type.getTargetExtName() == "spirv.Queue";
+#else
+  return false;
+#endif
+}
+
 // Where an instruction's constructor is to insert it.
 inline auto place_before(llvm::Instruction* instruction) {
 #if LLVM_VERSION_MAJOR >= 19

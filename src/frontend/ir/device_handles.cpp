@@ -1,13 +1,16 @@
 #include "frontend/ir/device_handles.h"
 
 #include <llvm/IR/IRBuilder.h>
+#include <llvm/IR/InstIterator.h>
 #include <llvm/IR/Module.h>
 
 #include <algorithm>
 #include <array>
 #include <map>
+#include <set>
 #include <utility>
 
+#include "frontend/llvm_version.h"
 #include "spirv/blocks.h"
 
 namespace trefoil::compiler {
@@ -50,9 +53,33 @@ void store_range(llvm::CallInst& call, unsigned dimensions) {
   call.eraseFromParent();
 }
 
+// The translator aborts on a null queue. So it gets an undefined one, and every undefined queue is
+// made null afterwards.
+void hide_null_queues(llvm::Function& function) {
+  for (llvm::Instruction& instruction : llvm::instructions(function)) {
+    for (llvm::Use& operand : instruction.operands()) {
+      const auto* constant = llvm::dyn_cast<llvm::Constant>(operand);
+      if (constant && is_queue_type(*constant->getType()) && constant->isNullValue()) {
+        operand = llvm::UndefValue::get(constant->getType());
+      }
+    }
+  }
+}
+
+void restore_null_queues(spirv::EditableModule& module) {
+  std::set<spirv::Id> queues;
+  for (spirv::EditableInstruction& global : module.globals) {
+    if (global.opcode() == SpvOpTypeQueue) queues.insert(global.result());
+    if (global.opcode() == SpvOpUndef && queues.contains(global[1])) {
+      global.words[0] = SpvOpConstantNull;
+    }
+  }
+}
+
 }  // namespace
 
 void hide_device_handles(llvm::Module& module) {
+  for (llvm::Function& function : module) hide_null_queues(function);
   for (const Handle& handle : handles) {
     llvm::StructType* type = llvm::StructType::getTypeByName(module.getContext(), handle.name);
     if (type) type->setName(handle.disguise);
@@ -87,6 +114,7 @@ void restore_device_handles(spirv::EditableModule& module) {
       global.uses.clear();
     }
   }
+  restore_null_queues(module);
   merge_handle_types(module);
 }
 
