@@ -49,7 +49,8 @@ class Gdb : public Workbench {
   }
 
   static std::vector<std::string> lines(const std::string& output) {
-    return matches(output, "([0-9]+)\t");
+    // A line of a file that is missing is a warning to gdb 16.
+    return matches(output, "(?:warning: )?([0-9]+)\t");
   }
   static std::vector<std::string> values(const std::string& output) {
     return matches(output, R"(\$[0-9]+ = (.*))");
@@ -62,7 +63,8 @@ TEST_F(Gdb, AKernelHasItsNameAndUnwindsWithNoOption) {
   for (int time = 0; time < 2; ++time) {
     const std::string output = debug({}, "run; backtrace");
     EXPECT_THAT(output, ContainsRegex("#0 +0x[0-9a-f]+ in k \\(\\)"));
-    EXPECT_THAT(output, ContainsRegex(" in (main|clone3?|start_thread) "));
+    // The C library may have no symbols.
+    EXPECT_THAT(output, ContainsRegex(" in (main |start_thread |std::thread::_State_impl)"));
   }
 }
 
