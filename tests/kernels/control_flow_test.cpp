@@ -113,6 +113,8 @@ TEST_F(ControlFlow, AConversionKeepsItsModeOnTheWayToTheNextTurn) {
 }
 
 TEST_F(ControlFlow, AValueFromABranchInALoopOutlastsTheLoop) {
+  if (on_lavapipe())
+    GTEST_SKIP() << "the lavapipe of Mesa 25.0 crashes on it, as its llvmpipe does";
   const auto kernel = build_kernel(R"(
       kernel void k(global long* out, global long* other) {
         const int id = get_global_id(0), group = get_group_id(0) + 257;
