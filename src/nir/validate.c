@@ -6,6 +6,7 @@
 #undef NDEBUG
 #undef NIR_DEBUG
 #define NIR_DEBUG(flag) false
+#define fail_dump_mutex trefoil_fail_dump_mutex
 #define nir_validate_shader trefoil_validate_shader
 #define nir_validate_ssa_dominance trefoil_validate_dominance
 
