@@ -10,7 +10,8 @@ namespace trefoil::lanepipe {
 namespace {
 
 void require(bool holds, const char* rule, const nir_instr* instruction) {
-  if (!holds) throw CodeFailure(concat("internal error, ", rule, ": ", text_of(instruction)));
+  if (!holds)
+    throw CodeFailure(concat("internal error, ", rule, ": ", lanepipe::text_of(instruction)));
 }
 
 void validate_pack(const Pack& pack, llvm::DenseSet<const nir_instr*>& packed) {
