@@ -21,6 +21,12 @@ constexpr bool typed_pointers = LLVM_VERSION_MAJOR == 15;
 // From this version on, Clang numbers the lines that a message quotes.
 constexpr bool numbers_quoted_lines = LLVM_VERSION_MAJOR >= 17;
 
+// From this version on, Clang keeps vectors of three elements for SPIR without being asked.
+constexpr bool keeps_vectors_of_three = LLVM_VERSION_MAJOR >= 20;
+
+constexpr const char* no_static_destructors =
+    LLVM_VERSION_MAJOR >= 20 ? "-fc++-static-destructors=none" : "-fno-c++-static-destructors";
+
 using StackSize = std::remove_const_t<decltype(llvm::thread::DefaultStackSize)>;
 
 inline void choose_pointers([[maybe_unused]] llvm::LLVMContext& context) {

@@ -29,7 +29,6 @@ constexpr auto fixed_arguments = std::to_array<std::string_view>({
     "-O1",
     "-disable-lifetime-markers",
     "-relaxed-aliasing",
-    "-fpreserve-vec3-type",
     "-cl-kernel-arg-info",
     "-ferror-limit",
     "50",
@@ -155,7 +154,7 @@ void add_language(const Request& request, std::vector<std::string>& arguments) {
   }
   // Nothing runs when a program is released, and the language has no library with locks.
   if (language.starts_with("CLC++")) {
-    add("-fno-c++-static-destructors", "-fno-threadsafe-statics", "-fno-rtti");
+    add(no_static_destructors, "-fno-threadsafe-statics", "-fno-rtti");
   }
 }
 
@@ -176,6 +175,7 @@ std::vector<std::string> clang_arguments(const Request& request) {
   const Options& options = request.options;
   std::vector<std::string> arguments(fixed_arguments.begin(), fixed_arguments.end());
   const auto add = [&](auto... words) { (arguments.emplace_back(words), ...); };
+  if (!keeps_vectors_of_three) add("-fpreserve-vec3-type");
   if (typed_pointers) add("-no-opaque-pointers");
   if (numbers_quoted_lines) add("-fno-diagnostics-show-line-numbers");
   add_language(request, arguments);
