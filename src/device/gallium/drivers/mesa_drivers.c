@@ -29,7 +29,8 @@ bool trefoil_has_mesa_driver(const char* name) {
 }
 
 struct pipe_screen* trefoil_create_llvmpipe(void) {
-#ifdef GALLIUM_LLVMPIPE
+  // With LLVM 22, this Mesa's llvmpipe gives wrong results.
+#if defined(GALLIUM_LLVMPIPE) && LLVM_VERSION_MAJOR < 22
   // llvmpipe would filter 8-bit images in 8-bit arithmetic, which is too coarse for OpenCL. The
   // flags are read from the environment once, in the first call.
   if (!lp_build_init()) return NULL;
