@@ -88,6 +88,13 @@ TEST_P(SizedSubGroups, ReductionsAndScans) {
          [](int lane, int) { return (lane & ~3) + 15000; });
 }
 
+TEST_P(SizedSubGroups, EachSideOfABranchBroadcastsItsOwnLane) {
+  expect_whole<cl_int>("int",
+                       "lane & 1 ? sub_group_non_uniform_broadcast(lane * 5, lane & 1) : "
+                       "sub_group_non_uniform_broadcast(lane * 7, (lane & 1) + 2)",
+                       [](int lane) { return lane % 2 != 0 ? 5 : 14; });
+}
+
 TEST_P(SizedSubGroups, BallotsHaveABitForEachLane) {
   expect(
       "sub_group_ballot_find_msb(sub_group_ballot(1)) * 100 + "

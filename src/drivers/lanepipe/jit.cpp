@@ -54,10 +54,11 @@ constexpr std::array long_code_passes{
 std::array<std::string, 3> scalar_passes(bool unrolls) {
   // Two sides that do the same to different values become selects.
   constexpr const char* join_sides = "simplifycfg<hoist-common-insts;sink-common-insts>";
-  return {concat("function(mem2reg,early-cse<memssa>,adce,simplifycfg,", combine_instructions,
-                 ",loop-mssa(loop-rotate,licm),", join_sides, ",loop(indvars))"),
-          concat("function(loop-vectorize,slp-vectorizer,", combine_instructions, ")"),
-          concat("function(simplifycfg", unrolls ? ",loop-unroll<O2>,early-cse,simplifycfg)" : ")")};
+  return {
+      concat("function(mem2reg,early-cse<memssa>,adce,simplifycfg,", combine_instructions,
+             ",loop-mssa(loop-rotate,licm),", join_sides, ",loop(indvars))"),
+      concat("function(loop-vectorize,slp-vectorizer,", combine_instructions, ")"),
+      concat("function(simplifycfg", unrolls ? ",loop-unroll<O2>,early-cse,simplifycfg)" : ")")};
 }
 
 // In LLVM instructions. Past these, the time of the vectorisers, of the loop passes and of the code

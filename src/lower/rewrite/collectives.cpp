@@ -158,6 +158,15 @@ nir_def* broadcast_in_group(nir_builder* b, nir_def* value, nir_def* source_id,
 
 bool rewrite_collective(Slice& slice, Instruction instruction, const Target& target) {
   const SpvOp opcode = instruction.opcode();
+  // Its lane need only be the same within a branch, and NIR would move the broadcast out of that.
+  if ((opcode == SpvOpGroupBroadcast || opcode == SpvOpGroupNonUniformBroadcast) &&
+      slice.module().integer_constant(instruction[3]) == SpvScopeSubgroup &&
+      !slice.module().integer_constant(instruction[5])) {
+    slice.expand(instruction, instruction.from(4), [](nir_builder* b, auto operands, auto) {
+      return nir_shuffle(b, operands[0], nir_u2u32(b, operands[1]));
+    });
+    return true;
+  }
   // Mesa has none of these for sub-groups either.
   const bool is_extension = opcode >= SpvOpGroupIMulKHR && opcode <= SpvOpGroupLogicalXorKHR;
   if (!is_extension && (opcode < SpvOpGroupAll || opcode > SpvOpGroupSMax)) return false;

@@ -152,6 +152,9 @@ Shape Shapes::shape_of(const nir_intrinsic_instr* intrinsic, unsigned component)
     case nir_intrinsic_vote_any:
     case nir_intrinsic_vote_all:
     case nir_intrinsic_read_invocation: return {.varies = by_gang};
+    case nir_intrinsic_shuffle:
+      if ((*this)[source(intrinsic->src[1])].has(by_lane)) return irregular(everything_, self);
+      return {.varies = by_gang};
     default: return irregular(everything_, self);
   }
 }
