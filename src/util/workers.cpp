@@ -89,7 +89,7 @@ Workers::Offer::Offer(Job& job) {
 Workers::Offer::~Offer() {
   if (ticket_ == 0) return;
   Slot& slot = workers_.slots_.at(slot_);
-  slot.ticket = 0;
+  slot.ticket.exchange(0);
   const auto all_left = [&] {
     return std::ranges::none_of(workers_.presences_,
                                 [&](const Presence& each) { return each.ticket == ticket_; });
@@ -111,12 +111,13 @@ bool Workers::has_news(const Tickets& seen) const {
 }
 
 // The worker shows itself before it looks again, and the owner closes the job before it looks for
-// workers, so at least one of them sees the other.
+// workers, so at least one of them sees the other. Plain atomic stores would do on any processor,
+// but qemu lets a later load pass them.
 void Workers::enter(Slot& slot, uint64_t ticket, unsigned worker) {
   Presence& presence = presences_[worker - 1];
-  presence.ticket = ticket;
+  presence.ticket.exchange(ticket);
   if (slot.ticket == ticket) slot.job.load()->help(worker);
-  presence.ticket = 0;
+  presence.ticket.exchange(0);
   if (waiting_owners_ == 0) return;
   { const std::scoped_lock lock(mutex_); }
   left_.notify_all();
