@@ -1,6 +1,5 @@
 #include "drivers/lanepipe/emit/emitter.h"
 
-#include <bit>
 #include <stdexcept>
 
 #include "drivers/lanepipe/analysis/crosswise.h"
@@ -102,15 +101,7 @@ Value* Emitter::base_of(Space space) {
   const size_t field = space == Space::shared   ? offsetof(Frame, shared)
                        : space == Space::images ? offsetof(Frame, images)
                                                 : offsetof(Frame, arguments);
-  auto* base = llvm::cast<llvm::Instruction>(frame_field(field, b.getPtrTy()));
-  // This lets LLVM take the load of a buffer's address out of a branch in a loop.
-  if (space == Space::arguments && variant.scalar) {
-    const uint64_t known_bytes = uint64_t{8} * std::bit_width(variant.bound_arguments);
-    base->setMetadata(llvm::LLVMContext::MD_dereferenceable,
-                      llvm::MDNode::get(base->getContext(),
-                                        llvm::ConstantAsMetadata::get(b.getInt64(known_bytes))));
-  }
-  return base;
+  return frame_field(field, b.getPtrTy());
 }
 
 Mask Emitter::lanes_before(Value* end) {
