@@ -130,5 +130,25 @@ TEST_F(ControlFlow, AValueFromABranchInALoopOutlastsTheLoop) {
   EXPECT_THAT(run<cl_long>(kernel, {16, {16}, {16}}, upload(std::vector<cl_long>(18))), Each(257));
 }
 
+// The other bits of a lane whose lowest is clear must not outweigh a lane that has it set.
+TEST_F(ControlFlow, ATestOfTheLowestBitSeesEveryLane) {
+  const auto words = generate<cl_uint>(4096, [](cl_uint i) { return i % 37 == 2 ? 77 : 0xfffe; });
+  const auto branching = build_kernel(R"(
+      kernel void k(global uint* out, global const uint* in) {
+        const int i = get_global_id(0);
+        if (in[i] & 1) out[i] = in[i + 9] % 77;
+      })");
+  EXPECT_EQ(run<cl_uint>(branching, {64, {64}}, upload(words)),
+            generate<cl_uint>(64, [](cl_uint i) { return i % 37 == 2 ? 0xfffe % 77 : 0; }));
+  const auto searching = build_kernel(R"(
+      kernel void k(global uint* out, global const uint* in, int n) {
+        bool found = false;
+        for (int i = 0; i < n; ++i) found |= (in[i] & 1) != 0;
+        out[0] = found;
+        out[1] = any((vload4(0, in) & 1) != 0);
+      })");
+  EXPECT_THAT(run<cl_uint>(searching, {2}, upload(words), 4096), ElementsAre(1, 1));
+}
+
 }  // namespace
 }  // namespace trefoil::test

@@ -2,6 +2,7 @@
 
 #include "device/gallium/drivers/mesa_drivers.h"
 
+#include <stdio.h>
 #include <string.h>
 
 #include "gallivm/lp_bld_debug.h"
@@ -29,8 +30,13 @@ bool trefoil_has_mesa_driver(const char* name) {
 }
 
 struct pipe_screen* trefoil_create_llvmpipe(void) {
-  // With LLVM 22, this Mesa's llvmpipe gives wrong results.
-#if defined(GALLIUM_LLVMPIPE) && LLVM_VERSION_MAJOR < 22
+#if !defined(GALLIUM_LLVMPIPE)
+  return NULL;
+#elif LLVM_VERSION_MAJOR >= 22
+  // Only TREFOIL_DEVICES leads here, so the user has asked.
+  fputs("trefoil: llvmpipe is withheld, since it gives wrong results with LLVM 22 and later\n", stderr);
+  return NULL;
+#else
   // llvmpipe would filter 8-bit images in 8-bit arithmetic, which is too coarse for OpenCL. The
   // flags are read from the environment once, in the first call.
   if (!lp_build_init()) return NULL;
@@ -41,7 +47,5 @@ struct pipe_screen* trefoil_create_llvmpipe(void) {
   caps->has_avx512f = caps->has_avx512cd = caps->has_avx512bw = caps->has_avx512dq =
       caps->has_avx512vl = caps->has_avx512vbmi = 0;
   return llvmpipe_create_screen(null_sw_create());
-#else
-  return NULL;
 #endif
 }
