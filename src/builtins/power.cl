@@ -121,4 +121,7 @@ real builtin_cbrt(real x) {
 }
 
 // A GPU's own operation is accurate enough for float, and more so than its division.
-real builtin_rsqrt(real x) { return division_is_exact() ? 1 / sqrt(x) : native_rsqrt((float)x); }
+real builtin_rsqrt(real x) {
+  if (rsqrt_is_accurate()) return device_rsqrt(x);
+  return division_is_exact() ? 1 / sqrt(x) : native_rsqrt((float)x);
+}

@@ -55,7 +55,13 @@ typedef long signed_word;
 int mad_is_fused(void);
 int division_is_exact(void);
 int exp2_is_accurate(void);  // native_exp2 is within 2 ulp.
+int rsqrt_is_accurate(void);
+int ldexp_is_exact(void);
 int keeps_denormals(void);
+
+// The device's own operations, for where those facts hold.
+real device_rsqrt(real x);
+real device_ldexp(real x, real whole);
 
 static real pick(bool condition, real if_true, real if_false) {
   return condition ? if_true : if_false;
@@ -143,6 +149,7 @@ static Split split(real x, real lowest) {
 // x * 2^n, for x near 1 and |n| <= LARGEST_SCALE. Two factors reach both overflow and the
 // denormals, with one rounding.
 static real scale(real x, real rounded_n) {
+  if (ldexp_is_exact()) return device_ldexp(x, rounded_n - SCALE_ROUNDER);
   const word first = as_word(rounded_n) >> 1;
   return x * power_of_two(first) * power_of_two(as_word(rounded_n) - first);
 }

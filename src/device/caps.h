@@ -64,8 +64,10 @@ struct Caps {
   bool fp32_denormals = false;
   bool fused_multiply_add = false;
   bool exact_divide_and_sqrt = false;
-  bool exact_doubles = false;  // Their division and square root are correctly rounded.
-  bool accurate_exp2 = false;  // Its own exp2 of a float is within 2 ulp.
+  bool exact_doubles = false;   // Their division and square root are correctly rounded.
+  bool accurate_exp2 = false;   // Its own exp2 of a float is within 2 ulp.
+  bool accurate_rsqrt = false;  // So is its own inverse root of a float or a double, denormals too.
+  bool exact_ldexp = false;     // That is one instruction, which rounds once and keeps denormals.
   bool int64_atomics = false;
   bool kernel_clock = false;  // Kernels can read a clock that all work-items share.
 

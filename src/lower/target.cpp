@@ -15,6 +15,8 @@ Target Target::of(const device::Caps& caps, const nir_shader_compiler_options& o
       .divides_exactly = caps.cpu,
       .divides_doubles_exactly = caps.cpu || caps.exact_doubles,
       .accurate_exp2 = caps.accurate_exp2,
+      .accurate_rsqrt = caps.accurate_rsqrt,
+      .exact_ldexp = caps.exact_ldexp,
       .on_llvmpipe = caps.uses_gallivm,
       .has_calls = options.driver_functions,
       .has_wide_ids = caps.wide_ids,

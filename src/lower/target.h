@@ -24,6 +24,8 @@ struct Target {
   bool divides_exactly = true;  // And takes square roots so.
   bool divides_doubles_exactly = true;
   bool accurate_exp2 = false;
+  bool accurate_rsqrt = false;
+  bool exact_ldexp = false;
   bool on_llvmpipe = false;  // Directly, or through zink and lavapipe.
   bool has_calls = true;
   // These five are as in device::Caps.

@@ -118,6 +118,16 @@ TEST(HalfFolding, ADenormalIsNotNormal) {
   }
 }
 
+TEST(LdexpFolding, ScalesIntoDenormalsAndInfinity) {
+  for (const int exponent : {-140, 200}) {
+    Sketch sketch;
+    sketch.set_result(
+        nir_ldexp(&sketch.b, nir_imm_float(&sketch.b, 1), nir_imm_int(&sketch.b, exponent)));
+    nir_opt_constant_folding(sketch.shader());
+    EXPECT_EQ(nir_scalar_as_float(nir_get_scalar(sketch.result(), 0)), std::ldexp(1.0F, exponent));
+  }
+}
+
 TEST(FlushedFolding, FlushesOperandsAndResults) {
   constexpr unsigned flush = FLOAT_CONTROLS_DENORM_FLUSH_TO_ZERO_FP32;
   EXPECT_TRUE(same(fold(nir_op_fmul, numbers(32, -0x1p-100, 0x1p-40), 32, flush), -0.0));

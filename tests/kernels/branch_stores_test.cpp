@@ -52,72 +52,67 @@ class BranchWriter {
     const std::string name = below(8) == 0 ? "OTHER" : "WORD";
     const unsigned index = below(3) == 0 ? below(words_of_item) : 0;
     if (below(6) == 0) {
-      return {name + "(x % 4)", [](ItemState & item) -> auto& {return item.words.at(item.x % 4);
+      return {name + "(x % 4)",
+              [](ItemState& item) -> uint32_t& { return item.words.at(item.x % 4); }};
     }
-  };
-} return {name + "(" + std::to_string(index) + ")",
-          [=](ItemState& item) -> auto& {return item.words.at(index);
-}  // namespace
-};  // namespace trefoil::test
-}
-
-Statement branch(unsigned depth, bool in_loop) {
-  const uint32_t bit = 1U << below(12);
-  const bool on_memory = below(3) == 0;
-  const Place tested =
-      on_memory ? place() : Place{"x", [](ItemState & item) -> auto& {return item.x;
-}
-}
-;
-const Statement first = list(depth + 1, in_loop);
-const Statement second =
-    below(3) == 0 ? Statement{"", [](ItemState&) { return false; }} : list(depth + 1, in_loop);
-return {"if (" + tested.text + " & " + std::to_string(bit) + ") {\n" + first.text + "} else {\n" +
-            second.text + "}\n",
-        [=](ItemState& item) { return (tested.of(item) & bit ? first : second).run(item); }};
-}
-
-Statement loop(unsigned depth) {
-  const Statement body = list(depth + 1, true);
-  return {"for (int turn = 0; turn < turns; ++turn) {\n" + body.text + "}\n", [=](ItemState& item) {
-            for (int turn = 0; turn < 3 && !body.run(item); ++turn) {
-            }
-            return false;
-          }};
-}
-
-Statement any(unsigned depth, bool in_loop) {
-  const unsigned kind = below(20);
-  if (depth < 3 && kind < 8 - 2 * depth) return branch(depth, in_loop);
-  if (depth < 2 && kind == 8) return loop(depth);
-  if (in_loop && kind == 9) {
-    return {"if (x & 64) break;\n", [](ItemState& item) { return (item.x & 64) != 0; }};
+    return {name + "(" + std::to_string(index) + ")",
+            [=](ItemState& item) -> uint32_t& { return item.words.at(index); }};
   }
-  const Place own = place();
-  const uint32_t number = random_();
-  const std::string term = std::to_string(number) + "u;\n";
-  if (kind == 10) {
-    return {"((SPACE uchar*)&" + own.text + ")[1] = x + " + term, [=](ItemState& item) {
-              own.of(item) = (own.of(item) & ~0xff00U) | ((item.x + number) & 0xff) << 8;
+
+  Statement branch(unsigned depth, bool in_loop) {
+    const uint32_t bit = 1U << below(12);
+    const bool on_memory = below(3) == 0;
+    const Place tested =
+        on_memory ? place() : Place{"x", [](ItemState& item) -> uint32_t& { return item.x; }};
+    const Statement first = list(depth + 1, in_loop);
+    const Statement second =
+        below(3) == 0 ? Statement{"", [](ItemState&) { return false; }} : list(depth + 1, in_loop);
+    return {"if (" + tested.text + " & " + std::to_string(bit) + ") {\n" + first.text +
+                "} else {\n" + second.text + "}\n",
+            [=](ItemState& item) { return (tested.of(item) & bit ? first : second).run(item); }};
+  }
+
+  Statement loop(unsigned depth) {
+    const Statement body = list(depth + 1, true);
+    return {"for (int turn = 0; turn < turns; ++turn) {\n" + body.text + "}\n",
+            [=](ItemState& item) {
+              for (int turn = 0; turn < 3 && !body.run(item); ++turn) {
+              }
               return false;
             }};
   }
-  if (kind < 13 && kind > 10) {
-    return {"x = x * 5 + " + own.text + ";\n", [=](ItemState& item) {
-              item.x = item.x * 5 + own.of(item);
+
+  Statement any(unsigned depth, bool in_loop) {
+    const unsigned kind = below(20);
+    if (depth < 3 && kind < 8 - 2 * depth) return branch(depth, in_loop);
+    if (depth < 2 && kind == 8) return loop(depth);
+    if (in_loop && kind == 9) {
+      return {"if (x & 64) break;\n", [](ItemState& item) { return (item.x & 64) != 0; }};
+    }
+    const Place own = place();
+    const uint32_t number = random_();
+    const std::string term = std::to_string(number) + "u;\n";
+    if (kind == 10) {
+      return {"((SPACE uchar*)&" + own.text + ")[1] = x + " + term, [=](ItemState& item) {
+                own.of(item) = (own.of(item) & ~0xff00U) | ((item.x + number) & 0xff) << 8;
+                return false;
+              }};
+    }
+    if (kind < 13 && kind > 10) {
+      return {"x = x * 5 + " + own.text + ";\n", [=](ItemState& item) {
+                item.x = item.x * 5 + own.of(item);
+                return false;
+              }};
+    }
+    const bool adds = kind == 13;
+    return {own.text + (adds ? " += x ^ " : " = x ^ ") + term, [=](ItemState& item) {
+              own.of(item) = (adds ? own.of(item) : 0) + (item.x ^ number);
               return false;
             }};
   }
-  const bool adds = kind == 13;
-  return {own.text + (adds ? " += x ^ " : " = x ^ ") + term, [=](ItemState& item) {
-            own.of(item) = (adds ? own.of(item) : 0) + (item.x ^ number);
-            return false;
-          }};
-}
 
-std::mt19937 random_;
-}
-;
+  std::mt19937 random_;
+};
 
 constexpr std::array word_layouts{
     "#define SPACE global\n#define WORD(k) one[(k) * 96 + i]\n#define OTHER(k) two[(k) * 96 + i]\n",

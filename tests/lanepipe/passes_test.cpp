@@ -54,6 +54,64 @@ TEST_F(Passes, AByteIsComparedWideWithWhatNoByteHolds) {
   EXPECT_FALSE(narrow_arithmetic(b->shader));
 }
 
+TEST_F(Passes, AFilterOfBytesIsDoneInShorts) {
+  nir_def* sum = nir_iadd(b, nir_u2u32(b, argument(0, 8)), nir_u2u32(b, argument(1, 8)));
+  result(nir_idiv(b, sum, nir_imm_int(b, 9)));
+  function();
+  EXPECT_TRUE(narrow_to_shorts(b->shader));
+  nir_opt_constant_folding(b->shader);
+  EXPECT_THAT(results(), ElementsAre("u2u32(udiv(iadd(u2u16(a0), u2u16(a1)), 9))"));
+}
+
+TEST_F(Passes, ASumOfBytesIsAShortOnlyWhileItsTurnsAreFew) {
+  const auto sum_over = [&](nir_def* turns) {
+    result(repeat(turns, [&](nir_def* turn, nir_def* sum) {
+      return nir_iadd(b, sum, nir_u2u32(b, nir_load_global(b, element(0, turn), 1, 1, 8)));
+    }));
+  };
+  sum_over(nir_imm_int(b, 200));
+  sum_over(nir_imm_int(b, 258));
+  sum_over(argument(1, 32));
+  function();
+  EXPECT_TRUE(narrow_to_shorts(b->shader));
+  std::vector<unsigned> widths;
+  for_each_instruction(&function()->cf_node, [&](nir_instr* instruction) {
+    const auto* value = nir_instr_def(instruction);
+    if (instruction->type == nir_instr_type_phi) widths.push_back(value->bit_size);
+  });
+  // Each loop has its counter too.
+  EXPECT_THAT(widths, testing::UnorderedElementsAre(16, 32, 32, 32, 32, 32));
+  EXPECT_EQ(std::min(widths.at(0), widths.at(1)), 16U);
+}
+
+TEST_F(Passes, AByteThatIsOnlyZeroOrOneBecomesABoolean) {
+  nir_def* truth = nir_b2i8(b, nir_ieq_imm(b, argument(0), 0));
+  nir_def* test = nir_ieq_imm(b, argument(1), 0);
+  result(nir_u2u32(b, nir_bcsel(b, test, truth, nir_imm_intN_t(b, 1, 8))));
+  result(nir_u2u32(b, nir_bcsel(b, test, truth, nir_imm_intN_t(b, 2, 8))));
+  function();
+  EXPECT_TRUE(restore_booleans(b->shader));
+  EXPECT_THAT(results(), ElementsAre(testing::StartsWith("u2u32(b2i8(bcsel("),
+                                     testing::StartsWith("u2u32(bcsel(")));
+}
+
+TEST_F(Passes, ACounterStaysWithinTheBoundOfItsLoop) {
+  repeat(nir_imm_int(b, 40), [&](nir_def* turn, nir_def* sum) {
+    result(nir_b2i32(b, nir_ilt_imm(b, turn, 50)));
+    result(nir_b2i32(b, nir_ilt_imm(b, turn, 39)));
+    return sum;
+  });
+  function();
+  EXPECT_TRUE(use_ranges(b->shader, variant));
+  nir_opt_constant_folding(b->shader);
+  const auto stores = accesses(AccessInfo::Kind::store);
+  const auto is_settled = [&](size_t index) {
+    return nir_src_is_const(nir_instr_as_intrinsic(stores.at(index))->src[0]);
+  };
+  EXPECT_TRUE(is_settled(0));
+  EXPECT_FALSE(is_settled(1));
+}
+
 TEST_F(Passes, ArithmeticThatNeedsTheHighHalfStaysWide) {
   result(nir_u2u32(b, nir_ushr_imm(b, argument(0), 5)));
   EXPECT_FALSE(narrow_arithmetic(b->shader));

@@ -103,6 +103,21 @@ std::vector<PlanKernel> loops() {
           }
           out[i] = x ^ turns;)",
        refilled},
+      {"ragged_loop_within_branches",
+       {1300, 3, 4},
+       {},
+       R"(
+          uint x = in[i];
+          const int place = 15599 - i;
+          bool odd = false;
+          if (x % 5 == 0) {
+            x = ~x;
+          } else if (get_global_id(0) < 1290) {
+            for (; x % 97 != 0; x = x * 1664525 + 1013904223) odd = odd != (x > 1u << 31);
+            x += in[place];
+          }
+          out[place] = x + odd;)",
+       refilled},
       {"two_exits_and_private_memory",
        {100, 20},
        {20, 2},
@@ -141,6 +156,67 @@ std::vector<PlanKernel> loops() {
   };
 }
 
+std::vector<PlanKernel> records() {
+  constexpr const char* apart = "local records taken apart";
+  return {
+      {"a_ring_of_records",
+       {256},
+       {64},
+       R"(
+          local struct { uint x, y, sum; } ring[64];
+          local uint plain[64];
+          const int own = get_local_id(0), base = own & ~31;
+          ring[own].x = in[i], ring[own].y = in[i + 300], ring[own].sum = plain[own] = own;
+          barrier(CLK_LOCAL_MEM_FENCE);
+          uint sum = 0;
+          for (int turn = 0, j = own & 31; turn < n; ++turn, j = (j + 1) & 31) {
+            sum += ring[base + j].x * plain[(own + turn) % 48];
+            if (in[i + turn] & 1) ring[base + j].sum += ring[base + j].y ^ turn;
+            plain[48 + (turn & 15)] = turn;
+            barrier(CLK_LOCAL_MEM_FENCE);
+          }
+          out[i] = sum + ring[63 - own].sum;)",
+       apart},
+      {"records_by_any_address",
+       {128},
+       {32},
+       R"(
+          local struct { uint field[7]; } all[32];
+          const uint own = get_local_id(0);
+          for (int k = own; k < 7 * 32; k += 32) ((local uint*)all)[k] = in[k + get_group_id(0)];
+          barrier(CLK_LOCAL_MEM_FENCE);
+          // Times the size of a record, the constant wraps to a few bytes.
+          const uint far = own + (n - 37) + 153391689u;
+          uint sum = all[far - 153391689u].field[2] + all[in[i] % 32].field[in[i + 1] % 7];
+          for (int turn = 0; turn < n; ++turn) {
+            for (int k = 0; k < n; ++k) {
+              const uint4 across = vload4(0, &all[(own + k) % 31].field[5]);
+              sum += across.x ^ across.z * turn;
+            }
+          }
+          barrier(CLK_LOCAL_MEM_FENCE);
+          atomic_add(&all[own / 2].field[6], sum);
+          barrier(CLK_LOCAL_MEM_FENCE);
+          out[i] = sum + all[own].field[6];)",
+       apart},
+      {"a_ring_of_long_pairs",
+       {64, 4},
+       {16, 2},
+       R"(
+          local ulong2 ring[2][16];
+          const int x = get_local_id(0), y = get_local_id(1);
+          ring[y][x] = vload2(i, (global const ulong*)in);
+          ulong sum = 0;
+          for (int turn = 0; turn < n; ++turn) {
+            barrier(CLK_LOCAL_MEM_FENCE);
+            sum += ring[y][(x + turn) & 15].x + ring[1][(x - turn) & 15].y;
+            barrier(CLK_LOCAL_MEM_FENCE);
+            if (x != turn) ((local ulong*)&ring[y][(x + 3 * turn) & 15])[1] = sum;
+          }
+          out[i] = sum >> 20;)"},
+  };
+}
+
 std::vector<PlanKernel> turns() {
   constexpr const char* spread = "turns side by side";
   return {
@@ -168,6 +244,21 @@ std::vector<PlanKernel> turns() {
             vstore2(as_uint2((float2)(sum, energy)), 100 * i + k, out);
           }
           for (int j = 0; j < 35; ++j) out[200 * i + 100 + j] = as_uint(atoms[j].force);)",
+       spread},
+      {"turns_that_feed_later_ones",
+       {1},
+       {1},
+       R"(
+          for (int j = 0; j < 3000; ++j) out[j] = in[j];
+          #define CHAIN(start, distance) \
+            for (int j = 0; j < 3 * n; ++j) { \
+              global uint* at = out + start + j; \
+              uint x = at[0]; \
+              for (int round = 0; round < 6; ++round) x = (x ^ x >> 13) * 0x9e3779b9 + round; \
+              at[distance] = x; \
+            }
+          CHAIN(0, 3) CHAIN(200, 4) CHAIN(400, 7) CHAIN(600, 8) CHAIN(800, 15) CHAIN(1000, 16)
+          CHAIN(1200, 40) CHAIN(1500, -16))",
        spread},
       {"any_count_of_turns",
        {1},
@@ -260,7 +351,7 @@ std::vector<PlanKernel> integers() {
 const std::vector<PlanKernel>& plan_kernels() {
   static const std::vector<PlanKernel> all = [] {
     std::vector<PlanKernel> found;
-    for (const auto& kind : {vectors(), loops(), turns(), integers()}) {
+    for (const auto& kind : {vectors(), loops(), records(), turns(), integers()}) {
       found.insert(found.end(), kind.begin(), kind.end());
     }
     return found;

@@ -37,6 +37,7 @@ struct PartialSum {
 constexpr unsigned partial_sum_count = 1024;
 
 class Patience;
+class RefilledRun;
 
 // One thread's view of a launch. Generated code only reads it.
 struct Frame {
@@ -53,17 +54,18 @@ struct Frame {
   // Only for code that waits: Patience::lasts(), and its object.
   bool (*patience_lasts)(Patience* patience, uint32_t gang, uint32_t tries);
   Patience* patience;
+  // Only for code that refills its lanes: RefilledRun::lengthen(), and its object.
+  uint32_t (*lengthen_run)(RefilledRun* run, uint32_t wanted);
+  RefilledRun* run;
   uint64_t (*read_clock)();
   // Only for audited code. Reports the claim and ends the process, unless `lanes` has no bit set.
   void (*refute)(const char* claim, uint64_t lanes);
 };
 
 // Flat code runs the work-items from `x` on, a gang at a time, and returns the first that it did
-// not run. Code for work-groups runs the group in the frame and ignores the other parameters.
+// not run. Code that refills its lanes runs them all, and as many more as lengthen_run() gives it.
+// Code for work-groups runs the group in the frame and ignores the other parameters.
 using Entry = uint64_t (*)(const Frame* frame, uint64_t x, uint64_t x_end, uint64_t y, uint64_t z);
-
-// Code that refills its lanes takes any number of work-items up to this, and runs them all.
-constexpr uint64_t most_refilled_items = 1 << 30;
 
 constexpr const char* entry_name = "kernel";
 

@@ -51,12 +51,14 @@ std::optional<AccessInfo> access_of(const nir_instr* instruction) {
 
 Displaced displaced(const AccessInfo& access) {
   const nir_scalar address = access.address;
-  if (operation_of(address) != nir_op_iadd || !nir_scalar_is_const(operand(address, 1))) {
-    return {address, access.base};
+  for (unsigned side = 0; side < 2 && operation_of(address) == nir_op_iadd; ++side) {
+    if (!nir_scalar_is_const(operand(address, 1 - side))) continue;
+    const uint64_t offset = uint64_t(nir_scalar_as_int(operand(address, 1 - side))) + access.base;
+    // Offsets into the small spaces wrap there, and in the global one this only errs towards
+    // overlap.
+    return {operand(address, side), int32_t(offset)};
   }
-  const uint64_t offset = uint64_t(nir_scalar_as_int(operand(address, 1))) + access.base;
-  // Offsets into the small spaces wrap there, and in the global one this only errs towards overlap.
-  return {operand(address, 0), int32_t(offset)};
+  return {address, access.base};
 }
 
 bool is_division(nir_op operation) {

@@ -46,6 +46,11 @@ struct AccessInfo {
   std::optional<unsigned> object;  // Only the emitter fills this in, from object_of().
 
   unsigned bytes() const { return components * bit_size / 8; }
+  // Whether the two differ in nothing but their addresses and what they do there.
+  bool has_form_of(const AccessInfo& other) const {
+    return space == other.space && base == other.base && bit_size == other.bit_size &&
+           components == other.components;
+  }
   // Whether neighbours `stride` bytes apart use at least half of the memory that they span.
   bool is_dense(int64_t stride) const { return std::abs(stride) <= 2 * int64_t{bytes()}; }
 };

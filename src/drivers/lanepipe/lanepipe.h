@@ -30,6 +30,8 @@ pipe_screen* create_screen();
 
 // Of the vector registers that it uses.
 uint32_t vector_bytes();
+// Then NIR's frsq is within 2 ulp, and its ldexp is exact.
+bool uses_avx512();
 
 // What the caller knows of the global memory that a launch can reach.
 struct MemoryFacts {

@@ -56,6 +56,9 @@ HostProcessor describe_x86(HostProcessor target, const llvm::StringMap<bool>& fe
   if (target.masked_access) target.features += ",+fast-gather,-prefer-256-bit";
   // With this LLVM 15 finds no instruction for some shuffles of 16-bit values, and fails the build.
   if (target.mask_registers) target.features += ",-avx512fp16";
+  // Since Alder Lake and Sapphire Rapids these wait for the register that they overwrite. LLVM
+  // knows that only of the models that are older than itself.
+  if (features.lookup("serialize")) target.features += ",+false-deps-mullq,+false-deps-perm";
   return target;
 }
 

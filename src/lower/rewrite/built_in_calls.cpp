@@ -195,8 +195,21 @@ bool answer_to(const LibraryFunction& question, const Target& target) {
   const bool of_double = question.bit_size == 64;
   if (question.name == "mad_is_fused") return has_fma(*target.options, question.bit_size);
   if (question.name == "exp2_is_accurate") return target.accurate_exp2 && !of_double;
+  if (question.name == "rsqrt_is_accurate") return target.accurate_rsqrt;
+  if (question.name == "ldexp_is_exact") return target.exact_ldexp;
   if (question.name == "keeps_denormals") return target.keeps_float_denormals || of_double;
   return target.divides_exactly || of_double;
+}
+
+nir_def* scale_natively(nir_builder* b, std::span<nir_def* const> values, const glsl_type*) {
+  b->exact = true;
+  return nir_ldexp(b, values[0], nir_f2i32(b, values[1]));
+}
+
+nir_def* take_inverse_root_natively(nir_builder* b, std::span<nir_def* const> values,
+                                    const glsl_type*) {
+  b->exact = true;
+  return nir_frsq(b, values[0]);
 }
 
 // The library asks about the device, and reaches its rare paths, by calls with known names.
@@ -218,6 +231,11 @@ bool rewrite_call_in_library(Slice& slice, Instruction call, const Setting& sett
     return true;
   }
   if (exists(callee)) return false;
+  if (callee.name.starts_with("device_")) {
+    slice.expand(call, call.from(4),
+                 callee.name == "device_ldexp" ? scale_natively : take_inverse_root_natively);
+    return true;
+  }
   const bool answer = answer_to(callee, target);
   slice.expand(call, {}, [answer](nir_builder* b, std::span<nir_def* const>, const glsl_type*) {
     return nir_imm_int(b, answer ? 1 : 0);

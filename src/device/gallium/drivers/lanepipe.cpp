@@ -55,6 +55,7 @@ class Lanepipe final : public Driver {
 
   void amend_caps(Caps& caps, pipe_screen* /*screen*/) const override {
     caps.vector_bytes = lanepipe::vector_bytes();
+    caps.accurate_rsqrt = caps.exact_ldexp = lanepipe::uses_avx512();
     caps.limits_threads = caps.wide_ids = caps.host_textures = true;
     caps.survives_fork = caps.survives_exit = caps.prepares_launches = true;
     caps.fp32_denormals = caps.fused_multiply_add = caps.exact_divide_and_sqrt = true;

@@ -4,6 +4,7 @@
 
 #include "drivers/lanepipe/analysis/objects.h"
 #include "drivers/lanepipe/analysis/streams.h"
+#include "drivers/lanepipe/target.h"
 
 namespace trefoil::lanepipe {
 namespace {
@@ -57,7 +58,12 @@ class Overlaps {
       const int64_t span = std::max(one.offset + store.bytes(), two.offset + other.bytes()) -
                            std::min(one.offset, two.offset);
       const auto step = step_in_bytes(store);
-      return !step || !step_in_bytes(other) || span > std::abs(*step);
+      if (!step || !step_in_bytes(other)) return true;
+      // Only the turns of one vector lose their order.
+      const int64_t gap = span - store.bytes() - other.bytes();
+      const bool is_far =
+          gap >= std::abs(*step) * (host_target().lanes() - 1) && gap < largest_offset;
+      return span > std::abs(*step) && !is_far;
     }
     const auto first = reach(store);
     const auto second = reach(other);

@@ -8,6 +8,7 @@
 #include "drivers/lanepipe/analysis/regions.h"
 #include "drivers/lanepipe/analysis/streams.h"
 #include "drivers/lanepipe/analysis/tables.h"
+#include "drivers/lanepipe/analysis/wraps.h"
 #include "drivers/lanepipe/target.h"
 
 namespace trefoil::lanepipe {
@@ -42,7 +43,8 @@ double scalar_price(nir_scalar value) {
 double of_turn(nir_function_impl* turns) {
   double cycles = 30;
   for_each_instruction(&turns->cf_node, [&](nir_instr* instruction) {
-    cycles += access_of(instruction) ? 10 : 0.45;
+    const auto access = access_of(instruction);
+    cycles += !access ? 0.45 : access->components == 1 ? 2 : 10;
   });
   return cycles / host_target().lanes();
 }
@@ -161,10 +163,23 @@ class Pricer {
            (shapes_.variant().several_rows ? 10 : 1);
   }
 
+  // The stages of a transform or a scan go through ever shorter runs, and those that are shorter
+  // than the gang go lane by lane.
+  double failing_share(const Shape& address) const {
+    nir_loop* loop = loop_of(&instruction_->block->cf_node);
+    const bool staged = address.guarded && shapes_.variant().walk != Walk::flat && loop &&
+                        access_of(instruction_)->space == Space::shared &&
+                        any_instruction(&loop->cf_node, is_group_barrier);
+    return staged ? std::log2(gang_.width()) / 10 : 0;
+  }
+
   double of_access(const AccessInfo& access) const {
     const Shape& address = shapes_[access.address];
     const bool loads = access.kind == AccessInfo::Kind::load;
     if (access.kind == AccessInfo::Kind::atomic) return of_atomic(access, address);
+    if (wraps_round(access, shapes_)) {
+      return (loads ? rows(address) : gang_.rows) * gang_.columns * (2 * transfer(access) + 2);
+    }
     if (const auto table = table_of(instruction_, shapes_)) {
       const double each = access.space == Space::scratch ? 1 : 0.6 / host_target().lanes();
       return (loads ? rows(address) : gang_.rows) * gang_.columns * (1 + table->words * each);
@@ -181,6 +196,7 @@ class Pricer {
     if (address.regular && access.is_dense(address.stride)) {
       const bool contiguous = words == 1 && address.stride == access.bytes();
       return own_rows * wasted_line(access) +
+             failing_share(address) * parts * gang_.lanes * of_lane(access, address) +
              parts * (vectors * transfer(access) + (contiguous ? 0 : words * vectors * shuffle) +
                       (masked_ && !contiguous ? 3 : 0));
     }

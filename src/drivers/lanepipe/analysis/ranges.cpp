@@ -11,22 +11,25 @@ namespace {
 constexpr Range any_int{INT32_MIN, INT32_MAX};
 constexpr int64_t longest_step = 1024;
 
-Range either(Range one, Range other) {
-  return {std::min(one.low, other.low), std::max(one.high, other.high)};
-}
-
 Range product(Range one, Range other) {
   const auto [low, high] = std::minmax(
       {one.low * other.low, one.low * other.high, one.high * other.low, one.high * other.high});
   return {low, high};
 }
 
-Range of_operation(nir_op operation, Range x, Range y, unsigned bits) {
+}  // namespace
+
+Range either(Range one, Range other) {
+  return {std::min(one.low, other.low), std::max(one.high, other.high)};
+}
+
+Range range_of(nir_op operation, Range x, Range y, unsigned bits) {
   const bool shifts = y.low == y.high && y.is_natural() && y.low < 32;
   const bool natural = x.is_natural() && y.is_natural();
   switch (operation) {
     case nir_op_iadd: return {x.low + y.low, x.high + y.high};
     case nir_op_ineg: return {-x.high, -x.low};
+    case nir_op_iabs: return {std::max({x.low, -x.high, int64_t{0}}), std::max(-x.low, x.high)};
     case nir_op_imul: return product(x, y);
     case nir_op_ishl:
       return shifts ? product(x, {int64_t{1} << y.low, int64_t{1} << y.low}) : Range{};
@@ -34,6 +37,11 @@ Range of_operation(nir_op operation, Range x, Range y, unsigned bits) {
       if (shifts && !natural) return bits == 32 ? Range{0, UINT32_MAX >> y.low} : Range{};
       [[fallthrough]];
     case nir_op_ishr: return shifts ? Range{x.low >> y.low, x.high >> y.low} : Range{};
+    case nir_op_umin:
+    case nir_op_umax:
+      if (!natural) return {};
+      return range_of(operation == nir_op_umin ? nir_op_imin : nir_op_imax, x, y, bits);
+    case nir_op_iand: return natural ? Range{0, std::min(x.high, y.high)} : Range{};
     case nir_op_imin: return {std::min(x.low, y.low), std::min(x.high, y.high)};
     case nir_op_imax: return {std::max(x.low, y.low), std::max(x.high, y.high)};
     case nir_op_idiv:
@@ -48,8 +56,6 @@ Range of_operation(nir_op operation, Range x, Range y, unsigned bits) {
     default: return {};
   }
 }
-
-}  // namespace
 
 Ranges::Ranges(nir_function_impl* function, const Variant& variant)
     : variant_(variant), index_(function), ranges_(index_.size()) {
@@ -83,35 +89,70 @@ Range Ranges::of_id(nir_scalar value) const {
   return variant_.walk == Walk::flat ? any_id : Range{0, variant_.extent().at(value.comp) - 1};
 }
 
-// A counter that rises in small steps, and promises not to wrap, stays above its start. No other
-// such promise is believed, since hashes on `int` break it all the time.
+// A counter that rises in small steps stays above its start if a test bounds it, or if it promises
+// not to wrap. No other such promise is believed, since hashes on `int` break it all the time.
 Range Ranges::of_phi(nir_phi_instr* phi) const {
   std::optional<Range> all;
-  bool rises = false;
   nir_foreach_phi_src(way, phi) {
-    const nir_scalar value = source(way->src);
-    if (way->pred->index < phi->instr.block->index) {
-      all = either(all.value_or((*this)[value]), (*this)[value]);
-    } else if (rises_from(value, &phi->def)) {
-      rises = true;
-    } else {
-      return {};
-    }
+    const Range own = (*this)[source(way->src)];
+    if (way->pred->index < phi->instr.block->index) all = either(all.value_or(own), own);
   }
   if (!all || phi->def.num_components != 1) return {};
-  return rises ? Range{all->low, INT32_MAX} : *all;
+  const Range start = *all;
+  nir_foreach_phi_src(way, phi) {
+    if (way->pred->index < phi->instr.block->index) continue;
+    if (phi->def.bit_size != 32) return {};
+    all = either(*all, of_next_turn(source(way->src), phi, start));
+  }
+  return *all;
 }
 
-bool Ranges::rises_from(nir_scalar sum, const nir_def* phi) const {
-  if (operation_of(sum) != nir_op_iadd || phi->bit_size != 32 ||
-      !nir_instr_as_alu(sum.def->parent_instr)->no_signed_wrap) {
-    return false;
+Range Ranges::of_next_turn(nir_scalar next, nir_phi_instr* phi, Range start) const {
+  const nir_op operation = operation_of(next);
+  if (operation == nir_op_iand && invariant(operand(next, 1)).is_natural()) {
+    return {0, invariant(operand(next, 1)).high};
   }
-  return std::ranges::any_of(std::array{0U, 1U}, [&](unsigned side) {
-    const nir_scalar step = operand(sum, 1 - side);
-    const Range range = nir_scalar_is_const(step) ? find(step) : (*this)[step];
-    return operand(sum, side).def == phi && range.is_natural() && range.high <= longest_step;
-  });
+  for (unsigned side = 0; side < 2 && operation == nir_op_iadd; ++side) {
+    const Range step = invariant(operand(next, 1 - side));
+    if (operand(next, side).def != &phi->def || !step.is_natural() || step.high > longest_step) {
+      continue;
+    }
+    const int64_t last = std::max(start.high, bound_on(next, phi));
+    if (start.is_natural() && last < INT32_MAX / 2) return {start.low, last + step.high};
+    if (nir_instr_as_alu(next.def->parent_instr)->no_signed_wrap) return {start.low, INT32_MAX};
+  }
+  return {};
+}
+
+// What the counter or its next value is at most, in a turn that gets to its end.
+int64_t Ranges::bound_on(nir_scalar next, nir_phi_instr* phi) const {
+  int64_t least = INT32_MAX;
+  if (phi->instr.block->predecessors->entries != 2) return least;
+  nir_loop* loop = loop_of(&phi->instr.block->cf_node);
+  if (!nir_phi_get_src_from_block(phi, nir_loop_last_block(loop))) return least;
+  foreach_list_typed(nir_cf_node, node, node, &loop->body) {
+    if (node->type != nir_cf_node_if) continue;
+    nir_if* exit = nir_cf_node_as_if(node);
+    const nir_scalar test = source(exit->condition);
+    const bool at_least = operation_of(test) == nir_op_ige || operation_of(test) == nir_op_uge;
+    if (!at_least && operation_of(test) != nir_op_ilt && operation_of(test) != nir_op_ult) continue;
+    for (unsigned side = 0; side < 2; ++side) {
+      const nir_scalar counter = operand(test, side);
+      const Range bound = invariant(operand(test, 1 - side));
+      nir_block* above =
+          at_least == (side == 0) ? nir_if_last_then_block(exit) : nir_if_last_else_block(exit);
+      if ((counter.def == &phi->def || nir_scalar_equal(counter, next)) && bound.is_natural() &&
+          nir_block_ends_in_break(above)) {
+        least = std::min(least, bound.high);
+      }
+    }
+  }
+  return least;
+}
+
+// At a loop's phis, nothing is known yet of what is made inside it, but for constants.
+Range Ranges::invariant(nir_scalar value) const {
+  return nir_scalar_is_const(value) ? find(value) : (*this)[value];
 }
 
 Range Ranges::of_arithmetic(nir_scalar value) const {
@@ -132,8 +173,7 @@ Range Ranges::of_arithmetic(nir_scalar value) const {
       (x.is_natural() || y.is_natural())) {
     return {0, std::min(x.is_natural() ? x.high : INT64_MAX, y.is_natural() ? y.high : INT64_MAX)};
   }
-  return x.is_known() && y.is_known() ? of_operation(operation, x, y, value.def->bit_size)
-                                      : Range{};
+  return x.is_known() && y.is_known() ? range_of(operation, x, y, value.def->bit_size) : Range{};
 }
 
 }  // namespace trefoil::lanepipe

@@ -11,7 +11,13 @@ struct Range {
 
   bool is_known() const { return low != INT64_MIN; }
   bool is_natural() const { return low >= 0; }
+
+  bool operator==(const Range&) const = default;
 };
+
+Range either(Range one, Range other);
+// Of an operation on known ranges, were it never to wrap. One with a single operand ignores `y`.
+Range range_of(nir_op operation, Range x, Range y, unsigned bits);
 
 // What each integer of 32 or 64 bits can be, in any work-item that computes it.
 class Ranges {
@@ -24,7 +30,9 @@ class Ranges {
   Range find(nir_scalar value) const;
   Range of_id(nir_scalar value) const;
   Range of_phi(nir_phi_instr* phi) const;
-  bool rises_from(nir_scalar sum, const nir_def* phi) const;
+  Range of_next_turn(nir_scalar next, nir_phi_instr* phi, Range start) const;
+  int64_t bound_on(nir_scalar next, nir_phi_instr* phi) const;
+  Range invariant(nir_scalar value) const;
   Range of_arithmetic(nir_scalar value) const;
 
   const Variant& variant_;

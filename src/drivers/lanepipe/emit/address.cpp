@@ -98,12 +98,15 @@ Value* GangAddress::first(unsigned row) const {
   return b.CreateGEP(b.getInt8Ty(), pointer_from(anchor_), offset);
 }
 
+Value* GangAddress::harmless() const {
+  return b.offset(emitter_.base_of(Space::shared), harmless_offset);
+}
+
 Value* GangAddress::safe_first(unsigned row) const {
   if (emitter_.mask.empty() || !shape().has(by_row)) return first(row);
   Value* active = b.any(
       llvm::ArrayRef<Value*>(emitter_.mask).slice(size_t{row} * b.gang.columns, b.gang.columns));
-  return b.CreateSelect(active, first(row),
-                        b.offset(emitter_.base_of(Space::shared), harmless_offset));
+  return b.CreateSelect(active, first(row), harmless());
 }
 
 Value* GangAddress::base(unsigned row) const {
@@ -156,11 +159,9 @@ ValueList GangAddress::lane_pointers(unsigned part) const {
   Value* numbers = whole ? b.CreatePtrToInt(pointers(part), b.vector_type(b.getInt64Ty()))
                          : b.as_integer(indexed_->index.part(b, part));
   if (masked) {
-    Value* harmless =
-        whole ? b.CreatePtrToInt(b.offset(emitter_.base_of(Space::shared), harmless_offset),
-                                 b.getInt64Ty())
-              : b.getInt32(harmless_offset - displacement_);
-    numbers = b.CreateSelect(b.predicate(emitter_.mask[part]), numbers, b.splat(harmless));
+    Value* spare = whole ? b.CreatePtrToInt(harmless(), b.getInt64Ty())
+                         : b.getInt32(harmless_offset - displacement_);
+    numbers = b.CreateSelect(b.predicate(emitter_.mask[part]), numbers, b.splat(spare));
   }
   Value* start = whole ? nullptr : base(part / b.gang.columns);
   for (unsigned lane = 0; lane < b.gang.lanes; ++lane) {

@@ -16,6 +16,8 @@ class GangAddress {
   Value* first(unsigned row) const;
   // The same, but into harmless memory if no lane of the row is active.
   Value* safe_first(unsigned row) const;
+  // Where any access may go.
+  Value* harmless() const;
 
   // A vector of pointers, in the form that the processor's gather can take where there is one.
   Value* pointers(unsigned part) const;

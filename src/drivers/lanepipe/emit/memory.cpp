@@ -5,12 +5,14 @@
 
 #include "drivers/lanepipe/analysis/objects.h"
 #include "drivers/lanepipe/analysis/windows.h"
+#include "drivers/lanepipe/analysis/wraps.h"
 #include "drivers/lanepipe/emit/address.h"
 #include "drivers/lanepipe/emit/butterflies.h"
 #include "drivers/lanepipe/emit/permute.h"
 #include "drivers/lanepipe/emit/program.h"
 #include "drivers/lanepipe/emit/records.h"
 #include "drivers/lanepipe/emit/tables.h"
+#include "drivers/lanepipe/emit/wraps.h"
 #include "drivers/lanepipe/target.h"
 
 namespace trefoil::lanepipe {
@@ -206,6 +208,11 @@ Value* Transfer::stays_in_page() {
 }
 
 ValueList Transfer::load_lanes() {
+  if (wraps_round(access_, emitter_.shapes)) {
+    const TwoRuns runs(emitter_, address_, records_, parts_);
+    return b.either(
+        runs.holds(), [&] { return runs.load(); }, [&] { return gather(true); });
+  }
   if (const auto table = table_at_hand(emitter_, &intrinsic_->instr)) {
     const TableLookup lookup(emitter_, access_, *table);
     const auto permuted = [&] {
@@ -385,6 +392,15 @@ ValueList Transfer::pack() {
 void Transfer::store() {
   if (store_scalars()) return;
   const ValueList words = pack();
+  if (wraps_round(access_, emitter_.shapes)) {
+    const TwoRuns runs(emitter_, address_, records_, parts_);
+    const auto whole = [&] {
+      runs.store(words);
+      return ValueList{};
+    };
+    b.either(runs.holds(), whole, [&] { return scatter(words, true); });
+    return;
+  }
   if (!pack_ && (!address_.shape().regular || std::abs(stride_) > access_.bytes())) {
     emitter_.program.note_slow_access(&intrinsic_->instr, address_.shape());
   }
@@ -437,12 +453,8 @@ ValueList Transfer::store_cached(const ValueList& words) {
     const unsigned row = part / b.gang.columns;
     if (!masked()) {
       records_.store_strided(words_of(words, part), start(address_.first(row), part), stride_);
-    } else if (within_margin() && !host_target().mask_registers) {
-      // No other thread sees shared memory, so inactive lanes can write back what is there.
-      Value* place = start(address_.safe_first(row), part);
-      records_.store(
-          b.CreateSelect(active(part), words[part], records_.load(words[part]->getType(), place)),
-          place);
+    } else if (within_margin()) {
+      records_.store_in_local(words[part], start(address_.safe_first(row), part), active(part));
     } else {
       label_access(b.CreateMaskedStore(words[part], start(address_.first(row), part),
                                        llvm::Align(1), active(part)),

@@ -3,6 +3,7 @@
 #include "drivers/lanepipe/emit/estimates.h"
 #include "drivers/lanepipe/target.h"
 #include "llvm/Analysis/VectorUtils.h"
+#include "llvm/IR/PatternMatch.h"
 
 namespace trefoil::lanepipe {
 namespace {
@@ -33,6 +34,7 @@ Value* truncate(Builder& b, Value* x, Type* type, bool is_signed) {
   if (is_signed || width(x) == 32) {
     return b.CreateTrunc(b.CreateFreeze(b.CreateFPToSI(x, retyped(x, b.getInt32Ty()))), type);
   }
+  if (host_target().mask_registers) return b.CreateFreeze(b.CreateFPToUI(x, type));
   // AVX2 converts only to signed numbers. This sum has the number in its low bits.
   Value* sum = b.CreateFAdd(b.CreateUnaryIntrinsic(Intrinsic::floor, x), real(x, 0x1p52));
   return b.CreateTrunc(b.as_integer(sum), type);
@@ -231,9 +233,29 @@ Value* sign(Builder& b, Value* x) {
   return b.CreateSelect(b.CreateFCmpUNO(x, x), real(x, 0), signed_size);
 }
 
-// Only the native and relaxed functions come here. The result is within a few units in the last
-// place, and a denormal may count as zero.
-Value* quick_inverse_root(Builder& b, Value* x) {
+// With r the estimate and e = 1 - x r^2, this is r (1 + e / 2 + 3 e^2 / 8 + …). As e is below
+// 2^-13, the terms that are left out and the two roundings come to 1.2 units in the last place.
+Value* accurate_inverse_root(Builder& b, Value* x) {
+  const auto fused = [&](Value* one, Value* other, Value* addend) {
+    return b.CreateIntrinsic(Intrinsic::fma, {x->getType()}, {one, other, addend});
+  };
+  Value* estimate = estimate_inverse_root(b, x);
+  Value* error = fused(b.CreateFNeg(b.CreateFMul(x, estimate)), estimate, real(x, 1));
+  // At zero and infinity the estimate is right and its error is no number.
+  error = extremum(b, error, real(x, 1), false);
+  Value* series = real(x, 0.5);
+  if (width(x) == 64) {
+    series =
+        fused(fused(fused(real(x, 35.0 / 128), error, real(x, 5.0 / 16)), error, real(x, 3.0 / 8)),
+              error, series);
+  }
+  return fused(b.CreateFMul(estimate, series), error, estimate);
+}
+
+// Without AVX-512, only the native and relaxed functions come here. The result is within a few
+// units in the last place, and a denormal may count as zero.
+Value* inverse_root(Builder& b, Value* x) {
+  if (host_target().mask_registers) return accurate_inverse_root(b, x);
   if (width(x) != 32 || !host_target().x86 || !host_target().fused_multiply_add) {
     return b.CreateFDiv(real(x, 1), b.CreateUnaryIntrinsic(Intrinsic::sqrt, x));
   }
@@ -243,6 +265,17 @@ Value* quick_inverse_root(Builder& b, Value* x) {
       {b.CreateFMul(x, estimate), b.CreateFMul(estimate, real(x, -0.5)), real(x, 1.5)});
   // At zero and infinity the estimate is right and Newton's factor is no number.
   return b.CreateFMul(estimate, extremum(b, factor, real(x, 0.5), true));
+}
+
+// Only the math library scales, by a whole number that it had as a float before.
+Value* scale(Builder& b, Value* x, Value* exponent) {
+  namespace match = llvm::PatternMatch;
+  Value* original = nullptr;
+  if (!match::match(exponent, match::m_Freeze(match::m_FPToSI(match::m_Value(original)))) ||
+      original->getType() != x->getType()) {
+    original = b.CreateSIToFP(b.as_integer(exponent), x->getType());
+  }
+  return scale_by_power_of_two(b, x, original);
 }
 
 Value* float_operation(Builder& b, nir_op op, const ValueList& operands) {
@@ -259,7 +292,7 @@ Value* float_operation(Builder& b, nir_op op, const ValueList& operands) {
     case nir_op_fabs: return unary(Intrinsic::fabs);
     case nir_op_fsqrt: return unary(Intrinsic::sqrt);
     case nir_op_frcp: return b.CreateFDiv(real(x, 1), x);
-    case nir_op_frsq: return quick_inverse_root(b, x);
+    case nir_op_frsq: return inverse_root(b, x);
     case nir_op_ffloor: return unary(Intrinsic::floor);
     case nir_op_fceil: return unary(Intrinsic::ceil);
     case nir_op_ftrunc: return unary(Intrinsic::trunc);
@@ -324,6 +357,8 @@ Value* operation(Builder& b, nir_op op, ValueList operands, unsigned bits) {
     return b.CreateSelect(b.predicate(operands[0]), b.CreateBitCast(operands[1], type),
                           b.CreateBitCast(operands[2], type));
   }
+  if (op == nir_op_ldexp)
+    return scale(b, b.as(operands[0], b.scalar_type(bits, true)), operands[1]);
   const nir_op_info& info = nir_op_infos[op];
   const nir_alu_type input = nir_alu_type_get_base_type(info.input_types[0]);
   const nir_alu_type output = nir_alu_type_get_base_type(info.output_type);

@@ -36,6 +36,14 @@ llvm::StoreInst* Records::store(Value* value, Value* pointer) const {
   return store;
 }
 
+void Records::store_in_local(Value* vector, Value* pointer, Value* active) const {
+  if (host_target().mask_registers) {
+    return label_access(b.CreateMaskedStore(vector, pointer, llvm::Align(1), active), access_);
+  }
+  // No other thread sees local memory, so inactive lanes can write back what is there.
+  store(b.CreateSelect(active, vector, load(vector->getType(), pointer)), pointer);
+}
+
 bool Records::are_close(int64_t stride) const {
   const int64_t limit = host_target().vector_bits / 4 / b.gang.lanes;
   return stride % word_bytes() == 0 && -limit <= stride && stride <= std::max(limit, word_bytes());

@@ -19,6 +19,8 @@ class Records {
 
   Value* load(Type* type, Value* pointer) const;
   llvm::StoreInst* store(Value* value, Value* pointer) const;
+  // The active lanes of a vector that lies within local memory and its margins.
+  void store_in_local(Value* vector, Value* pointer, Value* active) const;
 
   // Whether records `stride` bytes apart are best moved as whole vectors, with shuffles.
   bool are_close(int64_t stride) const;

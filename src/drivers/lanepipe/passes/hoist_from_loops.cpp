@@ -31,9 +31,7 @@ struct Access {
 
   bool stores() const { return info.kind == AccessInfo::Kind::store; }
   bool is_same_place(const Access& other) const {
-    return info.space == other.info.space && nir_scalar_equal(info.address, other.info.address) &&
-           info.base == other.info.base && info.bit_size == other.info.bit_size &&
-           info.components == other.info.components;
+    return info.has_form_of(other.info) && nir_scalar_equal(info.address, other.info.address);
   }
 };
 

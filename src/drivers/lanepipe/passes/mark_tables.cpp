@@ -2,6 +2,7 @@
 
 #include "drivers/lanepipe/analysis/ranges.h"
 #include "drivers/lanepipe/analysis/tables.h"
+#include "drivers/lanepipe/analysis/wraps.h"
 #include "drivers/lanepipe/passes/passes.h"
 #include "drivers/lanepipe/passes/rewrite.h"
 #include "drivers/lanepipe/target.h"
@@ -108,7 +109,7 @@ bool mark_tables(nir_shader* shader, const Variant& variant) {
   bool progress = false;
   for_each_instruction(&function->cf_node, [&](nir_instr* instruction) {
     const auto access = access_of(instruction);
-    if (!access || shapes[access->address].regular) return;
+    if (!access || shapes[access->address].regular || wraps_round(*access, shapes)) return;
     const Terms terms = address_terms(access->address, shapes);
     const Range range = ranges[terms.own];
     const int64_t bytes = access->bytes();

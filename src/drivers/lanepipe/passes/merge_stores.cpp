@@ -92,13 +92,8 @@ class LastStores {
   unsigned steps_ = 0;
 };
 
-bool have_one_size(const AccessInfo& one, const AccessInfo& other) {
-  return one.space == other.space && one.bit_size == other.bit_size && one.base == other.base &&
-         one.components == other.components;
-}
-
 bool have_one_place(const AccessInfo& one, const AccessInfo& other) {
-  return have_one_size(one, other) && are_computed_alike(one.address, other.address);
+  return one.has_form_of(other) && are_computed_alike(one.address, other.address);
 }
 
 class StoreMerger {
@@ -148,7 +143,7 @@ class StoreMerger {
                           const nir_intrinsic_instr* second) const {
     const AccessInfo one = *access_of(first);
     const AccessInfo other = *access_of(second);
-    return have_one_size(one, other) && scattered_.contains(&first->instr) &&
+    return one.has_form_of(other) && scattered_.contains(&first->instr) &&
            scattered_.contains(&second->instr) &&
            argument_of(one, variant_) == argument_of(other, variant_);
   }

@@ -39,6 +39,10 @@ bool lower_images(nir_shader* shader, const Variant& variant);
 bool lower_quick_math(nir_shader* shader);
 // Does arithmetic in fewer bits where only those are used, since vectors then hold more.
 bool narrow_arithmetic(nir_shader* shader);
+// Makes booleans of the bytes that are only ever zero or one.
+bool restore_booleans(nir_shader* shader);
+// Does arithmetic on bytes in 16 bits where no value on the way needs more.
+bool narrow_to_shorts(nir_shader* shader);
 // Undoes NIR's rewrites of comparisons that harm vectors. One turns `x > 0 && y > 0` into
 // `min(x, y) > 0`, which has no likely stride.
 bool restore_comparisons(nir_shader* shader);
@@ -54,6 +58,12 @@ bool use_ranges(nir_shader* shader, const Variant& variant);
 // minimum, and takes that out again where it cannot make a table.
 bool bound_small_objects(nir_shader* shader);
 bool drop_needless_bounds(nir_shader* shader, const Variant& variant);
+// flatten_objects(), but the local arrays that may hold records can still be told afterwards.
+bool flatten_marking_records(nir_shader* shader);
+// Makes those whose records go to the lanes into an array for each field.
+bool separate_fields(nir_shader* shader, const Variant& variant);
+// Takes the marks off those that are left.
+bool forget_records(nir_shader* shader);
 // Gives each access to a table the form of address that table_of() knows.
 bool mark_tables(nir_shader* shader, const Variant& variant);
 // Makes two stores into one after a branch: one on each side, or one before it and one within.

@@ -4,7 +4,6 @@
 #include "drivers/lanepipe/passes/passes.h"
 #include "drivers/lanepipe/remarks.h"
 #include "drivers/lanepipe/target.h"
-#include "nir/place_objects.h"
 #include "nir/positions.h"
 #include "nir/run_pass.h"
 #include "util/made_once.h"
@@ -140,7 +139,8 @@ const nir_shader_compiler_options& nir_options() {
     nir_shader_compiler_options chosen{};
     chosen.lower_ffma32 = !host_target().fused_multiply_add;
     chosen.lower_flrp16 = chosen.lower_flrp32 = chosen.lower_flrp64 = true;
-    chosen.lower_fmod = chosen.lower_ffract = chosen.lower_ldexp = chosen.lower_fisnormal = true;
+    chosen.lower_fmod = chosen.lower_ffract = chosen.lower_fisnormal = true;
+    chosen.lower_ldexp = !host_target().mask_registers;
     chosen.lower_fdph = chosen.lower_scmp = chosen.lower_vector_cmp = true;
     chosen.lower_bitfield_extract = chosen.lower_bitfield_insert = true;
     chosen.lower_ifind_msb = chosen.lower_isign = true;
@@ -162,7 +162,7 @@ void finalize(nir_shader* shader) {
   fill_positions(shader);
   name_objects(shader);
   RUN_PASS(bound_small_objects, shader);
-  RUN_PASS(flatten_objects, shader);
+  RUN_PASS(flatten_marking_records, shader);
   RUN_PASS(nir_lower_returns, shader);
   RUN_PASS(nir_lower_continue_constructs, shader);
   RUN_PASS(inline_waits, shader);
@@ -195,6 +195,7 @@ void specialize(nir_shader* shader, Variant& variant) {
   scalarize(shader);
   RUN_PASS(lower_quick_math, shader);
   optimize_nir(shader);
+  if (!is_stepped(shader) && RUN_PASS(restore_booleans, shader)) optimize_nir(shader);
   nir_convert_to_lcssa(shader, true, true);
   const bool unbounded = RUN_PASS(drop_needless_bounds, shader, variant);
   nir_opt_remove_phis(shader);
@@ -208,6 +209,9 @@ void specialize(nir_shader* shader, Variant& variant) {
   for (unsigned round = 0;
        round < 2 && !is_stepped(shader) && RUN_PASS(merge_stores, shader, variant); ++round) {
     scalarize(shader);
+    optimize_nir(shader);
+  }
+  if (!variant.scalar && !is_stepped(shader) && RUN_PASS(narrow_to_shorts, shader)) {
     optimize_nir(shader);
   }
   if (variant.waits) {

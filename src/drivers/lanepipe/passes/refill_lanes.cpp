@@ -71,6 +71,8 @@ class Rounds {
   nir_loop* build() {
     nir_function_impl* function = b->impl;
     std::vector<nir_instr*> common = find_common();
+    recompute_after_loop();
+    b->cursor = nir_before_impl(function);
     paused_ = nir_decl_reg(b, 1, 1, 0);
     nir_def* item = nir_decl_reg(b, 1, 32, 0);
     count_from_item(item);
@@ -88,6 +90,7 @@ class Rounds {
     b->cursor = nir_after_impl(function);
     nir_store_reg(b, nir_imm_false(b), paused_);
     nir_loop* rounds = nir_push_loop(b);
+    for (nir_def* result : results_) forget(result);
     nir_push_if(b, is_running());
     nir_store_reg(b, nir_first_invocation(b), item);
     nir_pop_if(b, nullptr);
@@ -96,12 +99,25 @@ class Rounds {
     nir_cf_reinsert(&code, b->cursor);
     make_resumable(&whole->cf_node);
     add_pause();
+    nir_metadata_preserve(function, nir_metadata_none);
+    nir_repair_ssa_impl(function);
+    nir_lower_reg_intrinsics_to_ssa_impl(function);
+    drop_stale_values(rounds);
     return rounds;
   }
 
  private:
   static_assert(next_item_intrinsic == nir_intrinsic_first_invocation);
   static_assert(refill_intrinsic == nir_intrinsic_elect);
+
+  static constexpr unsigned most_recomputed_steps = 10;
+
+  // A branch round the loop.
+  struct Detour {
+    nir_if* branch;
+    bool first_side;  // Holds the loop.
+    nir_def* strays;  // Whether the lane takes the other side.
+  };
 
   nir_def* is_running() { return nir_inot(b, nir_load_reg(b, paused_)); }
 
@@ -126,6 +142,51 @@ class Rounds {
     return common;
   }
 
+  // Whether a few cheap steps make the value from the position and from common values.
+  static bool follows_from_position(nir_def* value, unsigned& steps) {
+    nir_instr* maker = value->parent_instr;
+    if (maker->pass_flags != 0) return true;
+    if (maker->type != nir_instr_type_alu || ++steps > most_recomputed_steps) return false;
+    const nir_alu_instr* alu = nir_instr_as_alu(maker);
+    return (is_cheap(alu->op) || nir_op_is_vec_or_mov(alu->op)) &&
+           std::all_of(
+               alu->src, alu->src + nir_op_infos[alu->op].num_inputs,
+               [&](const nir_alu_src& used) { return follows_from_position(used.src.ssa, steps); });
+  }
+
+  nir_def* recomputed(nir_def* value) {
+    if (value->parent_instr->pass_flags != 0) return value;
+    nir_alu_instr* copy = nir_alu_instr_clone(b->shader, nir_instr_as_alu(value->parent_instr));
+    for (unsigned index = 0; index < nir_op_infos[copy->op].num_inputs; ++index) {
+      copy->src[index].src = nir_src_for_ssa(recomputed(copy->src[index].src.ssa));
+    }
+    nir_builder_instr_insert(b, &copy->instr);
+    return &copy->def;
+  }
+
+  // An index that went from round to round would cost a blend in each, and hide its address's form.
+  void recompute_after_loop() {
+    const unsigned first = nir_loop_first_block(loop_)->index;
+    const unsigned last = nir_loop_last_block(loop_)->index;
+    std::vector<nir_src*> uses;
+    for_each_instruction(&b->impl->cf_node, [&](nir_instr* instruction) {
+      nir_def* value = nir_instr_def(instruction);
+      unsigned steps = 0;
+      if (!value || instruction->block->index >= first || instruction->pass_flags != 0 ||
+          !follows_from_position(value, steps)) {
+        return;
+      }
+      nir_foreach_use(use, value) {
+        const nir_instr* user = nir_src_parent_instr(use);
+        if (user->type != nir_instr_type_phi && user->block->index > last) uses.push_back(use);
+      }
+    });
+    for (nir_src* use : uses) {
+      b->cursor = nir_before_src(use);
+      nir_src_rewrite(use, recomputed(use->ssa));
+    }
+  }
+
   void count_from_item(nir_def* item) {
     std::vector<nir_src*> uses;
     for_each_instruction(&b->impl->cf_node, [&](nir_instr* instruction) {
@@ -146,7 +207,9 @@ class Rounds {
   void demote_phis() {
     nir_convert_loop_to_lcssa(loop_);
     for (nir_cf_node* node = &loop_->cf_node; node->parent; node = node->parent) {
-      nir_foreach_phi_safe(phi, nir_cf_node_as_block(nir_cf_node_next(node))) demote(phi);
+      nir_foreach_phi_safe(phi, nir_cf_node_as_block(nir_cf_node_next(node))) {
+        results_.push_back(demote(phi).place);
+      }
     }
     nir_foreach_phi_safe(phi, nir_loop_first_block(loop_)) {
       const Demoted carried = demote(phi);
@@ -173,11 +236,21 @@ class Rounds {
       skip_if_paused(nir_before_cf_list(side), [&] { return nir_before_cf_node(node); });
       skip_if_paused(nir_after_cf_node(node), [&] { return nir_after_cf_list(side); });
       if (&branch->cf_node == outermost) break;
+      // A paused lane takes the loop's side again. The next turn puts the test under its guard.
+      nir_def* strays = nir_decl_reg(b, 1, 1, 0);
+      nir_def* condition = branch->condition.ssa;
       b->cursor = nir_before_cf_node(&branch->cf_node);
-      nir_def* running = is_running();
-      nir_src_rewrite(&branch->condition,
-                      first_side ? nir_ior(b, nir_inot(b, running), branch->condition.ssa)
-                                 : nir_iand(b, running, branch->condition.ssa));
+      nir_store_reg(b, first_side ? nir_inot(b, condition) : condition, strays);
+      detours_.push_back({branch, first_side, strays});
+    }
+    for (const auto& [branch, first_side, strays] : detours_) {
+      b->cursor = nir_before_cf_node(const_cast<nir_cf_node*>(outermost));
+      nir_store_reg(b, nir_imm_false(b), strays);
+      b->cursor = nir_before_cf_node(&branch->cf_node);
+      nir_def* away = nir_load_reg(b, strays);
+      nir_src_rewrite(&branch->condition, first_side ? nir_inot(b, away) : away);
+      b->cursor = nir_before_cf_list(first_side ? &branch->else_list : &branch->then_list);
+      nir_store_reg(b, nir_imm_false(b), paused_);
     }
   }
 
@@ -203,6 +276,21 @@ class Rounds {
     nir_jump(b, nir_jump_break);
   }
 
+  // A lane that goes past the loop is not paused, and so needs nothing from an earlier round.
+  void drop_stale_values(nir_loop* rounds) {
+    b->cursor = nir_before_impl(b->impl);
+    for (const auto& [branch, first_side, strays] : detours_) {
+      nir_block* way = first_side ? nir_if_last_else_block(branch) : nir_if_last_then_block(branch);
+      nir_foreach_phi(phi, way->successors[0]) {
+        nir_src& value = nir_phi_get_src_from_block(phi, way)->src;
+        const nir_instr* maker = value.ssa->parent_instr;
+        if (maker->type == nir_instr_type_phi && maker->block == nir_loop_first_block(rounds)) {
+          nir_src_rewrite(&value, nir_undef(b, phi->def.num_components, phi->def.bit_size));
+        }
+      }
+    }
+  }
+
   void forget(nir_def* place) {
     const nir_intrinsic_instr* declaration = nir_reg_get_decl(place);
     nir_store_reg(b,
@@ -215,6 +303,8 @@ class Rounds {
   nir_builder* b = &builder_;
   nir_loop* loop_;
   nir_def* paused_ = nullptr;
+  std::vector<nir_def*> results_;  // Registers that are read in the round that writes them.
+  std::vector<Detour> detours_;
   std::vector<std::pair<Demoted, nir_def*>> state_;  // Each with its place during a pause.
 };
 
@@ -239,9 +329,6 @@ bool refill_lanes(nir_shader* shader, Variant& variant, Turns& turns) {
   variant.turns_in_refill = uint16_t(std::clamp(outside / turn, 1.0, 1000.0));
   turns.set(Rounds(function, loop).build(), 1.3);
   turns.set(loop, turns[loop] / 1.3);
-  nir_metadata_preserve(function, nir_metadata_none);
-  nir_repair_ssa_impl(function);
-  nir_lower_reg_intrinsics_to_ssa_impl(function);
   return true;
 }
 

@@ -16,10 +16,14 @@ std::optional<Arrangement> arrange(const nir_shader& specialized, const Variant&
   nir_shader* shader = copy.get();
   Arrangement result{std::move(copy), variant, Turns(nir_shader_get_entrypoint(shader))};
   result.variant.scalar = approach.alone;
+  if (approach.separates && !RUN_PASS(separate_fields, shader, result.variant)) return std::nullopt;
+  if (RUN_PASS(forget_records, shader) || approach.separates) simplify_arithmetic(shader);
   if (approach.splits && !RUN_PASS(split_accumulators, shader, result.turns)) return std::nullopt;
   if (approach.spreads && !RUN_PASS(spread_turns, shader, variant)) return std::nullopt;
   if (approach.refills) {
     if (!RUN_PASS(refill_lanes, shader, result.variant, result.turns)) return std::nullopt;
+    RUN_PASS(narrow_arithmetic, shader);
+    simplify_arithmetic(shader);
   } else if (!approach.alone && RUN_PASS(widen_streams, shader, variant, result.turns)) {
     simplify_arithmetic(shader);
   }

@@ -13,11 +13,12 @@ using Shader = std::unique_ptr<nir_shader, void (*)(void*)>;
 
 // The choices of a plan that change the code before a gang is chosen. None changes a result.
 struct Approach {
-  bool alone = false;    // Work-items run one at a time.
-  bool packs = false;    // The components of short vectors may share registers.
-  bool refills = false;  // A lane whose work-item has ended takes the next.
-  bool splits = false;   // A loop with many accumulators runs once for each few of them.
-  bool spreads = false;  // The lanes are the turns of a loop, in code that runs alone.
+  bool alone = false;      // Work-items run one at a time.
+  bool packs = false;      // The components of short vectors may share registers.
+  bool refills = false;    // A lane whose work-item has ended takes the next.
+  bool splits = false;     // A loop with many accumulators runs once for each few of them.
+  bool spreads = false;    // The lanes are the turns of a loop, in code that runs alone.
+  bool separates = false;  // An array of records in local memory becomes one for each field.
 
   bool operator==(const Approach&) const = default;
 };

@@ -155,13 +155,28 @@ class GangEstimate {
     return std::hypot(work, depth * std::min(1.0, work / window));
   }
 
+  // A region that needs no gangs runs once for the whole group.
+  double of_step(nir_block* block, const Context& context) {
+    const double own = of_block(block, context);
+    if (variant_.walk == Walk::flat) return own;
+    if (!regions_.needs_gangs(regions_.of(block))) return own * share_of_group();
+    const nir_cf_node* before = nir_cf_node_prev(&block->cf_node);
+    const bool begins = regions_.belongs_to_group(before ? before : block->cf_node.parent);
+    return own + (!begins ? 0 : gang_.items() == 1 ? 1 : gang_overhead);
+  }
+
+  double share_of_group() const {
+    const auto [width, height, depth] = variant_.extent();
+    return std::min(1.0, double(gang_.items()) / (width * height * depth));
+  }
+
   // That any work-item of the gang does what each does with that chance.
   double chance_for_gang(double chance) const { return 1 - std::pow(1 - chance, gang_.items()); }
 
   // Of deciding, and of the masks.
   double of_branch(nir_if* branch, const Context& context) const {
     const Shape& shape = shapes_[source(branch->condition)];
-    if (!shape.has(within_gang)) return 0.5;
+    if (!shape.has(within_gang)) return regions_.belongs_to_group(&branch->cf_node) ? 0 : 0.5;
     const bool bare = jumps_out(&branch->cf_node) &&
                       exec_list_is_singular(&nir_if_first_then_block(branch)->instr_list);
     // With seven registers for masks, two sets of four go through memory.
@@ -183,7 +198,10 @@ class GangEstimate {
          {std::pair{&branch->then_list, chance}, {&branch->else_list, 1 - chance}}) {
       Context inner = context;
       inner.masked |= !shapes_[condition].regular;
-      double share = one_sided ? 1 : 0.5;
+      // A test of the local id keeps out about half of a group, but few of its gangs.
+      const bool halves = gang_.items() == 1 && variant_.walk != Walk::flat && !leaves &&
+                          estimator_.spread_[condition].has(by_lane);
+      double share = one_sided && !halves ? 1 : 0.5;
       if (by_data) {
         inner.chance = std::max(inner.chance * own, least_chance);
         share = chance_for_gang(inner.chance) / chance_for_gang(context.chance);
@@ -265,11 +283,10 @@ class GangEstimate {
     double total = 0;
     foreach_list_typed(nir_cf_node, node, node, list) {
       if (regions_.belongs_to_group(node)) {
-        total += gang_overhead;
         vectors_ = {};
         scalars_ = {};
       }
-      total += node->type == nir_cf_node_block ? of_block(nir_cf_node_as_block(node), context)
+      total += node->type == nir_cf_node_block ? of_step(nir_cf_node_as_block(node), context)
                : node->type == nir_cf_node_if  ? of_if(nir_cf_node_as_if(node), context)
                                                : of_loop(nir_cf_node_as_loop(node), context);
     }

@@ -184,6 +184,7 @@ std::string Plan::text() const {
   if (approach.refills) text += ", refilling idle lanes";
   if (approach.splits) text += ", with loops split by accumulator";
   if (approach.spreads) text += ", with turns side by side";
+  if (approach.separates) text += ", with local records taken apart";
   return text;
 }
 
@@ -202,13 +203,17 @@ std::vector<Plan> plans_for(const nir_shader& shader, const Variant& variant) {
   planner.consider({.alone = variant.scalar});
   const bool packs = planner.consider({.alone = variant.scalar, .packs = true});
   if (variant.scalar) {
-    if (size <= most_instructions_to_rearrange) planner.consider({.alone = true, .spreads = true});
+    if (size <= most_instructions_to_rearrange &&
+        planner.consider({.alone = true, .spreads = true})) {
+      planner.consider({.alone = true, .spreads = true, .separates = true});
+    }
     return planner.ranked();
   }
   if (packs) planner.consider({.alone = true, .packs = true});
   if (size > most_instructions_to_rearrange) return planner.ranked();
   planner.consider({.alone = true});
-  if (variant.walk == Walk::flat) planner.consider({.refills = true});
+  planner.consider(variant.walk == Walk::flat ? Approach{.refills = true}
+                                              : Approach{.separates = true});
   if (planner.consider({.splits = true}) && packs)
     planner.consider({.packs = true, .splits = true});
   return planner.ranked();

@@ -2,14 +2,12 @@
 
 #include <algorithm>
 
+#include "drivers/lanepipe/runtime/refilled.h"
 #include "drivers/lanepipe/runtime/workspace.h"
 #include "llvm/Support/MathExtras.h"
 
 namespace trefoil::lanepipe {
 namespace {
-
-// Lanes are refilled only within a tile, so each must get several work-items.
-constexpr uint64_t refills_in_a_tile = 16;
 
 class FlatRunner {
  public:
@@ -45,13 +43,6 @@ class FlatRunner {
   static constexpr uint64_t tolerated_failures = 64;
 
   void run_tile(Interval x, Interval y, uint64_t z) {
-    if (version_.plan.approach.refills) {
-      for (; x.begin < x.end; x.begin += most_refilled_items) {
-        code_.object.entry()(&frame_, x.begin, std::min(x.begin + most_refilled_items, x.end),
-                             y.begin, z);
-      }
-      return;
-    }
     if (tiling_.width >= gang_.width()) {
       const uint64_t whole = x.end - (x.end - x.begin) % gang_.width();
       for (; y.begin + gang_.rows <= y.end; y.begin += gang_.rows) {
@@ -122,7 +113,6 @@ Tiling tiling_for(const Plan& plan, const Box& box) {
   const uint64_t threads = thread_count();
   const Gang& gang = plan.gang;
   Tiling tiling{box, plan.tile_width, plan.tile_height, false};
-  if (plan.approach.refills) tiling = {box, gang.width() * refills_in_a_tile, 1, true};
   // Large tiles must not leave threads idle.
   if (tiling.width != 0 && tiling.count() >= 4 * threads) return tiling;
   tiling = {box, gang.width(), gang.rows, true};
@@ -138,6 +128,9 @@ bool needs_narrow_code(const Plan& plan, const Outline& outline, const Tiling& t
 }
 
 void run_tiles(Claims& claims, Version& version, const Frame& frame, const Tiling& tiling) {
+  if (version.plan.approach.refills) {
+    return RefilledRun(claims, tiling).run(*version.code(Style::optimistic), frame);
+  }
   FlatRunner runner(version, frame, tiling);
   while (const auto tiles = claims.next()) runner.run(*tiles);
 }

@@ -106,6 +106,8 @@ void write_uuid(const std::string& text, char* uuid) {
 
 }  // namespace
 
+bool uses_avx512() { return host_target().mask_registers; }
+
 uint32_t vector_bytes() { return host_target().lanes() * sizeof(float); }
 
 pipe_screen* create_screen() {
