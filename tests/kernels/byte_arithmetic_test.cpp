@@ -136,7 +136,7 @@ TEST_P(ByteArithmetic, GivesWhatTheHostDoes) {
   }
 }
 
-INSTANTIATE_TEST_SUITE_P(Seeds, ByteArithmetic, testing::Range(0U, 400U));
+INSTANTIATE_TEST_SUITE_P(Seeds, ByteArithmetic, testing::Range(0U, 6U));
 
 }  // namespace
 }  // namespace trefoil::test

@@ -34,7 +34,8 @@ struct pipe_screen* trefoil_create_llvmpipe(void) {
   return NULL;
 #elif LLVM_VERSION_MAJOR >= 22
   // Only TREFOIL_DEVICES leads here, so the user has asked.
-  fputs("trefoil: llvmpipe is withheld, since it gives wrong results with LLVM 22 and later\n", stderr);
+  fputs("trefoil: llvmpipe is withheld, since it gives wrong results with LLVM 22 and later\n",
+        stderr);
   return NULL;
 #else
   // llvmpipe would filter 8-bit images in 8-bit arithmetic, which is too coarse for OpenCL. The

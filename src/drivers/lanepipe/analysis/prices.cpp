@@ -39,6 +39,25 @@ double scalar_price(nir_scalar value) {
   return gives_float(operation) || operation == nir_op_bcsel ? 0.5 : 0.25;
 }
 
+// Whether the guess at the value's stride rests on a length that differs from stage to stage, as in
+// `id & (span - 1)`. A divisor from outside any loop is more often the width of an image.
+bool is_staged(nir_scalar value, const Shapes& shapes, unsigned depth = 0) {
+  constexpr unsigned deepest = 10;
+  if (!shapes[value].guarded || !nir_scalar_is_alu(value) || depth == deepest) return false;
+  const nir_op operation = operation_of(value);
+  for (unsigned index = 0; index < nir_op_infos[operation].num_inputs; ++index) {
+    const nir_scalar used = operand(value, index);
+    const bool is_length = shapes[value].check != Check::none && shapes[used].varies == 0 &&
+                           !nir_scalar_is_const(used);
+    const bool changes = loop_of(&used.def->parent_instr->block->cf_node) != nullptr;
+    if ((is_length && (operation == nir_op_iand || (is_division(operation) && changes))) ||
+        is_staged(used, shapes, depth + 1)) {
+      return true;
+    }
+  }
+  return false;
+}
+
 // Its share of a call for a vector of turns.
 double of_turn(nir_function_impl* turns) {
   double cycles = 30;
@@ -145,7 +164,8 @@ class Pricer {
   double of_lane(const AccessInfo& access, const Shape& address) const {
     const bool stores = access.kind == AccessInfo::Kind::store;
     double price = (stores ? 1.1 : 0.7) * std::ceil(access.bytes() / 16.0);
-    if (!address.exact() || masked_) price += masked_ ? 0.7 : 0.4;
+    if (!address.exact() || masked_)
+      price += !masked_ ? 0.4 : access.space == Space::shared ? 1.5 : 0.7;
     // More streams than the cache has ways evict each other.
     if (gang_.items() > 4 && is_stream(instruction_, shapes_, shapes_.variant())) {
       price *= stores ? 4 : gang_.items() > 2 * host_target().lanes() ? 6 : masked_ ? 3 : 1.5;
@@ -163,14 +183,14 @@ class Pricer {
            (shapes_.variant().several_rows ? 10 : 1);
   }
 
-  // The stages of a transform or a scan go through ever shorter runs, and those that are shorter
-  // than the gang go lane by lane.
-  double failing_share(const Shape& address) const {
-    nir_loop* loop = loop_of(&instruction_->block->cf_node);
-    const bool staged = address.guarded && shapes_.variant().walk != Walk::flat && loop &&
-                        access_of(instruction_)->space == Space::shared &&
-                        any_instruction(&loop->cf_node, is_group_barrier);
-    return staged ? std::log2(gang_.width()) / 10 : 0;
+  // The stages of a transform go through ever shorter runs, and those that are shorter than the
+  // gang go lane by lane.
+  double of_short_stages(const AccessInfo& access, double lanes) const {
+    constexpr double usual_stages = 10;
+    constexpr double own_address = 1.5;
+    if (!is_staged(access.address, shapes_)) return 0;
+    return std::log2(gang_.width()) / usual_stages * lanes *
+           (own_address + of_lane(access, shapes_[access.address]));
   }
 
   double of_access(const AccessInfo& access) const {
@@ -195,8 +215,9 @@ class Pricer {
     const double words = std::ceil(access.bytes() * 8.0 / std::max(access.bit_size, 32U));
     if (address.regular && access.is_dense(address.stride)) {
       const bool contiguous = words == 1 && address.stride == access.bytes();
-      return own_rows * wasted_line(access) +
-             failing_share(address) * parts * gang_.lanes * of_lane(access, address) +
+      // Under a mask each row is asked whether it has an active lane.
+      return own_rows * (wasted_line(access) + (masked_ && own_rows > 1 ? 2.5 : 0)) +
+             of_short_stages(access, parts * gang_.lanes) +
              parts * (vectors * transfer(access) + (contiguous ? 0 : words * vectors * shuffle) +
                       (masked_ && !contiguous ? 3 : 0));
     }
@@ -237,7 +258,8 @@ class Pricer {
     const double registers = registers_in(layout, access.bit_size);
     if (!address.has(by_lane)) return registers * (access.kind == AccessInfo::Kind::load ? 0.5 : 1);
     if (address.regular && address.stride == access.bytes() && access.components != 3) {
-      return registers * transfer(access) + (masked_ ? 3.0 * gang_.parts() : 0);
+      return registers * transfer(access) + (masked_ ? 3.0 * gang_.parts() : 0) +
+             of_short_stages(access, gang_.items());
     }
     AccessInfo piece = access;
     piece.components = 1;
@@ -296,7 +318,10 @@ double registers_of(nir_scalar value, const Shapes& shapes, const Layouts& layou
 
 double latency_of(const nir_instr* instruction, const Shapes& shapes, bool scalar) {
   if (const auto access = access_of(instruction)) {
-    return scalar || shapes[access->address].regular ? 6 : 16.0 + shapes.gang().lanes;
+    const Shape& address = shapes[access->address];
+    return scalar || (address.regular && access->is_dense(address.stride))
+               ? 6
+               : 16.0 + shapes.gang().lanes;
   }
   if (instruction->type != nir_instr_type_alu) return 0;
   const nir_scalar value{const_cast<nir_def*>(&nir_instr_as_alu(instruction)->def), 0};

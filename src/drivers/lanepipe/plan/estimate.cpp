@@ -14,6 +14,7 @@ namespace {
 
 constexpr double misprediction = 15;
 // The processor overlaps independent chains that are within so many cycles of work of each other.
+
 constexpr double window = 30;
 // More work than this in one turn no longer fits the cache of decoded instructions, and soon no
 // other.
@@ -152,7 +153,15 @@ class GangEstimate {
     spills_ = 0;
     if (work > decoded_cycles) work *= std::min(1 + work / decoded_cycles / 12, 2.0);
     const double depth = estimator_.depths_[block->index];
+    // The only gang of a group has no other to overlap with, and each step waits for the last.
+    if (gang_.items() > 1 && is_in_step(&block->cf_node) && share_of_group() == 1)
+      return work + depth;
     return std::hypot(work, depth * std::min(1.0, work / window));
+  }
+
+  bool is_in_step(const nir_cf_node* node) const {
+    const nir_loop* loop = loop_of(node);
+    return loop && regions_.belongs_to_group(&loop->cf_node);
   }
 
   // A region that needs no gangs runs once for the whole group.
@@ -192,16 +201,18 @@ class GangEstimate {
     const bool by_data = !estimator_.spread_[condition].regular && !leaves;
     const bool one_sided = leaves || nir_cf_list_is_empty_block(&branch->then_list) ||
                            nir_cf_list_is_empty_block(&branch->else_list);
+    // A test of the local id whose outcome moves from step to step, as in a wavefront, keeps out
+    // about half of a group. A gang as wide as the group is seldom all in or all out.
+    const bool moves = !leaves && !by_data && estimator_.spread_[condition].has(by_lane) &&
+                       is_in_step(&branch->cf_node);
     const double chance = chance_of(condition);
     double total = of_branch(branch, context);
     for (const auto& [side, own] :
          {std::pair{&branch->then_list, chance}, {&branch->else_list, 1 - chance}}) {
       Context inner = context;
-      inner.masked |= !shapes_[condition].regular;
-      // A test of the local id keeps out about half of a group, but few of its gangs.
-      const bool halves = gang_.items() == 1 && variant_.walk != Walk::flat && !leaves &&
-                          estimator_.spread_[condition].has(by_lane);
-      double share = one_sided && !halves ? 1 : 0.5;
+      inner.masked |=
+          !shapes_[condition].regular || (moves && gang_.width() == variant_.extent()[0]);
+      double share = one_sided && !(moves && gang_.items() == 1) ? 1 : 0.5;
       if (by_data) {
         inner.chance = std::max(inner.chance * own, least_chance);
         share = chance_for_gang(inner.chance) / chance_for_gang(context.chance);

@@ -113,6 +113,16 @@ double doubt(const Approach& approach, const Gang& gang, const Estimator& estima
   return size * parts * rows * alone * (approach.splits ? 1.1 : 1);
 }
 
+// A pack that takes more registers than this in one part hides no more latency, and LLVM spills it.
+double bulk(const Packs& packs, const Gang& gang) {
+  constexpr double useful_registers = 4;
+  size_t longest = 0;
+  for (const Pack& pack : packs) longest = std::max(longest, pack.members.size());
+  const double registers =
+      double(longest * gang.lanes * gang.element_bits) / host_target().vector_bits;
+  return std::pow(1.12, std::log2(std::max(registers / useful_registers, 1.0)));
+}
+
 class Planner {
  public:
   Planner(const nir_shader& shader, const Variant& variant) : shader_(shader), variant_(variant) {}
@@ -127,9 +137,11 @@ class Planner {
     for (const Gang& gang : gangs_for(*arrangement, estimator)) {
       const double cycles = estimator.cycles(gang);
       if (std::isinf(cycles)) continue;
-      plans_.push_back({approach, gang, width != 0 ? std::max(width, gang.width()) : 0,
-                        variant_.walk == Walk::flat ? std::max(height, gang.rows) : height,
-                        float(std::min(cycles * doubt(approach, gang, estimator), 1e30))});
+      plans_.push_back(
+          {approach, gang, width != 0 ? std::max(width, gang.width()) : 0,
+           variant_.walk == Walk::flat ? std::max(height, gang.rows) : height,
+           float(std::min(
+               cycles * doubt(approach, gang, estimator) * bulk(arrangement->packs, gang), 1e30))});
     }
     return true;
   }

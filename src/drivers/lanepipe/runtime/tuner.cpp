@@ -16,7 +16,7 @@ namespace {
 // A kernel runs this many times as long as its rivals take to compile.
 constexpr int64_t runs_for_each_compile = 10;
 constexpr std::chrono::milliseconds shortest_compile{20};
-constexpr unsigned most_tried = 7;
+constexpr unsigned most_tried = 10;
 // The estimate is seldom so wrong that a plan wins from further behind.
 constexpr float furthest_behind = 5;
 
