@@ -153,7 +153,7 @@ void allow_what_the_kernel_does(Emitter& emitter, const nir_alu_instr* alu) {
   }
 }
 
-// The pack of booleans that `value` is the conjunction or disjunction of, by halves.
+// The longest pack of booleans that `value` is the conjunction or disjunction of, by halves.
 const Pack* reduced_pack(const Emitter& emitter, nir_scalar value) {
   const nir_op operation = operation_of(value);
   if (value.def->bit_size != 1 || (operation != nir_op_ior && operation != nir_op_iand))
@@ -161,6 +161,7 @@ const Pack* reduced_pack(const Emitter& emitter, nir_scalar value) {
   const auto goes_on = [&](nir_scalar term) {
     return operation_of(term) == operation && emitter.is_at_hand(term);
   };
+  const Pack* longest = nullptr;
   for (Scalars terms{value}; terms.size() < 16 && llvm::all_of(terms, goes_on);) {
     for (const nir_scalar term : std::exchange(terms, {})) {
       terms.append({operand(term, 0), operand(term, 1)});
@@ -168,9 +169,9 @@ const Pack* reduced_pack(const Emitter& emitter, nir_scalar value) {
     const Pack* pack = emitter.layouts.pack_of(terms[0]);
     if (pack && terms.size() >= 4 &&
         std::ranges::is_permutation(terms, pack->members, nir_scalar_equal))
-      return pack;
+      longest = pack;
   }
-  return nullptr;
+  return longest;
 }
 
 // any() and all() are a test of some bits for each work-item, if those are few.

@@ -146,7 +146,9 @@ class RecordArray {
     const int64_t records = size_ / record_;
     const int64_t shift = size_ + component * word_;
     if (!exact) {
-      nir_def* offset = nir_iadd_imm(b, value_of(b, address), shift);
+      // Kernels read a little before their arrays, and a quotient of that would lead far away.
+      nir_def* offset =
+          nir_umin_imm(b, nir_iadd_imm(b, value_of(b, address), shift), size_ - word_);
       return nir_iadd_imm(b,
                           nir_iadd(b, nir_imul_imm(b, nir_udiv_imm(b, offset, record_), word_),
                                    nir_imul_imm(b, nir_umod_imm(b, offset, record_), records)),

@@ -24,13 +24,18 @@ void RefilledRun::run(const Code& code, Frame frame) {
     take_tiles();
     code.object.entry()(&frame, items_.begin, items_.end, y.begin + row % y.size(),
                         z.begin + row / y.size());
+    if (failure_) std::rethrow_exception(failure_);
   }
 }
 
-uint32_t RefilledRun::lengthen(uint32_t wanted) {
-  while (items_.size() < std::min<uint64_t>(wanted, long_call) && items_.end < tiling_.box[0].end &&
-         has_tiles() && claimed_.begin == next_tile_) {
-    take_tiles();
+uint32_t RefilledRun::lengthen(uint32_t wanted) noexcept {
+  try {
+    while (!failure_ && items_.size() < std::min<uint64_t>(wanted, long_call) &&
+           items_.end < tiling_.box[0].end && has_tiles() && claimed_.begin == next_tile_) {
+      take_tiles();
+    }
+  } catch (...) {
+    failure_ = std::current_exception();
   }
   return uint32_t(items_.size());
 }

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <exception>
+
 #include "drivers/lanepipe/runtime/flat.h"
 
 namespace trefoil::lanepipe {
@@ -15,7 +17,7 @@ class RefilledRun {
  private:
   // Tries to make the call `wanted` work-items long, and returns its length. Once that has fallen
   // short it grows no more.
-  uint32_t lengthen(uint32_t wanted);
+  uint32_t lengthen(uint32_t wanted) noexcept;
   bool has_tiles();
   void take_tiles();
 
@@ -24,6 +26,7 @@ class RefilledRun {
   Interval claimed_{};  // Tiles that no call has taken.
   Interval items_{};    // Of the current call.
   uint64_t next_tile_ = 0;
+  std::exception_ptr failure_;  // It must not pass through the generated code.
 };
 
 }  // namespace trefoil::lanepipe
