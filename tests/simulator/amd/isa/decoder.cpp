@@ -6,6 +6,9 @@
 #include <llvm-c/Disassembler.h>
 #include <llvm-c/Target.h>
 
+#include <regex>
+#include <utility>
+
 #include "simulator/amd/fault.h"
 #include "simulator/amd/isa/modifiers.h"
 #include "simulator/amd/isa/operations.h"
@@ -84,6 +87,40 @@ std::optional<std::string_view> use_stand_in(uint32_t& word) {
   word += (0x69 - opcode) << first_bit;
   return opcode == 0x1c ? "v_mov_b16" : "v_swap_b16";
 }
+
+// The bits of a short vector instruction that LLVM 19 refuses: those that name a register's high
+// half, and SDWA's sign extension for a selection.
+struct RefusedBits {
+  bool high_destination = false;
+  bool high_last_source = false;
+  std::array<bool, 2> signed_sources{};
+
+  static RefusedBits take_from(Decoder::Words& words, Generation generation) {
+    const auto take = [](uint32_t& word, unsigned bit) {
+      return std::exchange(word, word & ~(1U << bit)) >> bit & 1;
+    };
+    constexpr unsigned sdwa = 0xf9, comparison = 0b0111110, one_source = 0b0111111;
+    RefusedBits bits;
+    if (generation == Generation::rdna3) {
+      bits.high_destination = words[0] >> 25 != comparison && take(words[0], 24);
+      bits.high_last_source = words[0] >> 25 != one_source && take(words[0], 16);
+    } else if (field(words[0], 0, 9) == sdwa) {
+      bits.signed_sources = {take(words[1], 19) != 0, take(words[1], 27) != 0};
+    }
+    return bits;
+  }
+
+  void restore(std::vector<Operand>& operands, size_t first_source) const {
+    if (high_destination) operands.at(0).index += 128;
+    if (high_last_source) {
+      std::ranges::find(operands.rbegin(), operands.rend(), Kind::vector, &Operand::kind)->index +=
+          128;
+    }
+    for (size_t source = 0; source < signed_sources.size(); ++source) {
+      if (signed_sources.at(source)) operands.at(first_source + source).extends_sign = true;
+    }
+  }
+};
 
 void select_half(Operand& operand, bool high) {
   operand.width = 16;
@@ -210,12 +247,21 @@ Instruction Decoder::disassemble(const Words& words) const {
   const std::vector<unsigned> range_starts = move_last_ranges(plain, generation_);
   const auto real_name = generation_ == Generation::rdna3 ? use_stand_in(plain[0]) : std::nullopt;
   std::array<char, 512> buffer{};
-  const unsigned size =
-      LLVMDisasmInstruction(disassembler_.get(), reinterpret_cast<uint8_t*>(plain.data()),
-                            sizeof plain, 0, buffer.data(), buffer.size());
+  const auto print = [&] {
+    return LLVMDisasmInstruction(disassembler_.get(), reinterpret_cast<uint8_t*>(plain.data()),
+                                 sizeof plain, 0, buffer.data(), buffer.size());
+  };
+  unsigned size = print();
+  RefusedBits refused;
+  if (size == 0 && encoding == Encoding::short_vector) {
+    refused = RefusedBits::take_from(plain, generation_);
+    size = print();
+  }
   if (size == 0)
     throw Fault("LLVM cannot decode ", hexadecimal(words[0]), " ", hexadecimal(words[1]));
-  std::string printed = buffer.data();
+  // LLVM 19 remarks on a high half that it takes for a register.
+  static const std::regex remark(R"(/\*.*?\*/)");
+  std::string printed = std::regex_replace(buffer.data(), remark, "");
   printed.erase(0, printed.find_first_not_of(" \t"));
   if (real_name) printed.replace(0, stand_in.size(), *real_name);
   const std::string_view text = printed;
@@ -230,6 +276,7 @@ Instruction Decoder::disassemble(const Words& words) const {
     auto& operands = instruction.operands;
     restore_ranges(operands, range_starts);
     add_implied_operands(operands, opcode, wave_size_);
+    refused.restore(operands, first_source(assembly));
     instruction.scattered_coordinates = assembly.scattered_vectors;
 
     if (encoding == Encoding::short_vector || encoding == Encoding::long_vector ||
