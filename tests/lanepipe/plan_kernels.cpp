@@ -54,6 +54,17 @@ std::vector<PlanKernel> vectors() {
           }
           vstore4(as_uint4(sum), i, out);)",
        whole},
+      {"one_long_vector_for_all",
+       {32, 4},
+       {32, 4},
+       R"(
+          local ulong4 common;
+          if (i == 0) common = vload4(n, (global const ulong*)in);
+          barrier(CLK_LOCAL_MEM_FENCE);
+          ((global ulong4*)out)[i] = common;
+          const uint8 weights = vload8(n, in);
+          vstore8(vload8(i, in) * weights, 200 + i, out);
+          vstore4(vload4(i, in) * weights.lo, 800 + i, out);)"},
       {"neighbours_that_share_elements",
        {2500},
        {},

@@ -20,6 +20,9 @@ TEST_P(RandomKernel, AgreesWithTheHost) {
 
 INSTANTIATE_TEST_SUITE_P(Seed, RandomKernel, testing::Range(1, 49),
                          testing::PrintToStringParamName());
+// With AVX-512, LLVM 15 took a load that repeats 32 bytes for one that repeats 16.
+INSTANTIATE_TEST_SUITE_P(Broadcast, RandomKernel, testing::Values(3011762),
+                         testing::PrintToStringParamName());
 
 }  // namespace
 }  // namespace trefoil::random

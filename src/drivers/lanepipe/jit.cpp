@@ -5,6 +5,7 @@
 
 #include "drivers/lanepipe/bit_selections.h"
 #include "drivers/lanepipe/boolean_reductions.h"
+#include "drivers/lanepipe/broadcast_loads.h"
 #include "drivers/lanepipe/debug/inlined_accesses.h"
 #include "drivers/lanepipe/debug/listing.h"
 #include "drivers/lanepipe/debug/stepped_code.h"
@@ -214,7 +215,10 @@ std::string optimize_and_generate(llvm::TargetMachine& machine, llvm::Module& mo
   {
     const Stage stage(treatment.kernel, "LLVM's passes");
     optimize(machine, module, treatment);
-    if (host_target().mask_registers) fence_bit_selections(module);
+    if (host_target().mask_registers) {
+      fence_bit_selections(module);
+      fence_broadcast_loads(module);
+    }
     if (host_target().arm) {
       fence_float_selections(module);
       sum_boolean_reductions(module);

@@ -29,6 +29,7 @@ lanepipe = declare_dependency(
       'arguments.cpp',
       'bit_selections.cpp',
       'boolean_reductions.cpp',
+      'broadcast_loads.cpp',
       'debug/debug_info.cpp',
       'debug/inlined_accesses.cpp',
       'debug/listing.cpp',
