@@ -236,7 +236,7 @@ class Rounds {
       skip_if_paused(nir_before_cf_list(side), [&] { return nir_before_cf_node(node); });
       skip_if_paused(nir_after_cf_node(node), [&] { return nir_after_cf_list(side); });
       if (&branch->cf_node == outermost) break;
-      // A paused lane takes the loop's side again. The next turn puts the test under its guard.
+      // A paused lane takes the loop's side again, since it skips this with all before the branch.
       nir_def* strays = nir_decl_reg(b, 1, 1, 0);
       nir_def* condition = branch->condition.ssa;
       b->cursor = nir_before_cf_node(&branch->cf_node);

@@ -14,7 +14,6 @@ namespace {
 
 constexpr double misprediction = 15;
 // The processor overlaps independent chains that are within so many cycles of work of each other.
-
 constexpr double window = 30;
 // More work than this in one turn no longer fits the cache of decoded instructions, and soon no
 // other.
