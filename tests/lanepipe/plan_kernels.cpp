@@ -129,6 +129,20 @@ std::vector<PlanKernel> loops() {
           }
           out[place] = x + odd;)",
        refilled},
+      {"common_value_out_of_a_ragged_loop",
+       {700, 3},
+       {},
+       R"(
+          uint x = in[i];
+          double share;
+          for (;;) {
+            x = x * 1664525 + 1013904223;
+            if (x >> 30 == 0) continue;
+            share = 1e6 / (n + (int)get_global_id(1));
+            if ((x >> 8) % 61 == 0 || x < share) break;
+          }
+          out[i] = x + (uint)(share * 3);)",
+       refilled},
       {"two_exits_and_private_memory",
        {100, 20},
        {20, 2},

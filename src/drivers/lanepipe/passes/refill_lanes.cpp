@@ -70,21 +70,21 @@ class Rounds {
   // Returns the loop of rounds.
   nir_loop* build() {
     nir_function_impl* function = b->impl;
-    std::vector<nir_instr*> common = find_common();
-    recompute_after_loop();
-    b->cursor = nir_before_impl(function);
+    const std::vector<nir_instr*> common = find_common();
+    // Later registers are declared above this one, so all of them stay outside the rounds.
     paused_ = nir_decl_reg(b, 1, 1, 0);
-    nir_def* item = nir_decl_reg(b, 1, 32, 0);
-    count_from_item(item);
-    demote_phis();
-
-    // The registers' declarations stay in the first block.
-    nir_foreach_reg_decl(declaration, function) common.insert(common.begin(), &declaration->instr);
-    nir_cursor start = nir_before_impl(function);
+    // Common values move first: one that was still in the loop would leave it through a phi, which
+    // its common users cannot reach.
+    nir_cursor start = nir_after_instr(paused_->parent_instr);
     for (nir_instr* instruction : common) {
       nir_instr_move(start, instruction);
       start = nir_after_instr(instruction);
     }
+    recompute_after_loop();
+    nir_def* item = nir_decl_reg(b, 1, 32, 0);
+    count_from_item(item);
+    demote_phis();
+
     nir_cf_list code;
     nir_cf_extract(&code, start, nir_after_impl(function));
     b->cursor = nir_after_impl(function);
