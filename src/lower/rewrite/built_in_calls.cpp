@@ -3,6 +3,7 @@
 // spaces are made from those here.
 
 #include <array>
+#include <stdexcept>
 
 #include "compiler/spirv/OpenCL.std.h"
 #include "lower/rewrite/bitwise_built_ins.h"
@@ -198,7 +199,8 @@ bool answer_to(const LibraryFunction& question, const Target& target) {
   if (question.name == "rsqrt_is_accurate") return target.accurate_rsqrt;
   if (question.name == "ldexp_is_exact") return target.exact_ldexp;
   if (question.name == "keeps_denormals") return target.keeps_float_denormals || of_double;
-  return target.divides_exactly || of_double;
+  if (question.name == "division_is_exact") return target.divides_exactly || of_double;
+  throw std::logic_error(concat("the built-in library lacks ", question.name));
 }
 
 nir_def* scale_natively(nir_builder* b, std::span<nir_def* const> values, const glsl_type*) {
@@ -231,7 +233,7 @@ bool rewrite_call_in_library(Slice& slice, Instruction call, const Setting& sett
     return true;
   }
   if (exists(callee)) return false;
-  if (callee.name.starts_with("device_")) {
+  if (callee.name == "device_ldexp" || callee.name == "device_rsqrt") {
     slice.expand(call, call.from(4),
                  callee.name == "device_ldexp" ? scale_natively : take_inverse_root_natively);
     return true;
