@@ -68,6 +68,10 @@ Value* Builder::offset(Value* pointer, int64_t bytes) {
   return bytes == 0 ? pointer : CreateGEP(getInt8Ty(), pointer, getInt64(bytes));
 }
 
+Value* Builder::fused(Value* one, Value* other, Value* addend) {
+  return CreateIntrinsic(llvm::Intrinsic::fma, {one->getType()}, {one, other, addend});
+}
+
 Value* Builder::predicate(Value* boolean) {
   if (boolean->getType()->getScalarSizeInBits() == 1) return boolean;
   return CreateICmpSLT(boolean, llvm::Constant::getNullValue(boolean->getType()));

@@ -34,6 +34,8 @@ class Builder : public llvm::IRBuilder<> {
   // `first`, and `step` more in each further lane.
   Value* ramp(Type* element, int64_t first, int64_t step);
   Value* offset(Value* pointer, int64_t bytes);
+  // `one * other + addend`, rounded once.
+  Value* fused(Value* one, Value* other, Value* addend);
 
   Value* predicate(Value* boolean);
   Value* boolean(Value* predicate);

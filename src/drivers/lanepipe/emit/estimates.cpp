@@ -69,15 +69,13 @@ Value* estimate_inverse_root(Builder& b, Value* x) {
 
 // With e the estimate's error of at most 2^-14, the factor 1 + e + e^2 leaves 2^-42.
 Value* generous_reciprocal(Builder& b, Value* x) {
-  const auto fused = [&](Value* one, Value* other, Value* addend) {
-    return b.CreateIntrinsic(Intrinsic::fma, {x->getType()}, {one, other, addend});
-  };
   Value* estimate = apply(b,
                           {Intrinsic::x86_avx512_rcp14_pd_128, Intrinsic::x86_avx512_rcp14_pd_256,
                            Intrinsic::x86_avx512_rcp14_pd_512},
                           {x});
-  Value* error = fused(b.CreateFNeg(x), estimate, llvm::ConstantFP::get(x->getType(), 1 + 0x1p-38));
-  return fused(estimate, fused(error, error, error), estimate);
+  Value* error =
+      b.fused(b.CreateFNeg(x), estimate, llvm::ConstantFP::get(x->getType(), 1 + 0x1p-38));
+  return b.fused(estimate, b.fused(error, error, error), estimate);
 }
 
 Value* scale_by_power_of_two(Builder& b, Value* x, Value* exponent) {

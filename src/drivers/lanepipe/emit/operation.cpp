@@ -236,20 +236,16 @@ Value* sign(Builder& b, Value* x) {
 // With r the estimate and e = 1 - x r^2, this is r (1 + e / 2 + 3 e^2 / 8 + …). As e is below
 // 2^-13, the terms that are left out and the two roundings come to 1.2 units in the last place.
 Value* accurate_inverse_root(Builder& b, Value* x) {
-  const auto fused = [&](Value* one, Value* other, Value* addend) {
-    return b.CreateIntrinsic(Intrinsic::fma, {x->getType()}, {one, other, addend});
-  };
   Value* estimate = estimate_inverse_root(b, x);
-  Value* error = fused(b.CreateFNeg(b.CreateFMul(x, estimate)), estimate, real(x, 1));
+  Value* error = b.fused(b.CreateFNeg(b.CreateFMul(x, estimate)), estimate, real(x, 1));
   // At zero and infinity the estimate is right and its error is no number.
   error = extremum(b, error, real(x, 1), false);
   Value* series = real(x, 0.5);
   if (width(x) == 64) {
-    series =
-        fused(fused(fused(real(x, 35.0 / 128), error, real(x, 5.0 / 16)), error, real(x, 3.0 / 8)),
-              error, series);
+    Value* higher = b.fused(real(x, 35.0 / 128), error, real(x, 5.0 / 16));
+    series = b.fused(b.fused(higher, error, real(x, 3.0 / 8)), error, series);
   }
-  return fused(b.CreateFMul(estimate, series), error, estimate);
+  return b.fused(b.CreateFMul(estimate, series), error, estimate);
 }
 
 // Without AVX-512, only the native and relaxed functions come here. The result is within a few
@@ -260,9 +256,8 @@ Value* inverse_root(Builder& b, Value* x) {
     return b.CreateFDiv(real(x, 1), b.CreateUnaryIntrinsic(Intrinsic::sqrt, x));
   }
   Value* estimate = estimate_inverse_root(b, x);
-  Value* factor = b.CreateIntrinsic(
-      Intrinsic::fma, {x->getType()},
-      {b.CreateFMul(x, estimate), b.CreateFMul(estimate, real(x, -0.5)), real(x, 1.5)});
+  Value* factor =
+      b.fused(b.CreateFMul(x, estimate), b.CreateFMul(estimate, real(x, -0.5)), real(x, 1.5));
   // At zero and infinity the estimate is right and Newton's factor is no number.
   return b.CreateFMul(estimate, extremum(b, factor, real(x, 0.5), true));
 }
@@ -287,7 +282,7 @@ Value* float_operation(Builder& b, nir_op op, const ValueList& operands) {
     case nir_op_fsub: return b.CreateFSub(x, y);
     case nir_op_fmul: return b.CreateFMul(x, y);
     case nir_op_fdiv: return b.CreateFDiv(x, y);
-    case nir_op_ffma: return b.CreateIntrinsic(Intrinsic::fma, {x->getType()}, operands);
+    case nir_op_ffma: return b.fused(operands[0], operands[1], operands[2]);
     case nir_op_fneg: return b.CreateFNeg(x);
     case nir_op_fabs: return unary(Intrinsic::fabs);
     case nir_op_fsqrt: return unary(Intrinsic::sqrt);

@@ -4,7 +4,6 @@
 #include <vector>
 
 #include "compiler/nir/nir_builder.h"
-#include "llvm/ADT/STLFunctionalExtras.h"
 
 namespace trefoil::lanepipe {
 

@@ -236,11 +236,12 @@ bool separate_fields(nir_shader* shader, const Variant& variant) {
   index_function(function);
   const Shapes shapes(function, variant, {.lanes = host_target().lanes()});
   std::erase_if(arrays, [&](RecordArray& array) { return !array.find_records(shapes); });
+  if (arrays.empty()) return false;
   const Ranges ranges(function, variant);
   for (RecordArray& array : arrays) array.find_fields(ranges);
   for (RecordArray& array : arrays) array.separate();
   nir_metadata_preserve(function, nir_metadata_control_flow);
-  return !arrays.empty();
+  return true;
 }
 
 bool forget_records(nir_shader* shader) {
