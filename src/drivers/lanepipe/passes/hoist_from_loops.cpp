@@ -126,12 +126,20 @@ class LoopHoister {
     return llvm::is_contained(certain_, access.instruction->instr.block);
   }
 
+  // A work-item that takes no turn comes by there too, and has nothing in the registers.
+  bool is_on_way_out(const Access& access) const {
+    return tested_ && access.instruction->instr.block ==
+                          nir_if_first_then_block(nir_block_get_following_if(header_));
+  }
+
   // A store that the kernel might not have made could undo another work-item's.
   std::optional<Place> place_for(const Access& access) const {
     Place place{&access};
     bool written = false;
     for (const Access& other : accesses_) {
-      if (!other.is_same_place(access) || !other.stores()) continue;
+      if (!other.is_same_place(access)) continue;
+      if (is_on_way_out(other)) return std::nullopt;
+      if (!other.stores()) continue;
       written = true;
       if (is_certain(other)) place.store = &other;
     }
