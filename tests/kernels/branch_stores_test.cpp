@@ -152,5 +152,33 @@ TEST_P(BranchStores, GiveWhatTheHostDoes) {
 
 INSTANTIATE_TEST_SUITE_P(Seeds, BranchStores, testing::Range(0U, 4U));
 
+using MergedStores = KernelTest;
+
+TEST_F(MergedStores, AnAddressOutOfAVectorLeavesTheRestOfItUnderItsBranch) {
+  const auto kernel = build_kernel(R"(
+      kernel void k(global uint* out, global uint2* pairs, global const uint* in) {
+        const int i = get_global_id(0);
+        const uint x = in[i];
+        if (x % 2 == 0) {
+          out[200 + 2 * i + (x & 2) / 2] = x;
+          pairs[i] = (uint2)(i, out[200 + 2 * i]);
+          out[400 + i] = 3;
+          const uint2 pair = pairs[i];
+          if (pair.y > 50) pairs[i] = (uint2)(7, 9);
+          out[100 + i] = pair.y;
+          out[(int)pair.x] = 1;
+        } else {
+          out[i] = 2;
+        }
+      })");
+  const auto in = upload(generate<cl_uint>(100, [](unsigned i) { return i; }));
+  const auto pairs = make_buffer(100 * sizeof(cl_uint2));
+  const auto out = run<cl_uint>(kernel, {500, {100}}, pairs, in);
+  for (unsigned i = 0; i < 100; ++i) {
+    EXPECT_EQ(out[i], 1 + i % 2) << i;
+    EXPECT_EQ(out[100 + i], i % 4 == 0 ? i : 0) << i;
+  }
+}
+
 }  // namespace
 }  // namespace trefoil::test

@@ -56,6 +56,15 @@ bool are_alike(nir_scalar one, nir_scalar other, unsigned& steps) {
   return operands != 0;
 }
 
+// For an operation on scalars.
+void bypass_vectors(nir_alu_instr* alu) {
+  for (unsigned index = 0; index < nir_op_infos[alu->op].num_inputs; ++index) {
+    const nir_scalar used = operand(alu, index);
+    nir_src_rewrite(&alu->src[index].src, used.def);
+    alu->src[index].swizzle[0] = uint8_t(used.comp);
+  }
+}
+
 class MergedStore {
  public:
   MergedStore(nir_if* branch, nir_intrinsic_instr* first, nir_intrinsic_instr* second)
@@ -120,6 +129,8 @@ class MergedStore {
 
   void hoist(nir_instr* instruction) const {
     if (!is_inside(instruction)) return;
+    // Only the component that is used is known to be free to move. Another may be a load or a phi.
+    if (instruction->type == nir_instr_type_alu) bypass_vectors(nir_instr_as_alu(instruction));
     const auto hoist_source = [](nir_src* used, void* self) {
       static_cast<const MergedStore*>(self)->hoist(used->ssa->parent_instr);
       return true;
