@@ -157,6 +157,23 @@ TEST_F(Enqueue, AUserEventThatNobodySetsFailsAndDoesNotHang) {
   EXPECT_THAT(errors(), Contains(HasSubstr("a user event whose status no kernel has set")));
 }
 
+TEST_F(Enqueue, AFailureIsPrintedOnlyIfTheContextHasNoCallback) {
+  const auto printed = [&] {
+    const Owned kernel =
+        kernel_of("clk_event_t gate = create_user_event(); ENQUEUE(ONE, 1, &gate, 0, ^{});");
+    testing::internal::CaptureStderr();
+    EXPECT_EQ(status_of(kernel, make_buffer(4)), CL_OUT_OF_RESOURCES);
+    return testing::internal::GetCapturedStderr();
+  };
+  EXPECT_THAT(printed(), IsEmpty());
+
+  const Owned with_callback =
+      std::exchange(context, create(clCreateContext, nullptr, 1U, &device, nullptr, nullptr));
+  queue = make_queue();
+  device_queue = make_device_queue(by_default);
+  EXPECT_THAT(printed(), HasSubstr("a user event whose status no kernel has set"));
+}
+
 TEST_F(Enqueue, AFullQueueRefusesAndRunsTheRest) {
   device_queue.reset();
   device_queue = make_device_queue(by_default, 16 << 10);

@@ -6,14 +6,17 @@
 #include "device/failure.h"
 #include "runtime/objects/context.h"
 #include "util/settings.h"
+#include "util/working.h"
 
 namespace trefoil {
 namespace {
 
-cl_int report(std::string_view where, const Context* context, cl_int code,
+cl_int report(std::string_view where, const Context* context, Unheard unheard, cl_int code,
               const char* reason) noexcept {
-  const bool print = settings().debug.errors;
   const bool call_back = context && context->on_error();
+  // What an exiting process leaves undone is no news.
+  const bool print = settings().debug.errors ||
+                     (unheard == Unheard::printed && !call_back && !libraries_are_closed());
   if (!print && !call_back) return code;
   try {
     const std::string message = concat(where, ": ", error_name(code), ": ", reason);
@@ -27,19 +30,19 @@ cl_int report(std::string_view where, const Context* context, cl_int code,
 
 }  // namespace
 
-cl_int report_exception(std::string_view where, const Context* context) noexcept {
+cl_int report_exception(std::string_view where, const Context* context, Unheard unheard) noexcept {
   try {
     throw;
   } catch (const Error& error) {
-    return report(where, context, error.code(), error.what());
+    return report(where, context, unheard, error.code(), error.what());
   } catch (const std::bad_alloc&) {
-    return report(where, context, CL_OUT_OF_HOST_MEMORY, "an allocation failed");
+    return report(where, context, unheard, CL_OUT_OF_HOST_MEMORY, "an allocation failed");
   } catch (const device::AllocationFailure& error) {
-    return report(where, context, CL_MEM_OBJECT_ALLOCATION_FAILURE, error.what());
+    return report(where, context, unheard, CL_MEM_OBJECT_ALLOCATION_FAILURE, error.what());
   } catch (const std::exception& error) {
-    return report(where, context, CL_OUT_OF_RESOURCES, error.what());
+    return report(where, context, unheard, CL_OUT_OF_RESOURCES, error.what());
   } catch (...) {
-    return report(where, context, CL_OUT_OF_RESOURCES, "an exception of unknown type");
+    return report(where, context, unheard, CL_OUT_OF_RESOURCES, "an exception of unknown type");
   }
 }
 

@@ -39,9 +39,14 @@ std::string error_name(cl_int code);
 
 class Context;
 
+// Whether a failure is printed where no callback hears of it. A command's is: its code comes once,
+// from a later call, and a library such as PyOpenCL then makes that call again and goes on.
+enum class Unheard : bool { dropped, printed };
+
 // Inside a catch block: gives the exception's code, and tells TREFOIL_DEBUG=errors and the callback
 // of `context`, if there is one. std::bad_alloc is CL_OUT_OF_HOST_MEMORY, a device's failed
 // allocation is CL_MEM_OBJECT_ALLOCATION_FAILURE, and any other failure is CL_OUT_OF_RESOURCES.
-cl_int report_exception(std::string_view where, const Context* context) noexcept;
+cl_int report_exception(std::string_view where, const Context* context,
+                        Unheard unheard = Unheard::dropped) noexcept;
 
 }  // namespace trefoil

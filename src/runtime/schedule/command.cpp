@@ -241,7 +241,7 @@ void Command::drop_action() noexcept {
 
 cl_int Command::report_failure() const noexcept {
   return report_exception(type_ == CL_COMMAND_NDRANGE_KERNEL ? "a running kernel" : "a command",
-                          &context());
+                          &context(), Unheard::printed);
 }
 
 void Command::let_device_proceed() noexcept {

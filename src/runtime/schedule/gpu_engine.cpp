@@ -258,7 +258,8 @@ class GpuEngine final : public Engine {
       batch.fence = used ? stream_->flush() : device::Fence();
       if (used && load_was_light) screen_.raise_clock();
     } catch (...) {
-      report_exception("a submission", &batch.recordings.front().command().context());
+      report_exception("a submission", &batch.recordings.front().command().context(),
+                       Unheard::printed);
     }
   }
 
