@@ -27,6 +27,11 @@ std::vector<PlanKernel> vectors() {
           const int3 a = vload3(i, (global const int*)in), b = vload3(in[i] % 999, (global const int*)in);
           if (in[i] & 1) vstore3(a / (b % 77 | 1) + a.zxy, i, (global int*)out);)",
        whole},
+      {"extremes_of_halves", {401}, {}, R"(
+          const uint pair = in[i] & 0xfbfffbff;
+          const float2 both = vload_half2(0, (const half*)&pair);
+          vstore_half(fmax(both.x, both.y), 2 * i, (global half*)out);
+          vstore_half(fmin(both.x, both.y), 2 * i + 1, (global half*)out);)"},
       {"widths",
        {96, 17},
        {},
@@ -176,6 +181,12 @@ std::vector<PlanKernel> loops() {
             own[2] += own[k & 1];
             own[3] += in[i];
           })"},
+      {"update_on_the_way_out", {64}, {}, R"(
+          for (int turn = 0, turns = in[i] & 3;;) {
+            if (turn >= turns) { out[i] += 5; break; }
+            out[i] += in[i + turn++];
+            if (in[i + turn] % 7 == 0) break;
+          })"},
       {"no_turn_reads_nothing", {64}, {}, R"(
           for (int k = 0; k < (i % 2) * n; ++k) out[i % 2 ? i : i << 24] += in[i % 2 ? 5 * i : i << 24];)"},
   };
@@ -300,6 +311,17 @@ std::vector<PlanKernel> turns() {
             out[count + 1] = hash ^ last >> 32;
           })",
        spread},
+      {"a_sum_that_no_turn_adds_to", {1}, {1}, R"(
+          float sum = as_float(0x7f800001 + n);
+          for (int turn = 0; turn < 10 * n; ++turn) {
+            if (in[turn] != n) continue;
+            float term = in[turn + 1000] >> 8;
+            term = term * term + 3;
+            term = term / (term + 7) + term * .25f;
+            term = term * 1.5f + 2 / term;
+            sum += term / (term + 9) + term * .125f;
+          }
+          out[0] = as_uint(sum);)"},
       {"turns_that_meet_in_memory", {1}, {1}, R"(
           for (int j = 0; j < 9 * n; ++j) {
             uint x = out[j] + in[j];

@@ -107,6 +107,29 @@ TEST_F(Denormals, TheOptionOfALinkTakesEffect) {
   EXPECT_EQ(run(link(flush), 1)[0], 0);
 }
 
+TEST_F(Denormals, AnIntegerThatSharesAFloatsPlaceIsOnlyCopied) {
+  const auto expected = std::vector<cl_uint>(64, 5);
+  for (const char* operation : {"+=", "-=", "*=", "/="}) {
+    const auto program = build(concat(R"(
+        kernel void k(global uint* words, global const int* changes, int count) {
+          for (int index = 0; index < count; ++index) {
+            union { uint whole; float real; } value = {words[index]};
+            const int change = changes[index];
+            if (change & 1) value.real )",
+                                      operation, R"( (float)(change >> 1);
+            words[index] = value.whole;
+          }
+        })"),
+                               flush);
+    const auto kernel = create(clCreateKernel, program, "k");
+    const auto words = upload(expected);
+    const auto changes = upload(std::vector<int>(expected.size(), 6));
+    set_arguments(kernel, words, changes, int(expected.size()));
+    launch(kernel, {1});
+    EXPECT_EQ(download<cl_uint>(words), expected) << operation;
+  }
+}
+
 // A short launch runs on the thread that waits for it.
 TEST_F(Denormals, TheApplicationKeepsItsOwn) {
   const auto program = build(source_of("one * small * 0x1p-40f"), flush);

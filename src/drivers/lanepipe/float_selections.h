@@ -9,4 +9,9 @@ namespace trefoil::lanepipe {
 // that the values which are compared are also those which are selected.
 void fence_float_selections(llvm::Module& module);
 
+// InstCombine makes `x + (c ? y : -0.0)` of `c ? x + y : x`, and the like of the other operations.
+// That changes an `x` which the kernel only copies, if its bits are those of a signalling
+// not-a-number or of a denormal that gets flushed. This puts the selection last again.
+void restore_float_selections(llvm::Module& module);
+
 }  // namespace trefoil::lanepipe

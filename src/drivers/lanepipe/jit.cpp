@@ -10,6 +10,7 @@
 #include "drivers/lanepipe/debug/listing.h"
 #include "drivers/lanepipe/debug/stepped_code.h"
 #include "drivers/lanepipe/float_selections.h"
+#include "drivers/lanepipe/half_extremes.h"
 #include "drivers/lanepipe/hoist_invariants.h"
 #include "drivers/lanepipe/llvm_guard.h"
 #include "drivers/lanepipe/llvm_version.h"
@@ -166,8 +167,10 @@ void optimize(llvm::TargetMachine& machine, llvm::Module& module, Treatment trea
     run_passes(machine, module, passes[0].c_str());
     protect_wrapping_loops(module);
     run_passes(machine, module, passes[1].c_str());
+    restore_float_selections(module);
     unbranch_stores(module);
     run_passes(machine, module, passes[2].c_str());
+    widen_half_extremes(module);
   } else if (size <= most_rotated) {
     run_passes(machine, module, vector_passes);
   } else {

@@ -66,6 +66,7 @@ lanepipe = declare_dependency(
       'emit/waits.cpp',
       'emit/wraps.cpp',
       'float_selections.cpp',
+      'half_extremes.cpp',
       'hoist_invariants.cpp',
       'inspect.cpp',
       'instructions.cpp',

@@ -218,8 +218,7 @@ Value* integer_operation(Builder& b, nir_op op, Value* x, Value* y) {
 // Against a constant number, one comparison both picks and passes over not-a-number.
 Value* extremum(Builder& b, Value* x, Value* y, bool greatest) {
   if (llvm::isa<llvm::Constant>(x)) std::swap(x, y);
-  const auto* bound = llvm::dyn_cast<llvm::Constant>(y);
-  const bool may_be_nan = !bound || bound->isNaN();
+  const bool may_be_nan = !llvm::PatternMatch::match(y, llvm::PatternMatch::m_NonNaN());
   // Arm's instructions for this pass over a quiet not-a-number only.
   if (may_be_nan && !host_target().arm)
     return greatest ? b.CreateMaxNum(x, y) : b.CreateMinNum(x, y);

@@ -1,9 +1,12 @@
 #include <array>
+#include <cmath>
 #include <utility>
+#include <vector>
 
 #include "drivers/lanepipe/instructions.h"
 #include "drivers/lanepipe/passes/passes.h"
 #include "drivers/lanepipe/passes/rewrite.h"
+#include "llvm/ADT/DenseSet.h"
 
 namespace trefoil::lanepipe {
 namespace {
@@ -21,7 +24,31 @@ std::optional<unsigned> way_to(nir_scalar sum, nir_scalar value, unsigned depth 
   return std::nullopt;
 }
 
-// Adding minus zero changes no float, not even a zero.
+// Whether the bits may be those of a signalling NaN, as an integer's in a union can be.
+bool may_signal(nir_scalar sum) {
+  llvm::DenseSet<const nir_def*> seen;
+  std::vector<nir_scalar> pending{sum};
+  while (!pending.empty()) {
+    const nir_scalar value = pending.back();
+    pending.pop_back();
+    if (!seen.insert(value.def).second || nir_scalar_is_undef(value)) continue;
+    nir_instr* maker = value.def->parent_instr;
+    const nir_op operation = operation_of(value);
+    if (nir_scalar_is_const(value)) {
+      if (std::isnan(nir_scalar_as_float(value))) return true;
+    } else if (maker->type == nir_instr_type_phi) {
+      nir_foreach_phi_src(way, nir_instr_as_phi(maker)) pending.push_back(source(way->src));
+    } else if (operation == nir_op_bcsel) {
+      pending.insert(pending.end(), {operand(value, 1), operand(value, 2)});
+    } else if (operation == nir_op_fneg || operation == nir_op_fabs || operation == nir_op_fmin ||
+               operation == nir_op_fmax || !gives_float(operation)) {
+      return true;
+    }
+  }
+  return false;
+}
+
+// Adding minus zero changes no float but a signalling NaN, not even a zero.
 nir_def* nothing_to_add(nir_builder* b, nir_op operation, unsigned index, unsigned bits) {
   if (operation == nir_op_iadd) return nir_imm_intN_t(b, 0, bits);
   return nir_imm_floatN_t(b, operation == nir_op_ffma && index == 1 ? 0.0 : -0.0, bits);
@@ -34,11 +61,11 @@ bool sink_last_term(nir_phi_instr* phi) {
   if (!way_to(source(idle->src), source(adding->src))) std::swap(adding, idle);
   const nir_scalar value = source(adding->src);
   const auto way = way_to(source(idle->src), value);
-  if (!way) return false;
+  const nir_op operation = operation_of(value);
+  if (!way || (gives_float(operation) && may_signal(source(idle->src)))) return false;
 
   nir_builder builder = nir_builder_at(nir_after_phis(phi->instr.block));
   nir_builder* b = &builder;
-  const nir_op operation = operation_of(value);
   std::array<nir_def*, 3> operands{};
   for (unsigned index = 0; index < nir_op_infos[operation].num_inputs; ++index) {
     b->cursor = nir_after_block(adding->pred);
