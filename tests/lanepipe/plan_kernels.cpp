@@ -27,11 +27,13 @@ std::vector<PlanKernel> vectors() {
           const int3 a = vload3(i, (global const int*)in), b = vload3(in[i] % 999, (global const int*)in);
           if (in[i] & 1) vstore3(a / (b % 77 | 1) + a.zxy, i, (global int*)out);)",
        whole},
-      {"extremes_of_halves", {401}, {}, R"(
-          const uint pair = in[i] & 0xfbfffbff;
-          const float2 both = vload_half2(0, (const half*)&pair);
-          vstore_half(fmax(both.x, both.y), 2 * i, (global half*)out);
-          vstore_half(fmin(both.x, both.y), 2 * i + 1, (global half*)out);)"},
+      {"extremes_of_halves", {1}, {1}, R"(
+          for (int turn = 0; turn < n; ++turn) {
+            const float first = vload_half(2 * turn, (global const half*)in);
+            const float second = vload_half(2 * turn + 1, (global const half*)in);
+            vstore_half(fmax(first, second), 2 * turn, (global half*)out);
+            vstore_half(fmin(first, second), 2 * turn + 1, (global half*)out);
+          })"},
       {"widths",
        {96, 17},
        {},
