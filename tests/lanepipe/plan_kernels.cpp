@@ -28,11 +28,11 @@ std::vector<PlanKernel> vectors() {
           if (in[i] & 1) vstore3(a / (b % 77 | 1) + a.zxy, i, (global int*)out);)",
        whole},
       {"extremes_of_halves", {1}, {1}, R"(
-          for (int turn = 0; turn < n; ++turn) {
-            const float first = vload_half(2 * turn, (global const half*)in);
-            const float second = vload_half(2 * turn + 1, (global const half*)in);
-            vstore_half(fmax(first, second), 2 * turn, (global half*)out);
-            vstore_half(fmin(first, second), 2 * turn + 1, (global half*)out);
+          global const half* from = (global const half*)in;
+          global half* to = (global half*)out;
+          for (int k = 0; k < n; ++k) {
+            vstore_half(fmax(vload_half(k, from), vload_half(k + 100, from)), k, to);
+            vstore_half(fmin(vload_half(k + 200, from), vload_half(k + 300, from)), k + 100, to);
           })"},
       {"widths",
        {96, 17},

@@ -147,6 +147,21 @@ Statement Generator::store_to_stream(const Place& place) {
   return stream_store(number, slot, expression(stream.type, place));
 }
 
+// Reads and writes one element, which a loop may keep in a register.
+Statement Generator::update_stream(const Place& place) {
+  const int number = 1 + below(streams_.size() - 1);
+  const Stream stream = streams_[number];
+  const Expression index = stream_index(stream, literal(int_type, below(stream.slots)));
+  const Expression value = expression(stream.type, place, 0);
+  return for_each_item(concat("out", number, "[", index.text, "] ^= ", value.text, ";"),
+                       [stream, index = index.value, value = value.value](Item& item) {
+                         const size_t offset = stream.offset + index(item) * stream.type.size();
+                         Bytes& output = item.group->machine.output;
+                         output.store(stream.type, offset,
+                                      output.load(stream.type, offset) ^ value(item));
+                       });
+}
+
 // Stores to parts of one object, which may overlap, each through a plain cast of its address.
 Statement Generator::store_in_pieces(Location whole, const Place& place) {
   whole.fixed = true;

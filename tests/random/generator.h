@@ -215,6 +215,7 @@ class Generator {
   Expression load(Type type, const Place& place, int depth);
   Expression stream_index(const Stream& stream, const Expression& slot) const;
   Statement stream_store(int number, const Expression& slot, const Expression& value);
+  Statement update_stream(const Place& place);
   Statement store_to_stream(const Place& place);
   Statement store_in_pieces(Location whole, const Place& place);
   Statement store_to_object(const Place& place);

@@ -1,5 +1,7 @@
 // Assignments and structured control flow.
 
+#include <algorithm>
+
 #include "random/generator.h"
 
 namespace trefoil::random {
@@ -91,40 +93,58 @@ Statement Generator::loop(Place place) {
   // The limit is evaluated again on each pass, and is at most five.
   const Expression limit = index_below(6, test);
   const bool tests_last = one_in(place.cases ? 2 : 4);
+  // Every turn starts with it, and so does the way out, which is all that some work-items take.
+  const bool updates = has(exits) && !tests_last && !place.isolated && !one_in(3);
+  const Statement update =
+      updates ? numbered(Statement{}, [&] { return update_stream(place); }) : Statement{};
   const int counter = new_counter();
   place.loops.push_back(counter);
   place.nesting++;
   place.may_break = place.may_continue = true;
   place.converged = place.converged && test.uniform && !one_in(3);
   place.breaks_together = place.continues_together = place.converged;
-  const Statement body = block(place, 3);
+  std::vector<Statement> turn = {update, block(place, 3)};
+  if (has(exits) && one_in(2)) turn.push_back(numbered(Statement{}, [&] { return jump(place); }));
+  const Statement body = sequence(turn);
 
   const std::string name = concat("i", counter);
-  const std::string text = tests_last ? concat(name, " = 0;\ndo ", braced(body.text), " while (++",
-                                               name, " < ", limit.text, ");\n")
-                                      : concat("for (", name, " = 0; ", name, " < ", limit.text,
-                                               "; ", name, "++) ", braced(body.text), "\n");
-  return {text,
-          [counter, tests_last, limit = limit.value, body = body.run](const Items& items) {
-            const auto goes_on = [&](const Item& item) {
-              return item.flow == Flow::running &&
-                     item.loop_counters[counter] < static_cast<int>(limit(item));
-            };
-            for (Item* item : items) {
-              if (item->flow == Flow::running) item->loop_counters[counter] = 0;
-            }
-            Items active = those(items, [&](const Item& item) {
-              return item.flow == Flow::seeking || tests_last || goes_on(item);
-            });
-            while (!active.empty()) {
-              body(active);
-              resume(active, Flow::continued);
-              for (Item* item : active) item->loop_counters[counter] += item->flow == Flow::running;
-              active = those(active, goes_on);
-            }
-            resume(items, Flow::broke);
-          },
-          body.labels};
+  const std::string way_out =
+      concat("if (", name, " >= ", limit.text, ") ", braced(update.text + "break;\n"), "\n");
+  const std::string text =
+      tests_last ? concat(name, " = 0;\ndo ", braced(body.text), " while (++", name, " < ",
+                          limit.text, ");\n")
+      : updates  ? concat("for (", name, " = 0;; ", name, "++) ", braced(way_out + body.text), "\n")
+                 : concat("for (", name, " = 0; ", name, " < ", limit.text, "; ", name, "++) ",
+                          braced(body.text), "\n");
+  return {
+      text,
+      [counter, tests_last, limit = limit.value, body = body.run,
+       update = update.run](const Items& items) {
+        const auto past_test = [&](const Items& tested) {
+          Items parted[2];
+          for (Item* item : tested) {
+            if (item->flow != Flow::running) continue;
+            parted[item->loop_counters[counter] < static_cast<int>(limit(*item))].push_back(item);
+          }
+          update(parted[0]);
+          return parted[1];
+        };
+        for (Item* item : items) {
+          if (item->flow == Flow::running) item->loop_counters[counter] = 0;
+        }
+        const Items entering = tests_last ? items : past_test(items);
+        Items active = those(items, [&](const Item& item) {
+          return item.flow == Flow::seeking || std::ranges::count(entering, &item) != 0;
+        });
+        while (!active.empty()) {
+          body(active);
+          resume(active, Flow::continued);
+          for (Item* item : active) item->loop_counters[counter] += item->flow == Flow::running;
+          active = past_test(active);
+        }
+        resume(items, Flow::broke);
+      },
+      body.labels};
 }
 
 // A conditional break, continue or return. One that would take a work-item past a barrier is taken
@@ -146,8 +166,13 @@ Statement Generator::jump(Place place) {
     const Expression also = condition(test, 0);
     return only_if(taken, only_if(also, leave(place)));
   }
-  return only_if(taken, for_each_item(flow == Flow::broke ? "break;" : "continue;",
-                                      [flow](Item& item) { item.flow = flow; }));
+  const Statement going = for_each_item(flow == Flow::broke ? "break;" : "continue;",
+                                        [flow](Item& item) { item.flow = flow; });
+  if (!has(exits) || one_in(3)) return only_if(taken, going);
+  place.converged &= test.uniform;
+  const Statement last =
+      numbered(Statement{}, [&] { return one_in(2) ? store(place) : assignment(place); });
+  return only_if(taken, sequence({last, going}));
 }
 
 }  // namespace trefoil::random

@@ -28,6 +28,7 @@ enum Topic {
   aliases,
   waits,
   atomic_loads,
+  exits,
   topic_count,
 };
 
@@ -43,6 +44,7 @@ inline constexpr TopicEntry topic_table[topic_count] = {
     {"unions", 40},     {"casts", 55},    {"overruns", 45}, {"pointers", 35}, {"generics", 50},
     {"long-copies", 8}, {"tables", 30},   {"vectors", 50},  {"floats", 35},   {"doubles", 30},
     {"denormals", 100}, {"division", 50}, {"aliases", 20},  {"waits", 8},     {"atomic-loads", 25},
+    {"exits", 40},
 };
 
 }  // namespace trefoil::random
