@@ -148,6 +148,28 @@ TEST_F(Bytes, AnIntegerMayLeadFromOneBufferIntoAnother) {
   EXPECT_THAT(run<int>(kernel, {3, {1}}, upload(std::vector<cl_long>(1))), ElementsAre(1, 11, 21));
 }
 
+TEST_F(Bytes, TheDistanceToAStoredPointerIsNoPointer) {
+  const auto kernel = build_kernel(R"(
+      typedef struct { char* at; } Cursor;
+      kernel void k(global int* out, int zero, int two) {
+        char text[32];
+        Cursor cursor = {text};
+        if (zero) *cursor.at++ = 1;
+        const size_t length = cursor.at - text;
+        out[0] = length == 0;
+
+        char* marks[3] = {text, text + 10, text + 20};
+        out[1] = text + 15 - marks[two] < text + 15 - marks[zero];
+
+        local char line[64];
+        local char* ends[3] = {line + 58, line + 59, line + 60};
+        for (local char* at = line + 56; ends[two] - at != 0 && out[2] < 20; ++at) ++out[2];
+
+        ((global char*)(out + 3))[text + 10 + zero - marks[two - 1]] = 7;
+      })");
+  EXPECT_THAT(run<int>(kernel, {4}, 0, 2), ElementsAre(1, 1, 4, 7));
+}
+
 TEST_F(Bytes, LocalMemoryIsReadInOtherSizesThanItWasWritten) {
   const auto kernel = build_kernel(R"(
       kernel void k(global ulong* out) {

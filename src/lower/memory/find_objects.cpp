@@ -15,7 +15,9 @@ struct PointerOrigin {
   enum class Kind {
     any,  // Undefined, or not yet seen.
     null,
-    integer,  // Nothing is known, so it may also be a pointer that came from memory.
+    number,      // It is no pointer.
+    integer,     // Nothing is known, so it may also be a pointer that came from memory.
+    subtracted,  // It may also be minus such a pointer.
     pointer,
     negated,  // Minus a pointer.
     mixed,    // Made from pointers in some other way.
@@ -25,20 +27,20 @@ struct PointerOrigin {
   unsigned spaces = 0;
   nir_variable* object = nullptr;
 
-  bool is_plain() const { return kind <= Kind::integer; }
+  bool is_plain() const { return kind <= Kind::subtracted; }
   bool operator==(const PointerOrigin&) const = default;
 };
 using enum PointerOrigin::Kind;
 
 PointerOrigin either(PointerOrigin first, PointerOrigin second) {
   if (first.kind > second.kind) std::swap(first, second);
-  if (first.kind == any || first == second) return second;
-  if (second.is_plain()) return {integer};
-  if (second.kind != pointer || first.kind == integer) return {mixed};
+  if (first.kind == any || first == second || second.is_plain()) return second;
+  if (second.kind != pointer || (first.kind != null && first.kind != pointer)) return {mixed};
   return {pointer, first.spaces | second.spaces};
 }
 
 PointerOrigin negate(PointerOrigin origin) {
+  if (origin.kind == integer) return {subtracted};
   if (origin.kind == pointer || origin.kind == negated) {
     origin.kind = origin.kind == pointer ? negated : pointer;
   }
@@ -48,11 +50,30 @@ PointerOrigin negate(PointerOrigin origin) {
 PointerOrigin sum(PointerOrigin first, PointerOrigin second) {
   if (first.kind > second.kind) std::swap(first, second);
   if (second.kind == any) return second;
-  if (second.is_plain()) return {integer};
+  if (second.is_plain()) return {std::max(second.kind, number)};
+  // This may be the distance between two pointers, of which only one is known.
+  if (first.kind == subtracted || (first.kind == integer && second.kind == negated)) return {mixed};
   if (first.is_plain()) return second;
   const bool cancel = first.kind == pointer && second.kind == negated &&
                       first.spaces == second.spaces && first.object == second.object;
-  return {cancel ? integer : mixed};
+  return {cancel ? number : mixed};
+}
+
+bool is_quotient(const nir_alu_src& source) {
+  const nir_alu_instr* alu = nir_src_as_alu_instr(source.src);
+  return alu != nullptr && (alu->op == nir_op_ushr || alu->op == nir_op_udiv);
+}
+
+// An index is widened and scaled. A pointer is only scaled back, to round it.
+bool makes_number(const nir_alu_instr* alu) {
+  switch (alu->op) {
+    case nir_op_b2i64:
+    case nir_op_i2i64:
+    case nir_op_u2u64: return nir_src_bit_size(alu->src[0].src) < 64;
+    case nir_op_imul:
+    case nir_op_ishl: return !is_quotient(alu->src[0]) && !is_quotient(alu->src[1]);
+    default: return false;
+  }
 }
 
 nir_op on_offsets(nir_op operation) {
@@ -117,7 +138,7 @@ class ObjectFinder {
         for (unsigned index = 0; index < nir_op_infos[alu->op].num_inputs; ++index) {
           if (!of(alu, index).is_plain()) return {mixed};
         }
-        return {integer};
+        return {makes_number(alu) ? number : integer};
     }
   }
 
@@ -125,7 +146,7 @@ class ObjectFinder {
     switch (instruction->type) {
       case nir_instr_type_undef: return {};
       case nir_instr_type_load_const:
-        return {nir_instr_as_load_const(instruction)->value[0].u64 == 0 ? null : integer};
+        return {nir_instr_as_load_const(instruction)->value[0].u64 == 0 ? null : number};
       case nir_instr_type_alu: return evaluate(nir_instr_as_alu(instruction));
       case nir_instr_type_phi: {
         // With what it was before, so that the rounds come to an end.
