@@ -97,6 +97,39 @@ TEST_F(ControlFlow, ACounterMayRoundOrWrap) {
   EXPECT_THAT(run<int>(kernel, {3}), ElementsAre(turns(0.1F), turns(0.01F), 6));
 }
 
+TEST_F(ControlFlow, ACounterMayWrapBeforeItsTestOrStopGrowing) {
+  if (on_lavapipe()) GTEST_SKIP() << "lavapipe unrolls again, with its own Mesa";
+  const auto kernel = build_kernel(R"(
+      kernel void k(global int* out, uint first, int five) {
+        int turns = 0;
+        uint i = first;
+        do ++turns; while (++i < 4);
+        out[0] = turns;
+
+        turns = 0;
+        for (float x = 16777215.f; turns < five;) {
+          ++turns;
+          if (++x != 16777216.f) break;
+        }
+        out[1] = turns;
+      })");
+  EXPECT_THAT(run<int>(kernel, {2}, ~0U, 5), ElementsAre(5, 5));
+}
+
+TEST_F(ControlFlow, ALoopGoesOnWhileEitherConditionHolds) {
+  if (on_lavapipe()) GTEST_SKIP() << "lavapipe unrolls again, with its own Mesa";
+  const auto kernel = build_kernel(R"(
+      kernel void k(global int* out, uint x) {
+        int turns = 0, stop = 1;
+        for (int i = 0;; ++i) {
+          if (i < 4 || x > 100) x >>= 1, ++turns;
+          else if (stop) break;
+        }
+        *out = turns;
+      })");
+  EXPECT_THAT(run<int>(kernel, {1}, 1U << 20), ElementsAre(14));
+}
+
 TEST_F(ControlFlow, AConversionKeepsItsModeOnTheWayToTheNextTurn) {
   const auto kernel = build_kernel(R"(
       kernel void k(global int* out, int turns, float large) {

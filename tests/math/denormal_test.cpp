@@ -130,6 +130,25 @@ TEST_F(Denormals, AnIntegerThatSharesAFloatsPlaceIsOnlyCopied) {
   }
 }
 
+TEST_F(Denormals, AreCopiedByALoopThatNeverChoosesItsArithmetic) {
+  const auto expected = std::vector<cl_uint>(64, 5);
+  for (const char* choice : {"one != 1 ? x * one : x", "count < 0 ? x + one : x"}) {
+    const auto program = build(concat(R"(
+        kernel void k(global float* to, global const float* from, int count, float one) {
+          for (int index = 0; index < abs(count); ++index) {
+            const float x = from[index];
+            to[index] = )",
+                                      choice, ";}}"),
+                               flush);
+    const auto kernel = create(clCreateKernel, program, "k");
+    const auto to = upload(std::vector<cl_uint>(expected.size()));
+    const auto from = upload(expected);
+    set_arguments(kernel, to, from, int(expected.size()), 1.0F);
+    launch(kernel, {1});
+    EXPECT_EQ(download<cl_uint>(to), expected) << choice;
+  }
+}
+
 // A short launch runs on the thread that waits for it.
 TEST_F(Denormals, TheApplicationKeepsItsOwn) {
   const auto program = build(source_of("one * small * 0x1p-40f"), flush);

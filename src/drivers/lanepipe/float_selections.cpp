@@ -2,40 +2,25 @@
 
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/InstIterator.h"
-#include "llvm/IR/PatternMatch.h"
 
 namespace trefoil::lanepipe {
 namespace {
 
-// As the second operand.
-bool is_neutral(llvm::Value* value, llvm::Instruction::BinaryOps operation) {
-  namespace pattern = llvm::PatternMatch;
-  switch (operation) {
-    case llvm::Instruction::FAdd: return pattern::match(value, pattern::m_NegZeroFP());
-    case llvm::Instruction::FSub: return pattern::match(value, pattern::m_PosZeroFP());
-    case llvm::Instruction::FMul:
-    case llvm::Instruction::FDiv: return pattern::match(value, pattern::m_FPOne());
-    default: return false;
-  }
+// The operation on floats whose bits these are, or null.
+llvm::BinaryOperator* arithmetic_behind(llvm::Value* value) {
+  while (auto* cast = llvm::dyn_cast<llvm::BitCastInst>(value)) value = cast->getOperand(0);
+  if (!value->getType()->isFPOrFPVectorTy()) return nullptr;
+  return llvm::dyn_cast<llvm::BinaryOperator>(value);
 }
 
-// Returns whether it took a selection out of the operation's operands.
-bool select_last(llvm::BinaryOperator& operation) {
-  for (unsigned side = operation.isCommutative() ? 0 : 1; side < 2; ++side) {
-    auto* selection = llvm::dyn_cast<llvm::SelectInst>(operation.getOperand(side));
-    for (unsigned idle = 1; selection && idle <= 2; ++idle) {
-      if (!is_neutral(selection->getOperand(idle), operation.getOpcode())) continue;
-      llvm::Instruction* last = selection->clone();
-      last->copyFastMathFlags(llvm::FastMathFlags());  // They spoke of other values.
-      last->insertAfter(&operation);
-      operation.replaceAllUsesWith(last);
-      last->setOperand(idle, operation.getOperand(1 - side));
-      last->setOperand(3 - idle, &operation);
-      operation.setOperand(side, selection->getOperand(3 - idle));
-      return true;
-    }
-  }
-  return false;
+// A call of it cannot be dropped, and stands in the way of nothing.
+llvm::Function* declare_user(llvm::Module& module) {
+  auto* type = llvm::FunctionType::get(llvm::Type::getVoidTy(module.getContext()), true);
+  auto* user = llvm::Function::Create(type, llvm::Function::ExternalLinkage, "second use", module);
+  user->setOnlyAccessesInaccessibleMemory();
+  user->setDoesNotThrow();
+  user->setWillReturn();
+  return user;
 }
 
 }  // namespace
@@ -56,14 +41,21 @@ void fence_float_selections(llvm::Module& module) {
   }
 }
 
-void restore_float_selections(llvm::Module& module) {
+void keeping_float_selections(llvm::Module& module, llvm::function_ref<void()> combine) {
+  llvm::Function* user = declare_user(module);
   for (llvm::Function& function : module) {
-    for (llvm::Instruction& instruction : llvm::instructions(function)) {
-      auto* operation = llvm::dyn_cast<llvm::BinaryOperator>(&instruction);
-      while (operation && select_last(*operation)) {
-      }
+    for (llvm::Instruction& selection : llvm::instructions(function)) {
+      if (!llvm::isa<llvm::SelectInst>(selection)) continue;
+      llvm::Value* first = arithmetic_behind(selection.getOperand(1));
+      llvm::Value* second = arithmetic_behind(selection.getOperand(2));
+      // Where both sides compute, neither has bits to lose.
+      if ((first == nullptr) == (second == nullptr)) continue;
+      llvm::IRBuilder<>(&selection).CreateCall(user, {first ? first : second});
     }
   }
+  combine();
+  while (!user->use_empty()) llvm::cast<llvm::Instruction>(user->user_back())->eraseFromParent();
+  user->eraseFromParent();
 }
 
 }  // namespace trefoil::lanepipe

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "llvm/ADT/STLFunctionalExtras.h"
 #include "llvm/IR/Module.h"
 
 namespace trefoil::lanepipe {
@@ -11,7 +12,8 @@ void fence_float_selections(llvm::Module& module);
 
 // InstCombine makes `x + (c ? y : -0.0)` of `c ? x + y : x`, and the like of the other operations.
 // That changes an `x` which the kernel only copies, if its bits are those of a signalling
-// not-a-number or of a denormal that gets flushed. This puts the selection last again.
-void restore_float_selections(llvm::Module& module);
+// not-a-number or of a denormal that gets flushed. It spares an operation that has a second use, so
+// each that is selected has one while `combine` runs.
+void keeping_float_selections(llvm::Module& module, llvm::function_ref<void()> combine);
 
 }  // namespace trefoil::lanepipe

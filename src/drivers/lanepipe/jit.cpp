@@ -9,6 +9,7 @@
 #include "drivers/lanepipe/debug/inlined_accesses.h"
 #include "drivers/lanepipe/debug/listing.h"
 #include "drivers/lanepipe/debug/stepped_code.h"
+#include "drivers/lanepipe/float_counters.h"
 #include "drivers/lanepipe/float_selections.h"
 #include "drivers/lanepipe/half_extremes.h"
 #include "drivers/lanepipe/hoist_invariants.h"
@@ -53,14 +54,14 @@ constexpr std::array long_code_passes{
     "function(mem2reg,early-cse<memssa>,adce,simplifycfg,loop-simplify)",
     "function(early-cse,sink)"};
 
-// Before protect_wrapping_loops(), before unbranch_stores(), and last.
-std::array<std::string, 3> scalar_passes(bool unrolls) {
+// What optimize() does to scalar code between its own steps.
+std::array<std::string, 4> scalar_passes(bool unrolls) {
   // Two sides that do the same to different values become selects.
   constexpr const char* join_sides = "simplifycfg<hoist-common-insts;sink-common-insts>";
   return {
-      concat("function(mem2reg,early-cse<memssa>,adce,simplifycfg,", combine_instructions,
-             ",loop-mssa(loop-rotate,licm),", join_sides, ",loop(indvars))"),
-      concat("function(loop-vectorize,slp-vectorizer,", combine_instructions, ")"),
+      "function(mem2reg,early-cse<memssa>,adce,simplifycfg)",
+      concat("function(loop-mssa(loop-rotate,licm),", join_sides, ",loop(indvars))"),
+      "function(loop-vectorize,slp-vectorizer)",
       concat("function(simplifycfg", unrolls ? ",loop-unroll<O2>,early-cse,simplifycfg)" : ")")};
 }
 
@@ -158,6 +159,11 @@ void run_passes(llvm::TargetMachine& machine, llvm::Module& module, const char* 
                                  reinterpret_cast<LLVMTargetMachineRef>(&machine), options.get())));
 }
 
+void combine(llvm::TargetMachine& machine, llvm::Module& module) {
+  const std::string passes = concat("function(", combine_instructions, ")");
+  keeping_float_selections(module, [&] { run_passes(machine, module, passes.c_str()); });
+}
+
 void optimize(llvm::TargetMachine& machine, llvm::Module& module, Treatment treatment) {
   const unsigned size = module.getInstructionCount();
   if (treatment.stepped) {
@@ -165,11 +171,14 @@ void optimize(llvm::TargetMachine& machine, llvm::Module& module, Treatment trea
   } else if (treatment.scalar && size <= most_vectorised) {
     const auto passes = scalar_passes(treatment.long_loops);
     run_passes(machine, module, passes[0].c_str());
-    protect_wrapping_loops(module);
+    combine(machine, module);
+    protect_float_counters(module);
     run_passes(machine, module, passes[1].c_str());
-    restore_float_selections(module);
-    unbranch_stores(module);
+    protect_wrapping_loops(module);
     run_passes(machine, module, passes[2].c_str());
+    combine(machine, module);
+    unbranch_stores(module);
+    run_passes(machine, module, passes[3].c_str());
     widen_half_extremes(module);
   } else if (size <= most_rotated) {
     run_passes(machine, module, vector_passes);

@@ -65,6 +65,7 @@ lanepipe = declare_dependency(
       'emit/variable.cpp',
       'emit/waits.cpp',
       'emit/wraps.cpp',
+      'float_counters.cpp',
       'float_selections.cpp',
       'half_extremes.cpp',
       'hoist_invariants.cpp',
