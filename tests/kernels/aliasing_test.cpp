@@ -58,6 +58,25 @@ TEST_F(Aliasing, ACopyKeepsItsValueWhenItsSourceChanges) {
   EXPECT_THAT(run<int>(kernel, {3}, upload<int>({1, 2, 3, 4, 5, 6}), 1), ElementsAre(4, 3, 9));
 }
 
+// Programs often give the wrong flag, and other drivers bear with them.
+TEST_F(Aliasing, NeighbouringAccessesStayOnTheirSidesOfABarrier) {
+  const auto expected =
+      generate<cl_uint>(256, [](unsigned i) { return i + (i < 255 ? (i + 1) * (i + 1) : 0); });
+  for (const char* flag : {"-DFLAG=CLK_GLOBAL_MEM_FENCE", "-DFLAG=CLK_LOCAL_MEM_FENCE"}) {
+    const auto kernel = build_kernel(R"(
+        kernel void k(global uint* out, global uint* shared) {
+          global uint* own = shared + get_global_id(0);
+          const uint first = own[0];
+          own[0] = first * first;
+          barrier(FLAG);
+          out[get_global_id(0)] = first + own[1];
+        })",
+                                     flag);
+    const auto shared = upload(generate<cl_uint>(257, [](unsigned i) { return i % 256; }));
+    EXPECT_EQ(run<cl_uint>(kernel, {256, {256}, {256}}, shared), expected) << flag;
+  }
+}
+
 TEST_F(Aliasing, AMoveMayOverlapItsSource) {
   const auto kernel = build_kernel(R"(
       kernel void k(global int* out, int first) {

@@ -130,6 +130,28 @@ TEST_F(ControlFlow, ALoopGoesOnWhileEitherConditionHolds) {
   EXPECT_THAT(run<int>(kernel, {1}, 1U << 20), ElementsAre(14));
 }
 
+TEST_F(ControlFlow, AHashMayFeedALoop) {
+  if (on_lavapipe()) GTEST_SKIP() << "lavapipe searches again, with its own Mesa";
+  const auto kernel = build_kernel(R"(
+      #define ROUND x ^= x << 13, x ^= x >> 17, x ^= x << 5
+      #define FOUR ROUND, ROUND, ROUND, ROUND
+      kernel void k(global uint* out, uint x, int turns) {
+        FOUR, FOUR, FOUR, FOUR;
+        for (int i = 0; i < turns; ++i, x += 0x9e3779b9) out[i] = x;
+        for (x = 1;; out[2] += x) {
+          FOUR, FOUR, FOUR, FOUR;
+          if (x % 64 == 0) break;
+        }
+      })");
+  const auto hash = [](uint32_t x) {
+    for (int round = 0; round < 16; ++round) x ^= x << 13, x ^= x >> 17, x ^= x << 5;
+    return x;
+  };
+  uint32_t sum = 0;
+  for (uint32_t x = hash(1); x % 64 != 0; x = hash(x)) sum += x;
+  EXPECT_THAT(run<uint32_t>(kernel, {3}, 7U, 2), ElementsAre(hash(7), hash(7) + 0x9e3779b9, sum));
+}
+
 TEST_F(ControlFlow, AConversionKeepsItsModeOnTheWayToTheNextTurn) {
   const auto kernel = build_kernel(R"(
       kernel void k(global int* out, int turns, float large) {
