@@ -15,6 +15,7 @@ frontend = declare_dependency(
       'clang/front_end.cpp',
       'clang/language.cpp',
       'clang/listings.cpp',
+      'clang/overloads.cpp',
       'clang/preprocess.cpp',
       'clang/source_files.cpp',
       'ir/atomics.cpp',

@@ -27,6 +27,21 @@ TEST_F(Link, RefusesABadContextAndAnInputOfAnotherContext) {
   expect_refusal({object}, "", CL_INVALID_CONTEXT);
 }
 
+TEST_F(Link, BindsAnOverloadThatIsNamedLikeABuiltIn) {
+  const std::string declarations = R"(
+      __attribute__((overloadable)) int min(int, int, int);
+      __attribute__((overloadable)) int convert_colour(int);
+      __attribute__((overloadable)) int max(int, int);)";
+  const Owned user = compile(declarations + R"(
+      kernel void k(global int* out) { *out = max(0, min(5, 4, 3) + convert_colour(1)); })");
+  const Owned library = compile(declarations + R"(
+      __attribute__((overloadable)) int min(int a, int b, int c) { return min(min(a, b), c); }
+      __attribute__((overloadable)) int convert_colour(int x) { return 40 * x; })");
+  const Linked made = link({user, library});
+  ASSERT_OK(made.code) << build_log(made.program);
+  EXPECT_EQ(result(made.program), 43);
+}
+
 TEST_F(Link, RefusesInconsistentArguments) {
   const Owned object = compile(store_seven);
   const auto code = [&](cl_uint devices, const cl_device_id* list, cl_uint count,

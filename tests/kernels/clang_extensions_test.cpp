@@ -33,6 +33,26 @@ TEST_F(ClangExtensions, BitsAreReversedAndHintsIgnored) {
   EXPECT_THAT(run<cl_uint>(kernel, {2}, 3), ElementsAre(0xc0000000, 0xc0));
 }
 
+TEST_F(ClangExtensions, ATruthMayIndexAVector) {
+  const auto kernel = build_kernel(R"(
+      kernel void k(global uint* out, int one) {
+        const bool second = one;
+        uint4 four = (uint4)(1, 2, 3, 4);
+        out[4] = four[second];
+        four[second] = 9;
+        vstore4(four, 0, out);
+      })");
+  EXPECT_THAT(run<cl_uint>(kernel, {5}, 1), ElementsAre(1, 9, 3, 4, 2));
+}
+
+TEST_F(ClangExtensions, AStructThatEndsInAnEmptyArrayKeepsItsAlignment) {
+  const auto kernel = build_kernel(R"(
+      struct Header { int count; int items[0]; };
+      struct Tagged { char tag; struct Header header; };
+      kernel void k(global struct Tagged* out, int one) { out[one].header.count = 5; })");
+  EXPECT_THAT(run<int>(kernel, {4}, 1), ElementsAre(0, 0, 0, 5));
+}
+
 TEST_F(ClangExtensions, LongDoubleIsDouble) {
   REQUIRE_FEATURE("cl_khr_fp64");
   const auto kernel =

@@ -258,6 +258,20 @@ TEST_F(Samplers, AddressAndFilter) {
   EXPECT_NEAR(sample(CL_FALSE, CL_ADDRESS_NONE, CL_FILTER_LINEAR, 2), 2.5, 0.01);
 }
 
+TEST_F(Samplers, ThatNameNoFilterTakeTheNearest) {
+  const std::vector<float> row{1, 2};
+  const auto image = make_image(plane(2, 1), {CL_R, CL_FLOAT}, CL_MEM_COPY_HOST_PTR, row.data());
+  const auto out = make_buffer(sizeof(float));
+  const auto kernel = build_kernel(R"(
+      const sampler_t plain = CLK_NORMALIZED_COORDS_FALSE | CLK_ADDRESS_CLAMP;
+      kernel void k(read_only image2d_t i, global float* o) {
+        *o = read_imagef(i, plain, (float2)(1.2f, 0.5f)).x;
+      })");
+  set_arguments(kernel, image, out);
+  launch(kernel, {1});
+  EXPECT_EQ(download<float>(out)[0], 2);
+}
+
 TEST_F(Samplers, FilterBytesMoreFinelyThanABytesSteps) {
   const Bytes row{0, 1};
   const auto image =

@@ -8,16 +8,18 @@
 #include <clang/Frontend/FrontendAction.h>
 #include <clang/Frontend/TextDiagnosticPrinter.h>
 #include <clang/Lex/Preprocessor.h>
-#include <clang/Sema/Lookup.h>
 #include <clang/Sema/Sema.h>
 #include <llvm/IR/LLVMContext.h>
 #include <llvm/IR/Module.h>
+
+#include <optional>
 
 #include "frontend/clang/clang_version.h"
 #include "frontend/clang/declarations.h"
 #include "frontend/clang/extension_header.h"
 #include "frontend/clang/language.h"
 #include "frontend/clang/listings.h"
+#include "frontend/clang/overloads.h"
 #include "frontend/clang/preprocess.h"
 #include "frontend/clang/source_files.h"
 #include "frontend/ir/kernel_bodies.h"
@@ -89,47 +91,6 @@ class PreprocessorWatch : public clang::PPCallbacks {
   uint64_t expansions_ = 0;
 };
 
-// Clang declares a built-in function only when its name finds nothing else, so a program's own
-// overload of max() would hide all the others. This puts them beside it.
-class BuiltInOverloads {
- public:
-  explicit BuiltInOverloads(clang::Sema& sema) : sema_(sema) {}
-
-  // Must be called between a function's declarator and its body, which may call the built-in.
-  void follow_declarations() {
-    const clang::TranslationUnitDecl* unit = sema_.getASTContext().getTranslationUnitDecl();
-    for (clang::Decl* next = last_ ? last_->getNextDeclInContext() : *unit->decls_begin(); next;
-         next = next->getNextDeclInContext()) {
-      last_ = next;
-      clang::FunctionDecl* function = next->getAsFunction();
-      if (function && function->getIdentifier() && !function->isImplicit() &&
-          (function->hasAttr<clang::OverloadableAttr>() || sema_.getLangOpts().CPlusPlus) &&
-          seen_.insert(function->getIdentifier()).second) {
-        declare_beside(*function);
-      }
-    }
-  }
-
- private:
-  void declare_beside(clang::FunctionDecl& function) {
-    clang::LookupResult found(sema_, function.getDeclName(), function.getLocation(),
-                              clang::Sema::LookupOrdinaryName);
-    sema_.LookupBuiltin(found);
-    for (clang::NamedDecl* built_in : found) {
-      if (!sema_.IsOverload(&function, built_in->getAsFunction(), false)) continue;
-      sema_.TUScope->AddDecl(built_in);
-      sema_.IdResolver.AddDecl(built_in);
-      // C++ looks in the namespace, and not in the scope.
-      if (sema_.getLangOpts().CPlusPlus)
-        built_in->getDeclContext()->makeDeclVisibleInContext(built_in);
-    }
-  }
-
-  clang::Sema& sema_;
-  clang::Decl* last_ = nullptr;
-  llvm::SmallPtrSet<const clang::IdentifierInfo*, 8> seen_;
-};
-
 // To Clang the target has no atomic instructions, so it would call a library for each `__atomic_`
 // function. No option says otherwise, and the member is protected.
 struct AtomicTarget : clang::TargetInfo {
@@ -180,8 +141,9 @@ class CompileAction : public clang::ASTFrontendAction {
       return;
     }
     clang.createSema(getTranslationUnitKind(), nullptr);
+    Overloads& overloads = overloads_.emplace(clang.getSema());
     clang.getPreprocessor().setTokenWatcher(
-        [this, overloads = BuiltInOverloads(clang.getSema()), assembly = ptx::TokenAdapter(),
+        [this, &overloads, assembly = ptx::TokenAdapter(),
          count = uint64_t{0}](const clang::Token& token) mutable {
           assembly.adapt(const_cast<clang::Token&>(token));
           overloads.follow_declarations();
@@ -197,6 +159,7 @@ class CompileAction : public clang::ASTFrontendAction {
     join_kernels_with_bodies(*generator_->GetModule());
     collect_declarations(*generator_, compiled);
     if (!typed_pointers) state_pointee_types(*generator_);
+    overloads.name_own_imports(*generator_);
     module = std::unique_ptr<llvm::Module>(generator_->ReleaseModule());
   }
 
@@ -204,6 +167,7 @@ class CompileAction : public clang::ASTFrontendAction {
   Response& response_;
   llvm::LLVMContext& context_;
   clang::CodeGenerator* generator_ = nullptr;
+  std::optional<Overloads> overloads_;  // The preprocessor refers to it.
 };
 
 struct Attempt {

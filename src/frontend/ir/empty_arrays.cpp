@@ -57,11 +57,21 @@ void address_by_bytes(llvm::Function& function) {
   }
 }
 
-// Nothing indexes the struct any more, so only its size matters.
-void replace_members_by_bytes(llvm::StructType& type, const llvm::DataLayout& layout) {
+// A type whose size is its alignment.
+llvm::Type* aligned_unit(llvm::LLVMContext& context, unsigned size) {
+  constexpr unsigned word_size = sizeof(uint64_t);
+  if (size <= word_size) return llvm::Type::getIntNTy(context, size * 8);
+  return llvm::FixedVectorType::get(llvm::Type::getInt64Ty(context), size / word_size);
+}
+
+// Nothing indexes the struct any more, so only its size and its alignment matter. The alignment
+// says where it lies in another struct.
+void replace_members_by_filling(llvm::StructType& type, const llvm::DataLayout& layout) {
   llvm::SmallVector<llvm::Type*> members;
   if (const uint64_t size = layout.getTypeAllocSize(&type)) {
-    members.push_back(llvm::ArrayType::get(llvm::Type::getInt8Ty(type.getContext()), size));
+    const auto alignment = static_cast<unsigned>(layout.getABITypeAlign(&type).value());
+    llvm::Type* unit = aligned_unit(type.getContext(), alignment);
+    members.push_back(llvm::ArrayType::get(unit, size / alignment));
   }
   type.setBody(members, type.isPacked());
 }
@@ -78,7 +88,7 @@ void remove_empty_arrays(llvm::Module& module) {
     // The type of a constant cannot change under it. The translator reports this rare case.
     const auto has_type = [&](auto& global) { return global.getValueType() == type; };
     if (is_or_ends_in_empty_array(type) && llvm::none_of(globals, has_type)) {
-      replace_members_by_bytes(*type, module.getDataLayout());
+      replace_members_by_filling(*type, module.getDataLayout());
     }
   }
 }

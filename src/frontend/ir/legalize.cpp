@@ -59,6 +59,22 @@ void fold_constant_casts(llvm::Function& function) {
   }
 }
 
+// A truth value is no number in SPIR-V, but Clang takes it for one in `flag--` and `vector[flag]`.
+void separate_truths_from_numbers(llvm::Function& function) {
+  for (llvm::Instruction& instruction : llvm::make_early_inc_range(llvm::instructions(function))) {
+    llvm::IRBuilder<> builder(&instruction);
+    if (llvm::isa<llvm::ExtractElementInst, llvm::InsertElementInst>(instruction)) {
+      llvm::Use& index = instruction.getOperandUse(instruction.getNumOperands() - 1);
+      if (index->getType()->isIntegerTy(1)) index = builder.CreateZExt(index, builder.getInt32Ty());
+    } else if (instruction.getOpcode() == llvm::Instruction::Add &&
+               instruction.getType()->isIntegerTy(1)) {
+      instruction.replaceAllUsesWith(
+          builder.CreateXor(instruction.getOperand(0), instruction.getOperand(1)));
+      instruction.eraseFromParent();
+    }
+  }
+}
+
 // `if (a && b) ... else ...` is two branches to one block, which do not nest. Mesa makes them nest
 // by flags that stay alive through enclosing loops. Where `b` is short and has no effect, one
 // branch on both conditions does the same.
@@ -121,6 +137,21 @@ void shield_conversions(llvm::Function& function) {
   }
 }
 
+// Clang accepts a sampler that names no filter, of which the translator makes invalid SPIR-V.
+void complete_samplers(llvm::Module& module) {
+  constexpr uint64_t nearest = 0x10;
+  constexpr uint64_t linear = 0x20;
+  llvm::Function* initializer = module.getFunction("__translate_sampler_initializer");
+  if (!initializer) return;
+  for (llvm::User* user : initializer->users()) {
+    auto* call = llvm::dyn_cast<llvm::CallInst>(user);
+    if (!call || call->arg_size() != 1) continue;
+    const auto* bits = llvm::dyn_cast<llvm::ConstantInt>(call->getArgOperand(0));
+    if (!bits || (bits->getZExtValue() & (nearest | linear)) != 0) continue;
+    call->setArgOperand(0, llvm::ConstantInt::get(bits->getType(), bits->getZExtValue() | nearest));
+  }
+}
+
 }  // namespace
 
 void legalize_for_translator(llvm::Module& module) {
@@ -128,6 +159,7 @@ void legalize_for_translator(llvm::Module& module) {
   pack_large_tables(module);
   remove_empty_arrays(module);
   legalize_atomics(module);
+  complete_samplers(module);
   for (llvm::Function& function : module) {
     if (function.isDeclaration()) continue;
     keep_inline_definition(function);
@@ -144,6 +176,7 @@ void legalize_for_translator(llvm::Module& module) {
   for (llvm::Function& function : module) {
     if (function.isDeclaration()) continue;
     fold_constant_casts(function);
+    separate_truths_from_numbers(function);
     fold_short_circuits(function);
     split_shared_case_edges(function);
     shield_conversions(function);

@@ -2,6 +2,7 @@
 
 #include <LLVMSPIRVLib/LLVMSPIRVLib.h>
 
+#include <algorithm>
 #include <sstream>
 #include <unordered_map>
 #include <unordered_set>
@@ -12,6 +13,7 @@
 #include "frontend/ir/legalize.h"
 #include "frontend/ir/lines.h"
 #include "frontend/ir/wide_integers.h"
+#include "frontend/link/linker.h"
 #include "frontend/llvm_version.h"
 #include "program/module.h"
 #include "util/concat.h"
@@ -86,6 +88,14 @@ void declare_half_arithmetic(spirv::EditableModule& module) {
   }
 }
 
+// The translator writes all integer constants first, even one that is made from an address.
+void order_computed_constants(spirv::EditableModule& module) {
+  const auto is_computed = [](const spirv::EditableInstruction& global) {
+    return global.opcode() == SpvOpSpecConstantOp;
+  };
+  if (std::ranges::any_of(module.globals, is_computed)) order_globals(module);
+}
+
 // With opaque pointers, the translator adds a number of bytes to a constant address without first
 // casting it to a pointer to bytes.
 void cast_constant_bases(spirv::EditableModule& module) {
@@ -118,6 +128,7 @@ spirv::EditableModule translate(llvm::Module& module) {
   std::vector<uint32_t> words(bytes.size() / sizeof(uint32_t));
   bytes.copy(reinterpret_cast<char*>(words.data()), bytes_of(words).size());
   spirv::EditableModule result = spirv::EditableModule::parse(without_internal_linkage(words));
+  order_computed_constants(result);
   lines.replace_calls(result);
   restore_names(result);
   replace_instruction_calls(result);

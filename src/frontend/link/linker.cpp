@@ -230,12 +230,14 @@ bool is_declaration(const spirv::Section& function) {
 
 }  // namespace
 
+void order_globals(spirv::EditableModule& module) { GlobalOrder(module.globals).sort(); }
+
 spirv::EditableModule link_modules(std::vector<spirv::EditableModule> inputs) {
   Merge merge;
   for (spirv::EditableModule& input : inputs) merge.add(input);
   spirv::EditableModule module = merge.take();
   Binding(module).apply();
-  GlobalOrder(module.globals).sort();
+  order_globals(module);
   std::stable_partition(module.functions.begin(), module.functions.end(), is_declaration);
   return module;
 }

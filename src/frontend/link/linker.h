@@ -13,4 +13,7 @@ namespace trefoil::compiler {
 // Joins modules, and binds each import that has a definition. check_link() must have passed.
 spirv::EditableModule link_modules(std::vector<spirv::EditableModule> inputs);
 
+// Puts each constant and variable after those that it is made from.
+void order_globals(spirv::EditableModule& module);
+
 }  // namespace trefoil::compiler
