@@ -33,15 +33,52 @@ bool rewrite(Slice& slice, Instruction instruction, const Setting& setting) {
 }
 
 // Once memory is bytes, a sum of integers looks like a step within an object. Only here do the two
-// differ. An integer that comes straight from memory or from a pointer is no such sum.
-bool computes_pointer(const spirv::ModuleIndex& module, Instruction instruction) {
-  if (instruction.opcode() != SpvOpConvertUToPtr || module.is_global(instruction[3])) return false;
+// differ. An integer that comes straight from a pointer is no such sum. Nor is one from memory,
+// unless the kernel may have put it there: NIR forwards what is stored to what loads it.
+class PointerArithmetic {
+ public:
+  explicit PointerArithmetic(const spirv::ModuleIndex& module) : module_(module) {}
+
+  void note(Instruction instruction) {
+    switch (instruction.opcode()) {
+      case SpvOpConvertPtrToU: takes_addresses_ |= is_address(instruction[2]); break;
+      case SpvOpConvertUToPtr: note_conversion(instruction); break;
+      // A union makes a pointer of these with no conversion.
+      case SpvOpIAdd: computes_ |= is_address(instruction[3]) || is_address(instruction[4]); break;
+      case SpvOpISub: computes_ |= is_address(instruction[3]) && !is_cast(instruction[4]); break;
+      default: break;
+    }
+  }
+
+  bool computes_pointers() const { return computes_ || (takes_addresses_ && loads_addresses_); }
+
+ private:
   // Queues and events are made from integers too.
-  const Instruction type = module.definition(instruction.result_type());
-  const SpvOp source = module.definition(instruction[3]).opcode();
-  return type.opcode() == SpvOpTypePointer && type[2] != SpvStorageClassFunction &&
-         type[2] != SpvStorageClassWorkgroup && source != SpvOpLoad && source != SpvOpConvertPtrToU;
-}
+  bool may_be_global(Id pointer) const {
+    const Instruction type = module_.type_of(pointer);
+    return type.opcode() == SpvOpTypePointer && type[2] != SpvStorageClassFunction &&
+           type[2] != SpvStorageClassWorkgroup;
+  }
+
+  bool is_cast(Id integer) const {
+    return module_.definition(integer).opcode() == SpvOpConvertPtrToU;
+  }
+
+  bool is_address(Id integer) const {
+    return is_cast(integer) && may_be_global(module_.definition(integer)[3]);
+  }
+
+  void note_conversion(Instruction conversion) {
+    const Id integer = conversion[3];
+    if (module_.is_global(integer) || !may_be_global(conversion[2]) || is_cast(integer)) return;
+    (module_.definition(integer).opcode() == SpvOpLoad ? loads_addresses_ : computes_) = true;
+  }
+
+  const spirv::ModuleIndex& module_;
+  bool computes_ = false;
+  bool takes_addresses_ = false;
+  bool loads_addresses_ = false;
+};
 
 // Mesa's message ends with where in the slice it was, which would mean nothing to the reader.
 void record_error(void* reason, nir_spirv_debug_level level, size_t, const char* message) {
@@ -159,9 +196,9 @@ Translation translate(const spirv::ModuleIndex& module, Id root, const Setting& 
   if (setting.target.lowers_all_operations && !module.strings().empty()) {
     marks.emplace(module, setting.options.is_stepped());
   }
-  bool computes_pointers = false;
+  PointerArithmetic arithmetic(module);
   const Slice slice(module, root, [&](Slice& made, Instruction instruction) {
-    computes_pointers |= computes_pointer(module, instruction);
+    arithmetic.note(instruction);
     return rewrite(made, instruction, setting) || (marks && marks->rewrite(made, instruction));
   });
   Shader shader = read_with_mesa(slice, setting);
@@ -185,7 +222,7 @@ Translation translate(const spirv::ModuleIndex& module, Id root, const Setting& 
   require_addressable_variables(nir);
   if (setting.target.checks.any() && setting.library_function == nullptr) mark_for_checks(nir);
   RUN_PASS(lower_to_bytes, nir);
-  return {std::move(shader), computes_pointers};
+  return {std::move(shader), arithmetic.computes_pointers()};
 }
 
 }  // namespace trefoil::lower

@@ -122,6 +122,24 @@ TEST_F(LargeRanges, APointerMayComeFromTheDistanceBetweenTwoBuffers) {
   EXPECT_THAT(run<int>(kernel, {1}, upload(std::vector{41}), 1), ElementsAre(42));
 }
 
+TEST_F(LargeRanges, SuchAPointerMayBeKeptAsAnInteger) {
+  for (const char* way : {"-DWITH_CAST=1", "-DWITH_CAST=0"}) {
+    const auto kernel = build_kernel(R"(
+      kernel void k(global int* out, global int* other, volatile global ulong* distance, int n) {
+        *distance = (ulong)out - (ulong)other;
+        union { ulong number; global int* pointer; } kept = {(ulong)other + *distance};
+        const int i = get_global_id(0);
+        global int* same = WITH_CAST ? (global int*)kept.number : kept.pointer;
+        out[i] = 1;
+        for (int turn = 0; turn < n; ++turn) out[i] += same[i];
+      })",
+                                     way);
+    const auto other = upload(std::vector{0});
+    const auto distance = make_buffer(sizeof(cl_ulong));
+    EXPECT_THAT(run<int>(kernel, {1, {1}}, other, distance, 5), ElementsAre(32)) << way;
+  }
+}
+
 TEST_F(LargeRanges, APointerMayBeAnotherPlusALoadedDistance) {
   const auto measure = build_kernel(R"(
     kernel void k(global int* out, global int* other, global ulong* distance) {
