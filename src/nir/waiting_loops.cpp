@@ -52,16 +52,22 @@ bool sees_other_work_items(const nir_intrinsic_instr* access) {
          (nir_intrinsic_access(access) & (ACCESS_VOLATILE | ACCESS_COHERENT)) != 0;
 }
 
+bool is_local_load(const nir_intrinsic_instr* access) {
+  return access->intrinsic == nir_intrinsic_load_shared;
+}
+
 using Functions = std::unordered_set<const nir_function*>;
 
-bool sees_other_work_items(const nir_function* function, Functions& searched) {
+// Looks into the functions that this one calls too.
+bool has_access(const nir_function* function, bool (*is_wanted)(const nir_intrinsic_instr*),
+                Functions& searched) {
   if (function->impl == nullptr || !searched.insert(function).second) return false;
   nir_foreach_block(block, function->impl) {
     nir_foreach_instr(instruction, block) {
       if (instruction->type == nir_instr_type_call
-              ? sees_other_work_items(nir_instr_as_call(instruction)->callee, searched)
+              ? has_access(nir_instr_as_call(instruction)->callee, is_wanted, searched)
               : instruction->type == nir_instr_type_intrinsic &&
-                    sees_other_work_items(nir_instr_as_intrinsic(instruction))) {
+                    is_wanted(nir_instr_as_intrinsic(instruction))) {
         return true;
       }
     }
@@ -476,6 +482,7 @@ struct Looks {
     nir_foreach_block_in_cf_node(block, &loop->cf_node) {
       nir_foreach_instr(instruction, block) add(loop, instruction);
     }
+    in_calls |= calls_load_local_ && !has_barrier_;
     std::erase_if(possible, [&](nir_def* load) {
       return has_barrier_ || (!has_fence_ && intrinsic_of(load->parent_instr)->intrinsic !=
                                                  nir_intrinsic_load_shared);
@@ -485,7 +492,9 @@ struct Looks {
  private:
   void add(nir_loop* loop, nir_instr* instruction) {
     if (instruction->type == nir_instr_type_call) {
-      in_calls |= sees_other_work_items(nir_instr_as_call(instruction)->callee, searched_);
+      const nir_function* callee = nir_instr_as_call(instruction)->callee;
+      in_calls |= has_access(callee, sees_other_work_items, searched_);
+      calls_load_local_ |= has_access(callee, is_local_load, searched_for_local_);
     }
     nir_intrinsic_instr* access = intrinsic_of(instruction);
     if (access == nullptr) return;
@@ -499,6 +508,8 @@ struct Looks {
   }
 
   Functions searched_;
+  Functions searched_for_local_;
+  bool calls_load_local_ = false;
   bool has_fence_ = false;
   bool has_barrier_ = false;
 };

@@ -238,6 +238,26 @@ TEST_F(Waiting, ThroughAFunctionThatOnlyTries) {
   EXPECT_THAT(run<int>(kernel, {4, {200}, {20}}), ElementsAre(0, 200, 0, 200));
 }
 
+TEST_F(Waiting, ThroughAFunctionThatLoadsFromLocalMemory) {
+  const auto kernel = build_kernel(R"(
+      #define TEN(s) s s s s s s s s s s
+      __attribute__((noinline)) int look(volatile local int* turn, int i) {
+        if (i < 0) { TEN(TEN(i = i * (i | 1) + 2;)) return i; }
+        return *turn;
+      }
+      kernel void k(global int* out) {
+        local int turn;
+        const int place = get_local_id(0);
+        if (place == 0) turn = get_local_size(0) - 1;
+        barrier(CLK_LOCAL_MEM_FENCE);
+        if (out[1] < 0) out[1] = look(&turn, out[1]);
+        while (look(&turn, place) != place) {}
+        atomic_inc(out);
+        atomic_xchg(&turn, place - 1);
+      })");
+  EXPECT_THAT(run<int>(kernel, {2, {64}, {64}}), ElementsAre(64, 0));
+}
+
 TEST_F(Waiting, AsAGroupWhoseFirstWorkItemLooksForAll) {
   const auto kernel = build_kernel(R"(
       kernel void k(volatile global int* out) {
