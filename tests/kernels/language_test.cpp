@@ -64,6 +64,38 @@ TEST_F(Language, APointerIsUsedWhereItWouldBeNull) {
   EXPECT_THAT(run<int>(kernel, {2}, 1), ElementsAre(2, 0));
 }
 
+TEST_F(Language, APointerThatIsNeverUsedMayBeNullOrUnset) {
+  const auto kernel = build_kernel(R"(
+      kernel void k(global int* out, int zero) {
+        global int* optional = 0;
+        int* unset;
+        *out = 7;
+        if (optional) *out = *optional + vload4(1, optional).x + atomic_inc(optional);
+        if (zero) *unset = 3;
+      })");
+  EXPECT_THAT(run<int>(kernel, {1}, 0), ElementsAre(7));
+}
+
+TEST_F(Language, ATruthMayBeDecremented) {
+  const auto kernel = build_kernel(R"(
+      kernel void k(global int* out, int one) {
+        bool flag = one;
+        out[0] = --flag;
+        out[1] = --flag;
+      })");
+  EXPECT_THAT(run<int>(kernel, {2}, 1), ElementsAre(0, 1));
+}
+
+TEST_F(Language, AnInitialiserMayHoldAddressesAsIntegers) {
+  const auto kernel = build_kernel(R"(
+      constant int table[4] = {1, 2, 3, 4};
+      kernel void k(global int* out, int one) {
+        ulong addresses[2] = {(ulong)table, (ulong)&table[2]};
+        *out = addresses[one] - addresses[0];
+      })");
+  EXPECT_THAT(run<int>(kernel, {1}, 1), ElementsAre(8));
+}
+
 TEST_F(Language, SumsThatAnOptimiserWouldWidenToOddSizes) {
   const auto kernel = build_kernel(R"(
       inline ulong triangle(ulong n) { ulong s = 0; for (ulong j = 0; j < n; j++) s += j; return s; }
