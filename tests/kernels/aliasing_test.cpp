@@ -58,11 +58,15 @@ TEST_F(Aliasing, ACopyKeepsItsValueWhenItsSourceChanges) {
   EXPECT_THAT(run<int>(kernel, {3}, upload<int>({1, 2, 3, 4, 5, 6}), 1), ElementsAre(4, 3, 9));
 }
 
-// Programs often give the wrong flag, and other drivers bear with them.
 TEST_F(Aliasing, NeighbouringAccessesStayOnTheirSidesOfABarrier) {
   const auto expected =
       generate<cl_uint>(256, [](unsigned i) { return i + (i < 255 ? (i + 1) * (i + 1) : 0); });
-  for (const char* flag : {"-DFLAG=CLK_GLOBAL_MEM_FENCE", "-DFLAG=CLK_LOCAL_MEM_FENCE"}) {
+  std::vector flags{"-DFLAG=CLK_GLOBAL_MEM_FENCE"};
+  // Programs often give the wrong flag, which only a GPU has a reason to mind.
+  if (device_info<cl_device_type>(CL_DEVICE_TYPE) == CL_DEVICE_TYPE_CPU) {
+    flags.push_back("-DFLAG=CLK_LOCAL_MEM_FENCE");
+  }
+  for (const char* flag : flags) {
     const auto kernel = build_kernel(R"(
         kernel void k(global uint* out, global uint* shared) {
           global uint* own = shared + get_global_id(0);

@@ -30,8 +30,9 @@ std::vector<PlanKernel> vectors() {
       {"extremes_of_halves", {1}, {1}, R"(
           global const half* from = (global const half*)in;
           global half* to = (global half*)out;
+          // No pair is two NaNs, of which either may be given.
           for (int k = 0; k < n; ++k) {
-            vstore_half(fmax(vload_half(k, from), vload_half(k + 100, from)), k, to);
+            vstore_half(fmax(vload_half(k, from), vload_half(k + 101, from)), k, to);
             vstore_half(fmin(vload_half(k + 200, from), vload_half(k + 300, from)), k + 100, to);
           })"},
       {"widths",
