@@ -69,6 +69,8 @@ class Trace : public testing::Test {
   // In the child.
   Application& start() const {
     setenv("TREFOIL_TRACE", path.c_str(), 1);
+    // A kernel that an earlier run left in the cache would skip stages of the build.
+    setenv("TREFOIL_CACHE", "off", 1);
     return *new Application;
   }
 
